@@ -1,0 +1,27 @@
+#include "emit/Emit.h"
+
+using namespace llvm;
+using namespace ferry;
+
+Constant *ferry::embedKernel(KernelSource &Source,
+                             std::vector<rt::form> Forms) {
+  Module &Host = Source.Host;
+  auto Define = [&](Constant *Value, const char *Name) {
+    auto *G = new GlobalVariable(Host, Value->getType(), true,
+                                 GlobalValue::PrivateLinkage, Value, Name);
+    G->setAlignment(Align(alignof(rt::descriptor_header)));
+    return G;
+  };
+  std::string Bytes =
+      rt::serialize({fileAndLine(Source.LaunchSite), uint8_t(Source.Kind),
+                         Source.Layouts, std::move(Forms)});
+  SmallVector<Constant *> Symbols(Source.Symbols.begin(), Source.Symbols.end());
+  auto *TableTy =
+      ArrayType::get(PointerType::getUnqual(Host.getContext()), Symbols.size());
+  return Define(
+      ConstantStruct::getAnon(
+          {Define(ConstantDataArray::getString(Host.getContext(), Bytes, false),
+                  "ferry.descriptor"),
+           Define(ConstantArray::get(TableTy, Symbols), "ferry.symbols")}),
+      "ferry.image");
+}

@@ -1,0 +1,30 @@
+// The emitters. They take verified portable IR, and decide nothing.
+
+#ifndef FERRY_EMIT_EMIT_H
+#define FERRY_EMIT_EMIT_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+/// Fills K.Form.opencl_c with a whole OpenCL C 1.2 program.
+void emitOpenCLC(Kernel &K);
+
+/// The OpenCL C definition of the primitive or atomic operation that Call
+/// calls, as a function called Name.
+std::string defineInOpenCLC(const llvm::CallInst &Call, llvm::StringRef Name);
+/// What those definitions need, and the extensions of Features.
+std::string openCLCPrelude(unsigned Features);
+std::string openCLCType(llvm::Type *Ty);
+
+/// Fills K.Form.spirv with a validated module. Consumes K's IR.
+void emitSPIRV(Kernel &K);
+
+/// Adds the kernel's descriptor to the host's module. Returns the address of
+/// its `kernel_image`.
+llvm::Constant *embedKernel(KernelSource &Source,
+                            std::vector<rt::form> Forms);
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,36 @@
+#ifndef FERRY_EMIT_EXPRESSIONS_H
+#define FERRY_EMIT_EXPRESSIONS_H
+
+#include "support/Kernel.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace ferry {
+
+/// Spells the portable IR's values and instructions in OpenCL C. Integers are
+/// unsigned, so that they wrap; an operation that needs a sign converts.
+class ExpressionWriter {
+public:
+  /// A constant, or the variable that holds V.
+  std::string value(const llvm::Value *V);
+  /// The right-hand side for I, or the whole statement if I has no result.
+  std::string expression(const llvm::Instruction &I);
+  /// The helper functions that the expressions so far call.
+  const std::string &helpers() const { return Helpers; }
+
+private:
+  std::string asSigned(const llvm::Value *V);
+  std::string binary(const llvm::BinaryOperator &Op);
+  std::string comparison(const llvm::CmpInst &Compare);
+  std::string conversion(const llvm::CastInst &Cast);
+  std::string call(const llvm::CallInst &Call);
+  std::string place(const llvm::Instruction &Access);
+
+  llvm::DenseMap<const llvm::Value *, unsigned> Numbers;
+  llvm::StringSet<> Defined;
+  std::string Helpers;
+};
+
+} // namespace ferry
+
+#endif

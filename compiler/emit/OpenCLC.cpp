@@ -1,0 +1,221 @@
+// Writes reducible control flow as loops and branches, by walking the dominator
+// tree. What remains is a forward `goto`: out of several loops, or to a join.
+
+#include "emit/Emit.h"
+#include "emit/Expressions.h"
+#include "support/Accesses.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+using namespace ferry;
+
+namespace {
+
+class ProgramWriter {
+public:
+  explicit ProgramWriter(Kernel &K);
+  std::string write();
+
+private:
+  /// Where control goes without a `goto`.
+  struct Context {
+    BasicBlock *Next = nullptr; ///< On running off the end.
+    BasicBlock *Continue = nullptr, *Break = nullptr;
+  };
+
+  raw_ostream &line() { return Body.indent(2 * Depth); }
+  void writeVariables();
+  void writeTree(BasicBlock *Block, Context Where);
+  void writeBlock(BasicBlock *Block, Context Where);
+  void writeBranch(BranchInst &Branch, Context Where);
+  void writeEdge(BasicBlock *From, BasicBlock *To, Context Where);
+  void writeFollowers(ArrayRef<BasicBlock *> Blocks, Context Where);
+  std::string label(BasicBlock *Block, bool IsBackEdge) {
+    return (IsBackEdge ? "again" : "block") + std::to_string(Positions[Block]);
+  }
+  void placeLabel(const std::string &Label) {
+    if (UsedLabels.contains(Label))
+      line() << Label << ":;\n";
+  }
+
+  Kernel &K;
+  Function &F;
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  ExpressionWriter Code;
+  DenseMap<BasicBlock *, unsigned> Positions;
+  /// Joins, written after their dominator; and exits, written after a loop.
+  DenseMap<BasicBlock *, SmallVector<BasicBlock *, 1>> Joins, Exits;
+  /// For a block written inside its only way in: the blocks written with it.
+  DenseMap<BasicBlock *, unsigned> Weights;
+  StringSet<> UsedLabels;
+  std::string Text;
+  raw_string_ostream Body{Text};
+  unsigned Depth = 1;
+};
+
+} // namespace
+
+ProgramWriter::ProgramWriter(Kernel &K)
+    : K(K), F(K.entry()), Dominators(F), Loops(Dominators) {
+  ReversePostOrderTraversal<Function *> Order(&F);
+  for (BasicBlock *Block : Order) {
+    Positions.try_emplace(Block, Positions.size());
+    if (Block->isEntryBlock())
+      continue;
+    BasicBlock *Parent = Dominators.getNode(Block)->getIDom()->getBlock();
+    Loop *Left = nullptr;
+    for (Loop *L = Loops.getLoopFor(Parent); L && !L->contains(Block); L = L->getParentLoop())
+      Left = L;
+    auto IsForward = [&](BasicBlock *From) { return !Dominators.dominates(Block, From); };
+    if (Left)
+      Exits[Left->getHeader()].push_back(Block);
+    else if (count_if(predecessors(Block), IsForward) > 1)
+      Joins[Parent].push_back(Block);
+    else
+      Weights[Block] = 0;
+  }
+  DenseMap<BasicBlock *, unsigned> Sizes;
+  for (BasicBlock *Block : reverse(Order)) {
+    unsigned Size = ++Sizes[Block];
+    if (Weights.contains(Block))
+      Weights[Block] = Size;
+    if (DomTreeNode *Parent = Dominators.getNode(Block)->getIDom())
+      Sizes[Parent->getBlock()] += Size;
+  }
+}
+
+void ProgramWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
+  for (PHINode &Phi : To->phis())
+    line() << Code.value(&Phi) << "_next = " << Code.value(Phi.getIncomingValueForBlock(From)) << ";\n";
+  bool IsBackEdge = Dominators.dominates(To, From);
+  if (!IsBackEdge && Weights.contains(To))
+    return writeTree(To, Where);
+  if (To == Where.Next)
+    return;
+  if (To == Where.Continue || To == Where.Break) {
+    line() << (To == Where.Continue ? "continue;\n" : "break;\n");
+    return;
+  }
+  line() << "goto " << UsedLabels.insert(label(To, IsBackEdge)).first->getKey() << ";\n";
+}
+
+void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
+  BasicBlock *From = Branch.getParent(), *First = Branch.getSuccessor(0);
+  if (Branch.isUnconditional())
+    return writeEdge(From, First, Where);
+  BasicBlock *Second = Branch.getSuccessor(1);
+  auto Weight = [&](BasicBlock *To) {
+    return 2 * (Dominators.dominates(To, From) ? 0 : Weights.lookup(To)) + (To == Where.Next);
+  };
+  bool Negate = Weight(Second) < Weight(First);
+  if (Negate)
+    std::swap(First, Second);
+  // Drivers limit the depth of brackets, so only the lighter arm always nests.
+  constexpr unsigned DeepestElse = 12;
+  bool HasElse = Weight(First) > 0 && Depth < DeepestElse;
+  line() << "if (" << (Negate ? "!" : "") << Code.value(Branch.getCondition()) << ") {\n";
+  ++Depth;
+  writeEdge(From, First, {HasElse ? Where.Next : nullptr, Where.Continue, Where.Break});
+  if (HasElse) {
+    Body.indent(2 * Depth - 2) << "} else {\n";
+    writeEdge(From, Second, Where);
+  }
+  --Depth;
+  line() << "}\n";
+  if (!HasElse)
+    writeEdge(From, Second, Where);
+}
+
+void ProgramWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks, Context Where) {
+  for (auto [N, Block] : enumerate(Blocks)) {
+    placeLabel(label(Block, false));
+    writeTree(Block, {N + 1 < Blocks.size() ? Blocks[N + 1] : Where.Next, Where.Continue, Where.Break});
+  }
+}
+
+void ProgramWriter::writeBlock(BasicBlock *Block, Context Where) {
+  for (Instruction &I : *Block) {
+    if (I.isTerminator() || isa<AllocaInst>(I))
+      continue;
+    line();
+    if (!I.getType()->isVoidTy())
+      Body << Code.value(&I) << " = ";
+    Body << (isa<PHINode>(I) ? Code.value(&I) + "_next" : Code.expression(I)) << ";\n";
+  }
+  auto After = Joins.lookup(Block);
+  if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()))
+    writeBranch(*Branch, {After.empty() ? Where.Next : After.front(), Where.Continue, Where.Break});
+  else
+    line() << "return;\n";
+  writeFollowers(After, Where);
+}
+
+void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
+  if (!Loops.isLoopHeader(Block))
+    return writeBlock(Block, Where);
+  auto After = Exits.lookup(Block);
+  line() << "for (;;) {\n";
+  ++Depth;
+  writeBlock(Block, {Block, Block, After.empty() ? Where.Next : After.front()});
+  placeLabel(label(Block, true));
+  --Depth;
+  line() << "}\n";
+  writeFollowers(After, Where);
+}
+
+/// All at the top, so that no `goto` passes a declaration.
+void ProgramWriter::writeVariables() {
+  auto Array = [&](StringRef Space, const Value &V, Type *Ty, Align Alignment) {
+    line() << Space << "uchar " << Code.value(&V) << "[" << Ty->getArrayNumElements()
+           << "] __attribute__((aligned(" << Alignment.value() << ")));\n";
+  };
+  for (GlobalVariable &G : K.M->globals())
+    if (spaceOf(&G) == LocalSpace)
+      Array("__local ", G, G.getValueType(), G.getAlign().valueOrOne());
+  for (Instruction &I : instructions(F)) {
+    if (auto *Variable = dyn_cast<AllocaInst>(&I))
+      Array("", I, Variable->getAllocatedType(), Variable->getAlign());
+    else if (!I.getType()->isVoidTy())
+      line() << openCLCType(I.getType()) << " " << Code.value(&I) << ";\n";
+    if (isa<PHINode>(I))
+      line() << openCLCType(I.getType()) << " " << Code.value(&I) << "_next;\n";
+  }
+}
+
+std::string ProgramWriter::write() {
+  for (GlobalVariable &G : K.M->globals()) {
+    if (spaceOf(&G) != ConstantSpace)
+      continue;
+    uint64_t Size = G.getValueType()->getArrayNumElements();
+    Body << "__constant uchar " << Code.value(&G) << "[" << Size << "] __attribute__((aligned("
+         << G.getAlign().valueOrOne().value() << "))) = {";
+    for (unsigned N = 0; N < Size; ++N)
+      Body << (N % 32 ? "" : "\n  ")
+           << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))->getZExtValue() << ",";
+    Body << "};\n";
+  }
+  Body << "__kernel ";
+  if (K.Form.group_size)
+    Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size << ", 1, 1))) ";
+  Body << "void " << rt::entry_point_name << "(";
+  ListSeparator Comma(",\n    ");
+  for (Argument &Arg : F.args())
+    Body << Comma << (Arg.onlyReadsMemory() ? "const " : "") << openCLCType(Arg.getType())
+         << (Arg.hasNoAliasAttr() ? " restrict " : " ") << Code.value(&Arg)
+         << (Arg.onlyReadsMemory() ? "_const" : "");
+  Body << ") {\n";
+  for (Argument &Arg : F.args())
+    if (Arg.onlyReadsMemory())
+      line() << openCLCType(Arg.getType()) << " " << Code.value(&Arg) << " = ("
+             << openCLCType(Arg.getType()) << ")" << Code.value(&Arg) << "_const;\n";
+  writeVariables();
+  writeTree(&F.getEntryBlock(), {});
+  Body << "}\n";
+  return openCLCPrelude(K.Form.features) + Code.helpers() + Text;
+}
+
+void ferry::emitOpenCLC(Kernel &K) { K.Form.opencl_c = ProgramWriter(K).write(); }

@@ -1,0 +1,110 @@
+// The Clang plugin: maps the kernels' types, and adds the outliner to the start
+// of the host's pipeline.
+
+#include "frontend/TypeMapper.h"
+#include "outline/Outline.h"
+#include "support/Session.h"
+
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Sema/SemaConsumer.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+using namespace ferry;
+
+namespace {
+
+class KernelConsumer : public SemaConsumer {
+public:
+  explicit KernelConsumer(std::shared_ptr<Session> S) : S(std::move(S)) {}
+
+  void InitializeSema(Sema &Given) override { Actions = &Given; }
+
+  void HandleTranslationUnit(ASTContext &Ctx) override {
+    if (Actions && !Ctx.getDiagnostics().hasErrorOccurred())
+      mapKernelTypes(*Actions, *S);
+  }
+
+private:
+  std::shared_ptr<Session> S;
+  Sema *Actions = nullptr;
+};
+
+void report(CompilerInstance &CI, Severity Level, const SourcePlace &Place,
+            StringRef Message) {
+  SourceLocation Loc;
+  if (auto File = CI.getFileManager().getOptionalFileRef(Place.File);
+      File && Place.Line)
+    Loc = CI.getSourceManager().translateFileLineCol(
+        *File, Place.Line, std::max(Place.Column, 1U));
+  DiagnosticsEngine &Diags = CI.getDiagnostics();
+  Diags.Report(Loc, Diags.getCustomDiagID(Level == Severity::Error
+                                              ? DiagnosticsEngine::Error
+                                              : DiagnosticsEngine::Note,
+                                          "%0"))
+      << Message;
+}
+
+bool emitsCode(const CompilerInstance &CI) {
+  using namespace frontend;
+  return llvm::is_contained(
+      {EmitObj, EmitAssembly, EmitBC, EmitLLVM, EmitLLVMOnly, EmitCodeGenOnly},
+      CI.getFrontendOpts().ProgramAction);
+}
+
+class FerryAction : public PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
+                                                 StringRef) override {
+    if (!emitsCode(CI))
+      return std::make_unique<ASTConsumer>();
+
+    for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries) {
+      SmallString<128> Dir(Entry.Path);
+      if (Entry.Group >= frontend::System && !llvm::sys::fs::make_absolute(Dir)) {
+        llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
+        S->LibraryDirs.emplace_back(Dir);
+      }
+    }
+    S->Report = [&CI](Severity Level, const SourcePlace &Place,
+                      StringRef Message) { report(CI, Level, Place, Message); };
+
+    CodeGenOptions &Options = CI.getCodeGenOpts();
+    // Source lines for diagnostics, without debug sections in the object.
+    if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+      Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    Options.PassBuilderCallbacks.emplace_back(
+        [S = S](llvm::PassBuilder &PB) { registerOutliner(PB, S); });
+    return std::make_unique<KernelConsumer>(S);
+  }
+
+  bool ParseArgs(const CompilerInstance &CI,
+                 const std::vector<std::string> &Args) override {
+    for (StringRef Arg : Args) {
+      StringRef Depth = Arg;
+      if (Arg == "dump") {
+        S->Dump = true;
+      } else if (!Depth.consume_front("stack-depth=") ||
+                 Depth.getAsInteger(10, S->StackDepth) || !S->StackDepth) {
+        DiagnosticsEngine &Diags = CI.getDiagnostics();
+        Diags.Report(Diags.getCustomDiagID(
+            DiagnosticsEngine::Error,
+            "Ferry's plugin does not understand '%0'; it takes 'dump' and "
+            "'stack-depth=N', with N at least 1"))
+            << Arg;
+        return false;
+      }
+    }
+    return true;
+  }
+
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  std::shared_ptr<Session> S = std::make_shared<Session>();
+};
+
+const FrontendPluginRegistry::Add<FerryAction>
+    Registration("ferry", "compile C++ kernels for OpenCL devices");
+
+} // namespace

@@ -1,0 +1,258 @@
+#include "frontend/TypeMapper.h"
+
+#include "support/Session.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/Mangle.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Sema/Sema.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+using namespace ferry;
+
+namespace {
+
+template <class T> T *lookUp(const DeclContext *In, StringRef Name) {
+  if (!In)
+    return nullptr;
+  return In->lookup(&In->getParentASTContext().Idents.get(Name))
+      .find_first<T>();
+}
+
+class TypeMapper {
+public:
+  TypeMapper(Sema &Actions, Session &S, NamespaceDecl *Detail)
+      : Actions(Actions), Ctx(Actions.Context), S(S), Types(S.Types.Types),
+        Library(Detail->getParent()),
+        RangeElement(lookUp<FunctionTemplateDecl>(Detail, "range_element")),
+        RangeExtent(lookUp<FunctionTemplateDecl>(Detail, "range_extent")) {}
+
+  void mapEntry(FunctionDecl *Entry);
+  void mapGlobals(const DeclContext *In);
+  void finish();
+
+private:
+  TypeId map(QualType T);
+  void mapRecord(CXXRecordDecl *Record, TypeFacts &Info);
+  void mapRange(QualType T, TypeId Id, TypeFacts &Info);
+  TypeId referenceTo(QualType Target);
+  void mapGlobal(const VarDecl *Variable);
+  FunctionDecl *instantiate(FunctionTemplateDecl *Template, QualType T);
+  void addAnnotation(FunctionDecl *F, StringRef Prefix, TypeId Id);
+  bool isFerrys(const Decl *D) const {
+    return Library->Encloses(D->getDeclContext());
+  }
+
+  Sema &Actions;
+  ASTContext &Ctx;
+  Session &S;
+  ASTNameGenerator Names{Ctx};
+  std::vector<TypeFacts> &Types;
+  const DeclContext *Library;
+  FunctionTemplateDecl *RangeElement, *RangeExtent;
+  llvm::DenseMap<const Type *, TypeId> Known;
+  /// Targets are mapped after their holders, which they may contain.
+  SmallVector<std::pair<TypeId, QualType>> Targets;
+};
+
+} // namespace
+
+void TypeMapper::addAnnotation(FunctionDecl *F, StringRef Prefix, TypeId Id) {
+  F->addAttr(AnnotateAttr::CreateImplicit(Ctx, (Prefix + Twine(Id)).str(),
+                                          nullptr, 0));
+}
+
+FunctionDecl *TypeMapper::instantiate(FunctionTemplateDecl *Template,
+                                      QualType T) {
+  return Actions.InstantiateFunctionDeclaration(
+      Template, TemplateArgumentList::CreateCopy(Ctx, TemplateArgument(T)),
+      Template->getLocation());
+}
+
+TypeId TypeMapper::referenceTo(QualType Target) {
+  TypeFacts Info;
+  Info.Is = TypeFacts::Kind::Reference;
+  Info.Size = Info.Alignment =
+      Ctx.getTypeSizeInChars(Ctx.VoidPtrTy).getQuantity();
+  Info.HasPointers = true;
+  Types.push_back(Info);
+  Targets.push_back({Types.size() - 1, Target});
+  return Types.size() - 1;
+}
+
+TypeId TypeMapper::map(QualType T) {
+  T = T.getCanonicalType().getUnqualifiedType();
+  if (T->isReferenceType())
+    return referenceTo(T.getNonReferenceType());
+  if (T->isIncompleteType() || T->isFunctionType() || !T->isConstantSizeType())
+    return 0;
+  auto [It, IsNew] = Known.try_emplace(T.getTypePtr(), Types.size());
+  TypeId Id = It->second;
+  if (!IsNew)
+    return Id;
+  Types.emplace_back();
+
+  TypeFacts Info;
+  Info.Size = Ctx.getTypeSizeInChars(T).getQuantity();
+  Info.Alignment = Ctx.getTypeAlignInChars(T).getQuantity();
+  if (T->isPointerType() && !T->isFunctionPointerType()) {
+    Info.Is = TypeFacts::Kind::Pointer;
+    Info.HasPointers = true;
+  } else if (const auto *Array = Ctx.getAsConstantArrayType(T)) {
+    Info.Is = TypeFacts::Kind::Array;
+    Info.Target = map(Array->getElementType());
+    Info.HasPointers = Types[Info.Target].HasPointers;
+    Info.HasArrays = true;
+  } else if (CXXRecordDecl *Record = T->getAsCXXRecordDecl()) {
+    mapRecord(Record, Info);
+    if (Info.HasPointers)
+      mapRange(T, Id, Info);
+  }
+  Types[Id] = std::move(Info);
+  return Id;
+}
+
+void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
+  if (Record->isInvalidDecl())
+    return;
+  Record = Record->getDefinition();
+  const ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
+  Info.Is = TypeFacts::Kind::Record;
+  Info.IsPrivate = Record->isLambda() || (isFerrys(Record) && Record->isAggregate());
+  auto Add = [&](StringRef Name, CharUnits Offset, TypeId Type) {
+    Info.HasPointers |= Types[Type].HasPointers;
+    Info.HasArrays |= Types[Type].HasArrays;
+    // Which member of a union is alive is not known, so none is trusted.
+    if (!Record->isUnion())
+      Info.Fields.push_back({Name.str(), uint64_t(Offset.getQuantity()), Type});
+  };
+
+  for (const CXXBaseSpecifier &Base : Record->bases())
+    if (const CXXRecordDecl *Class = Base.getType()->getAsCXXRecordDecl();
+        !Base.isVirtual() && !Class->isEmpty())
+      Add("", Layout.getBaseClassOffset(Class), map(Base.getType()));
+
+  llvm::DenseMap<const FieldDecl *, StringRef> CaptureNames;
+  FieldDecl *This = nullptr;
+  if (Record->isLambda()) {
+    llvm::DenseMap<const ValueDecl *, FieldDecl *> Captures;
+    Record->getCaptureFields(Captures, This);
+    for (auto [Variable, Field] : Captures)
+      CaptureNames[Field] = Variable->getName();
+    CaptureNames[This] = "this";
+  }
+  bool IsLibrary = isFerrys(Record) || Record->isInStdNamespace() ||
+                   Ctx.getSourceManager().isInSystemHeader(Record->getLocation());
+  bool HoldsReference =
+      IsLibrary && Record->getIdentifier() &&
+      (Record->getName() == "reference_wrapper" || Record->getName() == "ref_view");
+  for (FieldDecl *Field : Record->fields()) {
+    if (Field->isZeroSize(Ctx) || Field->isBitField())
+      continue;
+    QualType T = Field->getType();
+    StringRef Name = Record->isLambda() ? CaptureNames.lookup(Field) : Field->getName();
+    Add(IsLibrary ? "" : Name,
+        Ctx.toCharUnitsFromBits(
+            int64_t(Layout.getFieldOffset(Field->getFieldIndex()))),
+        T->isPointerType() && (Field == This || HoldsReference)
+            ? referenceTo(T->getPointeeType())
+            : map(T));
+  }
+}
+
+/// The library decides what a range is, so no container's layout is known here.
+void TypeMapper::mapRange(QualType T, TypeId Id, TypeFacts &Info) {
+  if (llvm::any_of(Info.Fields, [&](const TypeFacts::Field &F) {
+        return Types[F.Type].Is == TypeFacts::Kind::Reference;
+      }))
+    return;
+  FunctionDecl *Probe = instantiate(RangeElement, T);
+  if (!Probe || !Probe->getReturnType()->isPointerType())
+    return;
+  const CXXRecordDecl *Record = T->getAsCXXRecordDecl();
+  Info.IsRange = true;
+  Info.IsLocal = isFerrys(Record) && Record->getName() == "local";
+  Targets.push_back({Id, Probe->getReturnType()->getPointeeType()});
+
+  FunctionDecl *Extent = instantiate(RangeExtent, T);
+  Extent->addAttr(UsedAttr::CreateImplicit(Ctx));
+  addAnnotation(Extent, ExtentAnnotation, Id);
+  Actions.MarkFunctionReferenced(RangeExtent->getLocation(), Extent);
+}
+
+void TypeMapper::mapEntry(FunctionDecl *Entry) {
+  addAnnotation(Entry, EntryAnnotation,
+           map(Entry->getTemplateSpecializationArgs()->get(0).getAsType()));
+}
+
+void TypeMapper::mapGlobal(const VarDecl *Variable) {
+  if (!Variable->hasGlobalStorage() || !Variable->isUsed() ||
+      Variable->isTemplated() || Variable->isInvalidDecl())
+    return;
+  QualType T = Variable->getType();
+  const Type *Element = T->getBaseElementTypeUnsafe();
+  // The IR says enough about the others.
+  if (Element->isArithmeticType() || Element->isEnumeralType())
+    return;
+  S.Types.Globals[Names.getName(Variable)] = map(T);
+}
+
+void TypeMapper::mapGlobals(const DeclContext *In) {
+  for (const Decl *D : In->decls()) {
+    if (Ctx.getSourceManager().isInSystemHeader(D->getLocation()) ||
+        In->Equals(Library))
+      continue;
+    auto Visit = [&](const Decl *Instance) {
+      if (const auto *Variable = dyn_cast<VarDecl>(Instance))
+        mapGlobal(Variable);
+      else if (const auto *Inner = dyn_cast<DeclContext>(Instance))
+        mapGlobals(Inner);
+    };
+    if (const auto *Function = dyn_cast<FunctionTemplateDecl>(D))
+      for_each(to_vector(Function->specializations()), Visit);
+    else if (const auto *Class = dyn_cast<ClassTemplateDecl>(D))
+      for_each(to_vector(Class->specializations()), Visit);
+    else if (const auto *Variable = dyn_cast<VarTemplateDecl>(D))
+      for_each(to_vector(Variable->specializations()), Visit);
+    else
+      Visit(D);
+  }
+}
+
+void TypeMapper::finish() {
+  while (!Targets.empty()) {
+    auto [Holder, Target] = Targets.pop_back_val();
+    TypeId Mapped = map(Target);
+    Types[Holder].Target = Mapped;
+    Types[Holder].TargetIsConst =
+        Ctx.getBaseElementType(Target).isConstQualified();
+  }
+  Actions.PerformPendingInstantiations();
+}
+
+void ferry::mapKernelTypes(Sema &Sema, Session &S) {
+  auto *Detail = lookUp<NamespaceDecl>(
+      lookUp<NamespaceDecl>(Sema.Context.getTranslationUnitDecl(), "ferry"),
+      "detail");
+  auto *Entry = lookUp<FunctionTemplateDecl>(Detail, "kernel_entry");
+  if (!Entry || Entry->specializations().empty())
+    return;
+
+  // The entry point is declared in <ferry/runtime/launch.hpp>.
+  SmallString<128> Dir(
+      Sema.getSourceManager().getPresumedLoc(Entry->getLocation()).getFilename());
+  if (!llvm::sys::fs::make_absolute(Dir)) {
+    llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
+    using llvm::sys::path::parent_path;
+    S.LibraryDirs.emplace_back(parent_path(parent_path(Dir)));
+  }
+
+  TypeMapper Mapper(Sema, S, Detail);
+  for (FunctionDecl *Instance : to_vector(Entry->specializations()))
+    Mapper.mapEntry(Instance);
+  Mapper.mapGlobals(Sema.Context.getTranslationUnitDecl());
+  Mapper.finish();
+}

@@ -1,0 +1,78 @@
+#include "lower/Pipeline.h"
+
+#include "emit/Emit.h"
+#include "lower/Passes.h"
+#include "outline/CapturePlan.h"
+#include "outline/Import.h"
+#include "support/Optimise.h"
+
+using namespace llvm;
+using namespace ferry;
+
+static constexpr NamedPass Passes[] = {
+    {"inline", inlineEverything},
+    // Before any optimisation that could turn a shared variable into registers.
+    {"share-group-variables", shareGroupVariables},
+    // On code that still has the shape that the user gave it.
+    {"check-parallel-mistakes", checkParallelMistakes},
+    {"lower-primitives", lowerPrimitives},
+    // Unrolls loops over small arrays, and removes code that never runs, so
+    // that neither counts against the kernel below.
+    {"optimise", optimise},
+    {"check-host-only-code", checkHostOnlyCode},
+    // The next two passes follow pointers, and need to see each one alone.
+    {"scalarise", scalarise},
+    {"plan-captures", planCaptures},
+    {"resolve-pointers", resolvePointers},
+    // After captured values have become arguments, which need no barriers.
+    {"place-barriers", placeBarriers},
+    {"expand-memory-intrinsics", expandMemoryIntrinsics},
+    // The last optimisation: any later one would undo the legalising.
+    {"optimise", optimise},
+    {"lower-failures", lowerFailures},
+    // The optimiser makes vectors and memory intrinsics of its own.
+    {"expand-memory-intrinsics", expandMemoryIntrinsics},
+    {"scalarise", scalarise},
+    {"expand-intrinsics", expandIntrinsics},
+    {"lower-atomics", lowerAtomics},
+    {"legalise-integers", legaliseIntegers},
+    {"legalise-memory", legaliseMemory},
+    {"legalise-control-flow", legaliseControlFlow},
+    {"bind-parameters", bindParameters},
+    {"verify", verifyPortableIR},
+    {"emit-opencl-c", emitOpenCLC},
+    {"emit-spirv", emitSPIRV},
+};
+
+ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
+
+static Kernel compileForm(KernelSource &Source, GroupShape Shape,
+                          bool Distinct) {
+  Kernel K(Source, std::make_unique<Module>("kernel", Source.Host.getContext()));
+  K.Shape = Shape;
+  K.Form.distinct = Distinct;
+  importEntry(K);
+  for (const NamedPass &Pass : Passes) {
+    if (Source.Failed)
+      break;
+    Pass.Run(K);
+    if (Source.S.Dump)
+      errs() << "; After " << Pass.Name << "\n" << *K.M;
+  }
+  K.Form.distinct &= !K.ServesAliasedLaunches;
+  return K;
+}
+
+std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
+  std::vector<rt::form> Forms;
+  if (Source.Kind == rt::launch_kind::groups) {
+    Forms.push_back(compileForm(Source, GroupShape::Wide, true).Form);
+    Forms.push_back(compileForm(Source, GroupShape::Single, true).Form);
+  } else {
+    Forms.push_back(compileForm(Source, GroupShape::Any, true).Form);
+  }
+  // The last form assumes nothing.
+  if (Forms.back().distinct || Forms.back().group_size)
+    Forms.push_back(compileForm(Source, GroupShape::Any, false).Form);
+  return Forms;
+}

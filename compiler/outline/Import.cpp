@@ -1,0 +1,163 @@
+#include "outline/Import.h"
+
+#include "lower/Passes.h"
+#include "support/Optimise.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace ferry;
+
+/// The support library, compiled when Ferry is built.
+static constexpr unsigned char SupportBitcode[] = {
+#include "SupportBitcode.inc"
+};
+
+static Module &supportLibrary(Kernel &K) {
+  std::unique_ptr<Module> &Library = K.Source.SupportLibrary;
+  if (Library)
+    return *Library;
+  Library = cantFail(getLazyBitcodeModule(
+      MemoryBufferRef(toStringRef(ArrayRef(SupportBitcode)), "support"),
+      K.context()));
+  // Its helpers must not be mistaken for the host's functions.
+  for (Function &F : *Library)
+    if (!F.isDeclaration() && !F.getName().starts_with(SupportPrefix))
+      F.setName(SupportPrefix + F.getName());
+  return *Library;
+}
+
+bool ferry::supportLibraryDefines(Kernel &K, StringRef Name) {
+  return supportLibrary(K).getFunction((SupportPrefix + Name).str());
+}
+
+GlobalValue *ferry::hostGlobal(const Kernel &K, const GlobalValue &G) {
+  return K.Source.Host.getNamedValue(G.getName());
+}
+
+namespace {
+
+/// Declares each global in the kernel's module when it is first mentioned.
+class Importer final : public ValueMaterializer {
+public:
+  explicit Importer(Kernel &K) : K(K) {}
+
+  Constant *import(Constant *C);
+  void importBody(Function &From, Function &To);
+
+private:
+  Value *materialize(Value *V) override;
+  void importInitialisers();
+
+  // The modules share a context, so metadata needs no copy.
+  static constexpr RemapFlags Flags = RF_NoModuleLevelChanges;
+  Kernel &K;
+  ValueToValueMapTy Map;
+  SmallVector<std::pair<GlobalVariable *, Constant *>> Initialisers;
+};
+
+} // namespace
+
+Value *Importer::materialize(Value *V) {
+  auto *G = dyn_cast<GlobalValue>(V);
+  if (!G)
+    return nullptr;
+  if (auto *Alias = dyn_cast<GlobalAlias>(G))
+    G = Alias->getAliaseeObject();
+  if (!G->hasName())
+    G->setName("ferry.unnamed");
+  if (GlobalValue *Known = K.M->getNamedValue(G->getName()))
+    return Known;
+
+  if (auto *Ty = dyn_cast<FunctionType>(G->getValueType())) {
+    Function *F =
+        Function::Create(Ty, Function::ExternalLinkage, G->getName(), *K.M);
+    if (auto P = primitiveNamed(F->getName()))
+      setEffect(*F, effectOf(*P));
+    else if (auto *Original = dyn_cast<Function>(G))
+      F->setAttributes(Original->getAttributes());
+    return F;
+  }
+  auto *Original = cast<GlobalVariable>(G);
+  auto *Variable = new GlobalVariable(
+      *K.M, G->getValueType(), Original->isConstant(),
+      GlobalValue::ExternalLinkage, nullptr, G->getName(), nullptr,
+      G->getThreadLocalMode());
+  Variable->setAlignment(Original->getPointerAlignment(K.layout()));
+  if (Original->isConstant() && Original->hasDefinitiveInitializer())
+    Initialisers.push_back({Variable, Original->getInitializer()});
+  return Variable;
+}
+
+void Importer::importInitialisers() {
+  while (!Initialisers.empty()) {
+    auto [Variable, Value] = Initialisers.pop_back_val();
+    Variable->setInitializer(MapValue(Value, Map, Flags, nullptr, this));
+  }
+}
+
+Constant *Importer::import(Constant *C) {
+  Constant *Result = MapValue(C, Map, Flags, nullptr, this);
+  importInitialisers();
+  return Result;
+}
+
+void Importer::importBody(Function &From, Function &To) {
+  for (auto [Old, New] : zip(From.args(), To.args()))
+    Map[&Old] = &New;
+  for (BasicBlock &Block : From)
+    Map[&Block] = CloneBasicBlock(&Block, Map, "", &To);
+  for (Instruction &I : instructions(To)) {
+    I.dropDbgRecords();
+    RemapInstruction(&I, Map, Flags, nullptr, this);
+  }
+  To.setAttributes(From.getAttributes());
+  To.setSubprogram(From.getSubprogram());
+  importInitialisers();
+
+  stripHostResidue(K, To);
+  recogniseFailures(K, To);
+  replaceLibraryCalls(K, To);
+}
+
+Constant *ferry::importConstant(Kernel &K, Constant *HostValue) {
+  return Importer(K).import(HostValue);
+}
+
+static Function *findDefinition(Kernel &K, const Function &F) {
+  if (F.isIntrinsic() || primitiveNamed(F.getName()))
+    return nullptr;
+  Module &Home =
+      F.getName().starts_with(SupportPrefix) ? supportLibrary(K) : K.Source.Host;
+  Function *Definition = Home.getFunction(F.getName());
+  if (!Definition || Definition->isDeclaration() || Definition->isVarArg() ||
+      Definition->getFunctionType() != F.getFunctionType())
+    return nullptr;
+  cantFail(Definition->materialize());
+  return Definition;
+}
+
+void ferry::importCallees(Kernel &K, Function &From) {
+  SetVector<Function *> Reached;
+  Reached.insert(&From);
+  for (size_t I = 0; I < Reached.size(); ++I) {
+    Function &F = *Reached[I];
+    if (F.isDeclaration())
+      if (Function *Definition = findDefinition(K, F))
+        Importer(K).importBody(*Definition, F);
+    for (CallBase *Call : collect<CallBase>(F))
+      if (Function *Callee = Call->getCalledFunction())
+        Reached.insert(Callee);
+  }
+}
+
+void ferry::importEntry(Kernel &K) {
+  // The host's sizes and alignments, but a GPU's integers: with 64 bits among
+  // the native widths, the optimiser widens every loop counter.
+  K.M->setDataLayout(K.Source.Host.getDataLayoutStr() + "-n8:16:32");
+  Function &From = *K.Source.HostEntry;
+  Importer(K).importBody(From, *Function::Create(From.getFunctionType(),
+                                                 Function::ExternalLinkage,
+                                                 rt::entry_point_name, *K.M));
+}

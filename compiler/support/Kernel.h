@@ -1,0 +1,124 @@
+// One form of one kernel on its way through the pipeline.
+
+#ifndef FERRY_SUPPORT_KERNEL_H
+#define FERRY_SUPPORT_KERNEL_H
+
+#include "runtime/descriptor.hpp"
+#include "support/Primitives.h"
+#include "support/Session.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+namespace ferry {
+
+/// OpenCL's address spaces, numbered as in SPIR.
+enum Space : uint8_t { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace };
+
+/// What all forms of a kernel share.
+struct KernelSource {
+  const Session &S;
+  llvm::Module &Host;
+  llvm::Function *HostEntry = nullptr;
+  rt::launch_kind Kind = rt::launch_kind::flat;
+  TypeId ClosureType = 0;
+  const llvm::DILocation *LaunchSite = nullptr;
+  /// The launch has the constant size 1, so nothing in it runs in parallel.
+  bool HasOneItem = false;
+  llvm::DenseMap<TypeId, llvm::Function *> ExtentFunctions{};
+
+  /// The descriptor's tables.
+  llvm::SetVector<llvm::GlobalValue *> Symbols{};
+  std::vector<rt::layout> Layouts{};
+  llvm::DenseMap<TypeId, int32_t> LayoutOf{};
+
+  std::unique_ptr<llvm::Module> SupportLibrary{};
+  bool Failed = false;
+
+  int32_t symbolIndex(llvm::GlobalValue *HostValue);
+};
+
+/// The physical group that a form of a group-scope kernel is compiled for.
+enum class GroupShape : uint8_t {
+  Any,    ///< Known only at the launch.
+  Wide,   ///< A constant that suits the inner loops.
+  Single, ///< One item.
+};
+
+class Kernel {
+public:
+  Kernel(KernelSource &Source, std::unique_ptr<llvm::Module> M)
+      : Source(Source), M(std::move(M)) {}
+
+  KernelSource &Source;
+  /// Its globals have the names of the host's that they stand for.
+  std::unique_ptr<llvm::Module> M;
+  GroupShape Shape = GroupShape::Any;
+  rt::form Form;
+  /// The source's name for each captured value, by capture and offset.
+  llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
+  /// False once `Form.distinct` has made a difference to the code.
+  bool ServesAliasedLaunches = true;
+
+  llvm::Function &entry() const;
+  llvm::LLVMContext &context() const { return M->getContext(); }
+  const llvm::DataLayout &layout() const { return M->getDataLayout(); }
+
+  /// Reports a mistake in the user's program, with the chain of calls.
+  void error(const llvm::Instruction *At, const llvm::Twine &Message);
+  /// Reports a fault of Ferry's own, against the launch.
+  void internalError(const llvm::Twine &Message);
+
+  /// A value that the runtime supplies. It is a pure call until
+  /// bindParameters() turns the ones that are still used into arguments.
+  llvm::Value *parameter(llvm::IRBuilderBase &B, llvm::Type *Ty,
+                         rt::parameter_kind Kind, int32_t Index = 0,
+                         int64_t Offset = 0);
+  static std::optional<rt::parameter> parameterOf(const llvm::Value *V);
+
+  /// The address of Form.captures[Index], until resolvePointers().
+  llvm::Value *capture(llvm::IRBuilderBase &B, unsigned Index);
+  static std::optional<unsigned> captureOf(const llvm::Value *V);
+
+  /// Ends B's block with a failure that the host reports with Message.
+  void fail(llvm::IRBuilderBase &B, const llvm::Twine &Message);
+  /// Ends B's block with a departure that follows another item's failure.
+  void leave(llvm::IRBuilderBase &B);
+  static bool isFailure(const llvm::Value *V);
+  /// Fails before `Before` unless Holds.
+  void require(llvm::Value *Holds, llvm::Instruction *Before,
+               const llvm::Twine &Message);
+
+  /// A new variable that the items of a group share.
+  llvm::GlobalVariable *localVariable(uint64_t Size, llvm::Align Alignment);
+};
+
+/// The function's instructions of one class, safe to change while iterating.
+template <class T = llvm::Instruction>
+llvm::SmallVector<T *, 0> collect(llvm::Function &F) {
+  llvm::SmallVector<T *, 0> Found;
+  for (llvm::Instruction &I : llvm::instructions(F))
+    if (auto *Match = llvm::dyn_cast<T>(&I))
+      Found.push_back(Match);
+  return Found;
+}
+
+inline void replaceAndErase(llvm::Instruction *I, llvm::Value *With) {
+  if (!I->use_empty())
+    I->replaceAllUsesWith(With);
+  I->eraseFromParent();
+}
+
+inline llvm::BasicBlock::iterator startOf(llvm::Function &F) {
+  return F.getEntryBlock().begin();
+}
+
+/// The size of a variable in private memory; its length must be constant.
+uint64_t sizeOf(const llvm::AllocaInst &Variable);
+
+} // namespace ferry
+
+#endif

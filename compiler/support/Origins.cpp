@@ -1,0 +1,123 @@
+#include "support/Origins.h"
+
+#include "support/Accesses.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/ReplaceConstant.h"
+
+#include <map>
+
+using namespace llvm;
+using namespace ferry;
+
+void ferry::expandConstantExpressions(Function &F) {
+  SetVector<Constant *> Expressions;
+  for (Instruction &I : instructions(F))
+    for (Value *Operand : I.operands())
+      if (auto *Expression = dyn_cast<ConstantExpr>(Operand))
+        Expressions.insert(Expression);
+  for (size_t I = 0; I < Expressions.size(); ++I)
+    for (Value *Operand : Expressions[I]->operands())
+      if (auto *Inner = dyn_cast<ConstantExpr>(Operand))
+        Expressions.insert(Inner);
+  convertUsersOfConstantsToInstructions(Expressions.getArrayRef(), &F,
+                                        /*RemoveDeadConstants=*/false,
+                                        /*IncludeSelf=*/true);
+}
+
+static bool isRootCall(const Value *V) {
+  return Kernel::captureOf(V) || Kernel::parameterOf(V);
+}
+
+static void hoistRoots(Function &F) {
+  std::map<SmallVector<Value *, 4>, Instruction *> Seen;
+  for (Instruction *I : collect(F)) {
+    if (!isa<AllocaInst>(I) && !isRootCall(I))
+      continue;
+    I->moveBefore(startOf(F));
+    if (isa<AllocaInst>(I))
+      continue;
+    auto [It, IsNew] = Seen.try_emplace(to_vector<4>(I->operand_values()), I);
+    if (!IsNew)
+      replaceAndErase(I, It->second);
+  }
+}
+
+static bool derivesPointer(const Value *V) {
+  return V->getType()->isPointerTy() &&
+         isa<GetElementPtrInst, PHINode, SelectInst, AddrSpaceCastInst,
+             FreezeInst>(V);
+}
+
+SmallVector<Origin, 2> Origins::of(Value *Pointer) const {
+  if (derivesPointer(Pointer))
+    return Derived.lookup(Pointer);
+  if (isa<ConstantPointerNull, UndefValue>(Pointer))
+    return {};
+  bool IsRoot = isa<AllocaInst, GlobalValue>(Pointer) || isRootCall(Pointer);
+  return {Origin{IsRoot ? Pointer : nullptr}};
+}
+
+bool Origins::update(Instruction &I, bool Widen) {
+  int64_t Offset = 0;
+  uint64_t Stride = 0;
+  if (auto *Element = dyn_cast<GetElementPtrInst>(&I)) {
+    SmallMapVector<Value *, APInt, 4> Variables;
+    APInt Constant(64, 0);
+    Element->collectOffset(I.getDataLayout(), 64, Variables, Constant);
+    Offset = Constant.getSExtValue();
+    for (const auto &[Index, Scale] : Variables)
+      Stride = std::max(Stride, Scale.abs().getZExtValue());
+  }
+  bool Changed = false;
+  for (Value *Operand : I.operands()) {
+    if (!Operand->getType()->isPointerTy())
+      continue;
+    for (Origin New : of(Operand)) {
+      New = {New.Root, New.Min + Offset, New.Max + Offset,
+             std::max(New.Stride, Stride)};
+      auto &Known = Derived[&I];
+      auto *Old =
+          find_if(Known, [&](const Origin &O) { return O.Root == New.Root; });
+      if (Old == Known.end()) {
+        Known.push_back(New);
+        Changed = true;
+        continue;
+      }
+      bool Grows = New.Min < Old->Min || New.Max > Old->Max;
+      if (Grows && Widen && isa<PHINode>(I)) {
+        // It moves in a loop.
+        New.Stride = std::max<uint64_t>(New.Stride, 1);
+      } else if (Grows) {
+        Old->Min = std::min(Old->Min, New.Min);
+        Old->Max = std::max(Old->Max, New.Max);
+        Changed = true;
+      }
+      Changed |= New.Stride > Old->Stride;
+      Old->Stride = std::max(Old->Stride, New.Stride);
+    }
+  }
+  return Changed;
+}
+
+Origins::Origins(Function &F) {
+  expandConstantExpressions(F);
+  hoistRoots(F);
+  SmallVector<Instruction *, 0> Order;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+    for (Instruction &I : *Block)
+      if (derivesPointer(&I))
+        Order.push_back(&I);
+  constexpr unsigned ExactRounds = 3;
+  bool Changed = true;
+  for (unsigned Round = 0; std::exchange(Changed, false); ++Round)
+    for (Instruction *I : Order)
+      Changed |= update(*I, Round >= ExactRounds);
+
+  for (Instruction &I : instructions(F))
+    for (Use &U : I.operands())
+      if (U->getType()->isPointerTy() && exposesPointer(U))
+        for (const Origin &O : of(U))
+          if (O.Root)
+            Exposed.insert(O.Root);
+}

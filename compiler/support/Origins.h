@@ -1,0 +1,42 @@
+// Which objects each pointer may point into.
+
+#ifndef FERRY_SUPPORT_ORIGINS_H
+#define FERRY_SUPPORT_ORIGINS_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+struct Origin {
+  /// A variable, a function, a capture, or a parameter. Null stands for every
+  /// pointer that was loaded from memory or made from an integer.
+  llvm::Value *Root = nullptr;
+  /// The constant part of the offset lies between these.
+  int64_t Min = 0, Max = 0;
+  /// The largest factor of a variable part of the offset; 0 if it has none.
+  uint64_t Stride = 0;
+};
+
+class Origins {
+public:
+  /// Also rewrites F so that each root is one value, available everywhere, and
+  /// no constant expression hides an offset.
+  explicit Origins(llvm::Function &F);
+
+  llvm::SmallVector<Origin, 2> of(llvm::Value *Pointer) const;
+  /// The roots that a pointer of unknown origin may lead to.
+  const llvm::SetVector<llvm::Value *> &exposed() const { return Exposed; }
+
+private:
+  bool update(llvm::Instruction &I, bool Widen);
+
+  llvm::DenseMap<llvm::Value *, llvm::SmallVector<Origin, 2>> Derived;
+  llvm::SetVector<llvm::Value *> Exposed;
+};
+
+/// Turns the constant expressions that F uses into instructions.
+void expandConstantExpressions(llvm::Function &F);
+
+} // namespace ferry
+
+#endif

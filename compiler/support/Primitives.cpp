@@ -1,0 +1,145 @@
+#include "support/Primitives.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace ferry;
+
+static constexpr StringLiteral PrimitivePrefix = "ferry_device_";
+static constexpr struct {
+  StringLiteral Name;
+  Effect Does;
+} PrimitiveTable[] = {
+#define FERRY_DESCRIBE(Name, Does, ...) {#Name, Effect::Does},
+    FERRY_PRIMITIVES(FERRY_DESCRIBE)
+#undef FERRY_DESCRIBE
+};
+
+StringRef ferry::calleeName(const Value *V) {
+  const auto *Call = dyn_cast<CallBase>(V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee ? Callee->getName() : StringRef();
+}
+
+std::optional<Primitive> ferry::primitiveNamed(StringRef Name) {
+  if (Name.consume_front(PrimitivePrefix))
+    for (auto [Index, Entry] : enumerate(PrimitiveTable))
+      if (Entry.Name == Name)
+        return Primitive(Index);
+  return {};
+}
+
+SmallVector<CallInst *, 0> ferry::callsTo(Function &F, Primitive P) {
+  SmallVector<CallInst *, 0> Calls;
+  for (Instruction &I : instructions(F))
+    if (primitiveOf(&I) == P)
+      Calls.push_back(cast<CallInst>(&I));
+  return Calls;
+}
+
+Effect ferry::effectOf(Primitive P) { return PrimitiveTable[size_t(P)].Does; }
+
+void ferry::setEffect(Function &F, Effect E) {
+  F.setAttributes({});
+  F.setDoesNotThrow();
+  F.setWillReturn();
+  if (E == Effect::Pure) {
+    F.setDoesNotAccessMemory();
+    F.setSpeculatable();
+    F.setNoSync();
+    F.setDoesNotFreeMemory();
+  } else if (E == Effect::Collective) {
+    F.setConvergent();
+  }
+}
+
+CallInst *ferry::callOperation(IRBuilderBase &B, const Twine &Name, Effect E,
+                               Type *Result, ArrayRef<Value *> Args) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  Function *F = M.getFunction(Name.str());
+  if (!F) {
+    auto Types = map_to_vector(Args, [](Value *V) { return V->getType(); });
+    F = Function::Create(FunctionType::get(Result, Types, false),
+                         Function::ExternalLinkage, Name, M);
+    setEffect(*F, E);
+  }
+  return B.CreateCall(F, Args);
+}
+
+CallInst *ferry::callPrimitive(IRBuilderBase &B, Primitive P, Type *Result,
+                               ArrayRef<Value *> Args) {
+  return callOperation(B, PrimitivePrefix + PrimitiveTable[size_t(P)].Name,
+                       effectOf(P), Result, Args);
+}
+
+bool ferry::isSubGroupCall(const Value *V) {
+  auto P = primitiveOf(V);
+  return P >= Primitive::sub_group_size && P <= Primitive::ballot;
+}
+
+Value *ferry::expandForLoneItem(IRBuilderBase &B, CallInst &Call) {
+  auto P = primitiveOf(&Call);
+  if (P == Primitive::shuffle || P == Primitive::ballot)
+    return B.CreateZExt(Call.getArgOperand(1), Call.getType());
+  if (P != Primitive::sub_group_id)
+    return B.getInt32(P != Primitive::lane_id);
+  Value *Id = B.getInt32(0);
+  for (unsigned Axis : {2, 1, 0}) {
+    auto Ask = [&](Primitive What) {
+      return callPrimitive(B, What, B.getInt32Ty(), {B.getInt32(Axis)});
+    };
+    Id = B.CreateMul(Id, Ask(Primitive::local_size));
+    Id = B.CreateAdd(Id, Ask(Primitive::local_id));
+  }
+  return Id;
+}
+
+std::string ferry::typeSuffix(Type *Ty) {
+  if (Ty->isPointerTy())
+    return "p" + std::to_string(Ty->getPointerAddressSpace());
+  return (Ty->isIntegerTy() ? "i" : "f") +
+         std::to_string(Ty->getScalarSizeInBits());
+}
+
+static std::string suffixesOf(ArrayRef<Value *> Args) {
+  std::string Text;
+  for (Value *Arg : Args)
+    Text += "." + typeSuffix(Arg->getType());
+  return Text;
+}
+
+Value *ferry::callBuiltin(IRBuilderBase &B, StringRef Name, Type *Result,
+                          ArrayRef<Value *> Args) {
+  return callOperation(B, "ferry.builtin." + Name + suffixesOf(Args),
+                       Effect::Pure, Result, Args);
+}
+
+StringRef ferry::builtinOf(const Value *V) {
+  StringRef Name = calleeName(V);
+  return Name.consume_front("ferry.builtin.") ? Name.split('.').first : "";
+}
+
+Value *AtomicOperation::call(IRBuilderBase &B, Type *Result,
+                             ArrayRef<Value *> Args) const {
+  return callOperation(B,
+                       "ferry.atomic." + Name + "." + toIRString(Order) +
+                           (GroupScope ? ".group." : ".device.") +
+                           typeSuffix(Result) + suffixesOf(Args),
+                       Effect::Opaque, Result, Args);
+}
+
+std::optional<AtomicOperation> AtomicOperation::of(const Value *V) {
+  StringRef Name = calleeName(V);
+  SmallVector<StringRef, 8> Parts;
+  if (Name.consume_front("ferry.atomic."))
+    Name.split(Parts, '.');
+  if (Parts.size() < 3)
+    return {};
+  using enum AtomicOrdering;
+  for (auto Order :
+       {Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent})
+    if (Parts[1] == toIRString(Order))
+      return AtomicOperation{Parts[0], Order, Parts[2] == "group"};
+  return {};
+}

@@ -1,0 +1,86 @@
+// Calls that stand for device operations: the primitives that the headers use,
+// and the operations that the passes introduce, whose names start with "ferry.".
+
+#ifndef FERRY_SUPPORT_PRIMITIVES_H
+#define FERRY_SUPPORT_PRIMITIVES_H
+
+#include "runtime/primitives.hpp"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IRBuilder.h"
+
+#include <optional>
+
+namespace ferry {
+
+/// What the compiler shares with the runtime. LLVM has a `detail` of its own.
+namespace rt = detail;
+
+enum class Primitive : uint8_t {
+#define FERRY_ENUMERATE(Name, ...) Name,
+  FERRY_PRIMITIVES(FERRY_ENUMERATE)
+#undef FERRY_ENUMERATE
+};
+
+enum class Effect : uint8_t {
+  Pure,       ///< May move or vanish.
+  Opaque,     ///< May read and write any memory.
+  Collective, ///< Opaque, and the items of a group must reach it together.
+};
+
+/// The name of the function that V calls; empty if V is no direct call.
+llvm::StringRef calleeName(const llvm::Value *V);
+
+std::optional<Primitive> primitiveNamed(llvm::StringRef Name);
+inline std::optional<Primitive> primitiveOf(const llvm::Value *V) {
+  return primitiveNamed(calleeName(V));
+}
+llvm::SmallVector<llvm::CallInst *, 0> callsTo(llvm::Function &F, Primitive P);
+
+Effect effectOf(Primitive P);
+/// Replaces the attributes of a declaration by those that say E.
+void setEffect(llvm::Function &F, Effect E);
+
+llvm::CallInst *callOperation(llvm::IRBuilderBase &B, const llvm::Twine &Name,
+                              Effect E, llvm::Type *Result,
+                              llvm::ArrayRef<llvm::Value *> Args);
+llvm::CallInst *callPrimitive(llvm::IRBuilderBase &B, Primitive P,
+                              llvm::Type *Result,
+                              llvm::ArrayRef<llvm::Value *> Args = {});
+
+bool isSubGroupCall(const llvm::Value *V);
+/// What such a call gives if each item is a sub-group of its own.
+llvm::Value *expandForLoneItem(llvm::IRBuilderBase &B, llvm::CallInst &Call);
+
+/// Calls a pure built-in function that OpenCL C and SPIR-V both have, as
+/// "ferry.builtin.NAME.TYPES". Integers are unsigned, except the exponent that
+/// ldexp and pown take. `mad` may or may not round its product.
+llvm::Value *callBuiltin(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                         llvm::Type *Result,
+                         llvm::ArrayRef<llvm::Value *> Args);
+/// NAME if V is such a call; otherwise empty.
+llvm::StringRef builtinOf(const llvm::Value *V);
+
+/// An atomic access or a fence in the portable IR, called as
+/// "ferry.atomic.OPERATION.ORDER.SCOPE.TYPES".
+struct AtomicOperation {
+  /// load, store, xchg, cmpxchg, add, and, or, xor, min, max, umin, umax, fadd
+  /// or fence. cmpxchg takes the expected value first and gives the old one.
+  llvm::StringRef Name;
+  llvm::AtomicOrdering Order;
+  bool GroupScope;
+
+  llvm::Value *call(llvm::IRBuilderBase &B, llvm::Type *Result,
+                    llvm::ArrayRef<llvm::Value *> Args) const;
+  static std::optional<AtomicOperation> of(const llvm::Value *V);
+};
+
+/// The synchronisation scope of LLVM's own atomics that only reach the group.
+inline constexpr llvm::StringLiteral GroupScopeName = "workgroup";
+
+/// "i32", "f64", "p1" and so on.
+std::string typeSuffix(llvm::Type *Ty);
+
+} // namespace ferry
+
+#endif

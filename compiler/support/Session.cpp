@@ -1,0 +1,41 @@
+#include "support/Session.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace ferry;
+
+SourcePlace SourcePlace::of(const DILocation *Loc) {
+  if (!Loc)
+    return {};
+  SmallString<128> Path(Loc->getFilename());
+  if (!sys::path::is_absolute(Path)) {
+    Path = Loc->getDirectory();
+    sys::path::append(Path, Loc->getFilename());
+  }
+  return {std::string(Path), Loc->getLine(), Loc->getColumn()};
+}
+
+bool Session::isLibrary(StringRef File) const {
+  SmallString<128> Path(File);
+  if (sys::fs::make_absolute(Path))
+    return false;
+  sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  return any_of(LibraryDirs, [&](StringRef Dir) {
+    return Path.starts_with(Dir) && Path.substr(Dir.size()).starts_with("/");
+  });
+}
+
+const DILocation *Session::userFrame(const DILocation *Loc) const {
+  while (Loc && (!Loc->getLine() || isLibrary(SourcePlace::of(Loc).File)))
+    Loc = Loc->getInlinedAt();
+  return Loc;
+}
+
+std::string ferry::fileAndLine(const DILocation *Loc) {
+  if (!Loc)
+    return "an unknown line";
+  return (Loc->getFilename() + ":" + Twine(Loc->getLine())).str();
+}

@@ -1,0 +1,45 @@
+// What the passes need from whoever runs them: Clang, or ferry-opt.
+
+#ifndef FERRY_SUPPORT_SESSION_H
+#define FERRY_SUPPORT_SESSION_H
+
+#include "support/TypeMap.h"
+
+#include <functional>
+
+namespace llvm {
+class DILocation;
+} // namespace llvm
+
+namespace ferry {
+
+struct SourcePlace {
+  std::string File; ///< Absolute; empty if unknown.
+  unsigned Line = 0, Column = 0;
+
+  static SourcePlace of(const llvm::DILocation *Loc);
+};
+
+enum class Severity : uint8_t { Error, Note };
+
+struct Session {
+  TypeMap Types;
+  /// Where system headers and Ferry's own lie. Errors point outside them.
+  std::vector<std::string> LibraryDirs;
+  std::function<void(Severity, const SourcePlace &, llvm::StringRef)> Report;
+  /// How many calls a recursion may have in progress.
+  unsigned StackDepth = 64;
+  /// Print the IR after each pass.
+  bool Dump = false;
+
+  bool isLibrary(llvm::StringRef File) const;
+  /// The innermost of Loc's inlined frames that is the user's own, or null.
+  const llvm::DILocation *userFrame(const llvm::DILocation *Loc) const;
+};
+
+/// "file:line", with the file named as the command line named it.
+std::string fileAndLine(const llvm::DILocation *Loc);
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,65 @@
+// What the front end knows about captured types, as plain data: the AST is gone
+// by the time that the IR passes run.
+
+#ifndef FERRY_SUPPORT_TYPEMAP_H
+#define FERRY_SUPPORT_TYPEMAP_H
+
+#include "llvm/ADT/StringMap.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ferry {
+
+/// An index into TypeMap::Types. Type 0 is opaque and has no size.
+using TypeId = unsigned;
+
+/// The front end annotates each kernel's entry point and each range's extent
+/// function with one of these, followed by a TypeId.
+inline constexpr llvm::StringLiteral EntryAnnotation = "ferry.entry.";
+inline constexpr llvm::StringLiteral ExtentAnnotation = "ferry.extent.";
+
+struct TypeFacts {
+  enum class Kind : uint8_t { Opaque, Pointer, Reference, Array, Record };
+  struct Field {
+    std::string Name; ///< Empty for bases and for libraries' members.
+    uint64_t Offset;
+    TypeId Type;
+  };
+
+  Kind Is = Kind::Opaque;
+  uint64_t Size = 0, Alignment = 1;
+  std::vector<Field> Fields;
+  /// An array's or a range's element, or a reference's target.
+  TypeId Target = 0;
+  bool TargetIsConst = false;
+  bool IsRange = false, IsLocal = false;
+  /// Nothing else can refer to its members: a lambda, or Ferry's own wrapper.
+  bool IsPrivate = false;
+  bool HasPointers = false, HasArrays = false;
+};
+
+/// What lies at an offset in a type.
+struct TypePlace {
+  std::string Name;
+  TypeId Leaf = 0;
+  /// The innermost range object that holds the place.
+  std::optional<TypeId> Range;
+  uint64_t RangeOffset = 0;
+};
+
+struct TypeMap {
+  std::vector<TypeFacts> Types{1};
+  llvm::StringMap<TypeId> Globals; ///< By symbol name.
+
+  const TypeFacts &operator[](TypeId Id) const { return Types[Id]; }
+
+  /// Describes the place at Offset in an object called Name.
+  TypePlace locate(TypeId Id, int64_t Offset, std::string Name = {}) const;
+};
+
+} // namespace ferry
+
+#endif

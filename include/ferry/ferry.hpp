@@ -1,0 +1,15 @@
+// Ferry: runs ordinary C++ lambdas on OpenCL devices.
+#pragma once
+
+#include <ferry/atomic.hpp>
+#include <ferry/buffer.hpp>
+#include <ferry/grid.hpp>
+#include <ferry/group.hpp>
+#include <ferry/item.hpp>
+#include <ferry/parallel_for.hpp>
+#include <ferry/reduce.hpp>
+#include <ferry/stdlib/mutex.hpp>
+
+#ifndef FERRY_PREBUILT
+#include <ferry/runtime/runtime.hpp>
+#endif

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <ranges>
+#include <span>
+#include <type_traits>
+
+namespace ferry {
+
+/// Tells Ferry where a container's elements are. Every contiguous sized range works as it is. For another type,
+/// specialise this with the same two functions.
+template <class R> struct range_traits {
+  static auto* data(R& range)
+    requires std::ranges::contiguous_range<R> && std::ranges::sized_range<R>
+  {
+    return std::ranges::data(range);
+  }
+  static std::size_t size(R& range) { return static_cast<std::size_t>(std::ranges::size(range)); }
+};
+
+/// A type that `range_traits` knows.
+template <class R>
+concept range = requires(std::remove_cvref_t<R>& r) { range_traits<std::remove_cvref_t<R>>::data(r); };
+
+namespace detail {
+
+/// A range's elements, constant if the range only gives them so.
+template <range R> auto elements(R& r) {
+  if constexpr (std::ranges::contiguous_range<R> && std::ranges::sized_range<R>) {
+    return std::span(std::ranges::data(r), std::ranges::size(r));
+  } else {
+    using plain = std::remove_const_t<R>;
+    auto* data = range_traits<plain>::data(const_cast<plain&>(r));
+    using element = std::remove_pointer_t<decltype(data)>;
+    return std::span<std::conditional_t<std::is_const_v<R>, const element, element>>(
+        data, range_traits<plain>::size(const_cast<plain&>(r)));
+  }
+}
+
+template <range R> using element_of = typename decltype(elements(std::declval<R&>()))::value_type;
+
+struct byte_range {
+  const void* data;
+  std::size_t size;
+};
+
+template <class R> struct element_pointer : std::type_identity<void> {};
+template <range R> struct element_pointer<R> : std::type_identity<decltype(range_traits<R>::data(std::declval<R&>()))> {};
+
+// The plugin instantiates these two for each captured type: the first says whether it is a range, and of what.
+template <class R> typename element_pointer<R>::type range_element();
+
+template <class R> byte_range range_extent(const void* object) {
+  R& r = *static_cast<R*>(const_cast<void*>(object));
+  constexpr bool terminated = requires { r.c_str(); };
+  const auto* data = range_traits<R>::data(r);
+  return {const_cast<const void*>(static_cast<const volatile void*>(data)),
+          (range_traits<R>::size(r) + terminated) * sizeof *data};
+}
+
+} // namespace detail
+} // namespace ferry

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <ferry/copy.hpp>
+#include <ferry/group.hpp>
+
+namespace ferry {
+
+namespace detail {
+
+/// Like `group::reduce` over `count` turns from `first`, but with no initial value. `count` is at least 1.
+template <class T, class Op, class At> T fold_span(std::size_t first, std::size_t count, Op& op, At& at) {
+  ferry_device_inner_begin(count);
+  const std::size_t me = ferry_device_local_id(0);
+  maybe<T> sum;
+  if (me < count) sum.set(at(first + me));
+  take_turns(count, 1, [&](std::size_t i, std::size_t) { sum.set(op(sum.value, at(first + i))); });
+  if (!ferry_device_single_item())
+    sum.set(fold_items(sum, static_cast<unsigned>(std::min<std::size_t>(count, ferry_device_local_size(0))), op));
+  ferry_device_inner_end();
+  return sum.value;
+}
+
+/// Work cut into one contiguous part for each group, none of them empty.
+struct partition {
+  std::size_t total, length, parts;
+  options settings;
+
+  partition(const queue& q, std::size_t total, const options& given) : total(total), settings(given) {
+    const device on = q.device();
+    // A GPU wants a few waves of groups that read whole cache lines; a CPU, long runs for one item at a time.
+    const std::size_t most_parts = on.limits().compute_units * (on.is_gpu() ? 32 : 8), step = on.is_gpu() ? 256 : 1;
+    length = ((total - 1) / most_parts / step + 1) * step;
+    parts = (total - 1) / length + 1;
+    if (!on.is_gpu() && settings.group_size.x == 0) settings.group_size = 1;
+  }
+};
+
+} // namespace detail
+
+/// Combines `init` and `body`'s result for each index of `size`, and waits for the answer. `op` must be associative
+/// and commutative. The order is fixed for a given device, size and options, so the result repeats bit for bit.
+template <launch_size Size, class T, class Op, class Body>
+T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings, Body&& body) {
+  constexpr std::size_t dimensions = detail::dimensions<Size>;
+  const extent shape(size);
+  using result = decltype(detail::call_at<dimensions>(body, 0, 0, 0));
+  static_assert(!std::is_integral_v<T> || !std::is_floating_point_v<std::remove_cvref_t<result>>,
+                "an integer 'init' would truncate the floating-point results; write it as 0.0 or 0.f");
+  std::size_t total = 0;
+  if (__builtin_mul_overflow(shape.z, shape.y, &total) || __builtin_mul_overflow(total, shape.x, &total))
+    detail::throw_error("a reduction has more than 2^64 elements");
+  if (total == 0) return init;
+
+  const detail::partition work(q, total, settings);
+  const detail::scratch<detail::maybe<T>> memory(q, work.parts + 1);
+  const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
+  ferry::parallel_groups(q, work.parts, work.settings, [&body, &op, shape, partial, total, length = work.length](group<1> g) {
+    auto at = [&](std::size_t i) { return T(detail::call_inner(body, shape, i, 0)); };
+    const std::size_t first = g.group_id() * length;
+    partial[g.group_id()].set(detail::fold_span<T>(first, std::min(length, total - first), op, at));
+  });
+  ferry::parallel_groups(q, 1, work.settings, [&op, init, partial, answer](group<1> g) {
+    answer[0].set(g.reduce(partial.size(), init, op, [&](std::size_t i) { return partial[i].value; }));
+  });
+  detail::maybe<T> value;
+  ferry::copy(q, answer, std::span(&value, 1));
+  return value.value;
+}
+template <launch_size Size, class T, class Op, class Body> T parallel_reduce(queue& q, Size size, T init, Op&& op, Body&& body) {
+  return ferry::parallel_reduce(q, size, init, op, options{}, body);
+}
+template <launch_size Size, class T, class Op, class Body>
+T parallel_reduce(Size size, T init, Op&& op, const options& settings, Body&& body) {
+  return ferry::parallel_reduce(default_queue(), size, init, op, settings, body);
+}
+template <launch_size Size, class T, class Op, class Body> T parallel_reduce(Size size, T init, Op&& op, Body&& body) {
+  return ferry::parallel_reduce(default_queue(), size, init, op, options{}, body);
+}
+
+} // namespace ferry

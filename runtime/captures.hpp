@@ -1,0 +1,243 @@
+// Follows a form's capture plan through the host's memory, and finds what each capture is at this launch.
+#pragma once
+
+#include <ferry/runtime/allocator.hpp>
+
+#include <cstring>
+#include <set>
+
+namespace ferry::detail {
+
+/// Memory that the kernel needs.
+struct piece {
+  interval bytes;
+  allocation* buffer = nullptr; ///< Null on the host.
+  bool written = false;
+  bool is_range = false; ///< The launch owns all of it; of an object, only the bytes that the kernel changes.
+};
+
+class capture_set {
+public:
+  struct entry {
+    std::uintptr_t address = 0;
+    piece memory;
+    std::size_t local_offset = 0;
+  };
+
+  /// Throws if the kernel follows a pointer that leads to nothing known.
+  void resolve(queue_state& q, const descriptor& kernel, const form& code, const kernel_image& image, const void* closure);
+
+  /// Whether something that the kernel writes is also reached through another capture.
+  bool aliased() const;
+  /// The bytes at an offset in a captured object, as they are now.
+  std::uint64_t value(std::size_t index, std::int64_t offset, std::size_t size) const;
+
+  std::vector<entry> entries;
+  std::vector<piece> indirect; ///< What stored pointers may lead to.
+  bool has_indirect = false;
+  std::size_t local_bytes = 0;
+
+private:
+  /// An object, or the elements of a range.
+  struct target {
+    interval bytes;
+    std::int32_t layout;
+    bool is_range, constant;
+  };
+
+  void place(std::size_t index);
+  void place_local(std::size_t index);
+  void place_wild(std::size_t index);
+  void add_indirect(const target& start);
+  void walk(const target& start, auto visit);
+  void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const;
+  allocation* buffer_at(std::uintptr_t address, const std::string& name) const;
+  interval extent_of(std::int32_t symbol, std::uintptr_t object) const {
+    return interval::of(std::bit_cast<byte_range (*)(const void*)>(symbols_[symbol])(as_pointer(object)));
+  }
+
+  queue_state* queue_ = nullptr;
+  const descriptor* kernel_ = nullptr;
+  const form* form_ = nullptr;
+  const void* const* symbols_ = nullptr;
+  std::vector<std::size_t> wild_;
+};
+
+inline std::uint64_t capture_set::value(std::size_t index, std::int64_t offset, std::size_t size) const {
+  const entry& object = entries[index];
+  std::uint64_t bits = 0;
+  if (object.address == 0) return 0;
+  if (object.memory.buffer) {
+    queue_->read(*object.memory.buffer, object.address + offset, &bits, size);
+    queue_->wait_locked();
+  } else if (size == sizeof bits) {
+    std::memcpy(&bits, as_pointer(object.address + offset), sizeof bits);
+  } else {
+    std::memcpy(&bits, as_pointer(object.address + offset), size);
+  }
+  return bits;
+}
+
+inline allocation* capture_set::buffer_at(std::uintptr_t address, const std::string& name) const {
+  allocation* buffer = address_book::instance().find(address);
+  if (buffer && &buffer->device != &queue_->device)
+    queue_->device.fail("the kernel at " + kernel_->location + " captures '" + name + "', which lives on '" +
+                        buffer->device.name + "'; copy it to a buffer of this device");
+  return buffer;
+}
+
+inline void capture_set::place_local(std::size_t index) {
+  const capture& plan = form_->captures[index];
+  // Copies of one `local<T>` are the same array.
+  for (std::size_t other = 0; other < index; ++other)
+    if (form_->captures[other].kind == capture_kind::local && entries[other].address == entries[index].address) {
+      entries[index].local_offset = entries[other].local_offset;
+      return;
+    }
+  entries[index].local_offset = round_up(local_bytes, std::max<std::size_t>(plan.alignment, 16));
+  local_bytes = entries[index].local_offset + extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
+}
+
+inline void capture_set::place(std::size_t index) {
+  const capture& plan = form_->captures[index];
+  const std::uintptr_t address = entries[index].address;
+  piece& memory = entries[index].memory;
+  const bool needed = plan.accessed || plan.deep;
+  if (address == 0 || (!needed && plan.kind != capture_kind::object)) return;
+  if (plan.kind == capture_kind::local) return place_local(index);
+  memory.written = plan.written;
+  // The closure is the library's own variable.
+  if (index != 0) memory.buffer = buffer_at(address, plan.name);
+  if (!needed) return;
+
+  if (plan.kind == capture_kind::object) {
+    memory.bytes = {address + plan.begin, address + plan.end};
+    return;
+  }
+  memory.is_range = true;
+  if (plan.kind == capture_kind::range && !entries[plan.parent].memory.buffer) {
+    memory.bytes = extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset);
+    if (memory.buffer && memory.bytes.end > memory.buffer->addresses.end)
+      raise("the kernel at " + kernel_->location + " captures '" + plan.name + "', which reaches past the end of its buffer");
+    if (memory.bytes.holds(address)) return;
+  }
+  memory.bytes = memory.buffer ? memory.buffer->addresses : interval{};
+  if (!memory.buffer) wild_.push_back(index);
+}
+
+inline void capture_set::find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const {
+  for (const member& part : shape.members) {
+    const std::uintptr_t at = object + part.offset;
+    if (part.kind == member_kind::nested) {
+      for (std::size_t i = 0; i < part.count; ++i) find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
+    } else if (part.kind == member_kind::range) {
+      found.push_back({extent_of(part.symbol, at), part.layout, true, part.constant});
+    } else {
+      std::uintptr_t address = 0;
+      std::memcpy(&address, as_pointer(at), sizeof address);
+      // A raw pointer has no extent; it only shows which buffer is needed.
+      if (address != 0) found.push_back({{address, address + part.size}, part.layout, false, part.constant});
+    }
+  }
+}
+
+/// Visits `start`, and all that its ranges and references lead to. `visit` says whether to look inside a target.
+inline void capture_set::walk(const target& start, auto visit) {
+  std::set<std::tuple<std::uintptr_t, std::uintptr_t, std::int32_t>> seen;
+  for (std::vector<target> work{start}; !work.empty();) {
+    const target next = work.back();
+    work.pop_back();
+    if (!visit(next) || next.layout == none || !seen.emplace(next.bytes.begin, next.bytes.end, next.layout).second) continue;
+    const layout& shape = kernel_->layouts[next.layout];
+    for (std::uintptr_t at = next.bytes.begin; at + shape.size <= next.bytes.end; at += shape.size) {
+      find_targets(at, shape, work);
+      if (!next.is_range) break;
+    }
+  }
+}
+
+inline void capture_set::add_indirect(const target& start) {
+  walk(start, [&](const target& next) {
+    allocation* buffer = address_book::instance().find(next.bytes.begin);
+    if (buffer ? &buffer->device == &queue_->device : !next.bytes.empty())
+      indirect.push_back({buffer ? buffer->addresses : next.bytes, buffer, form_->indirect_writes && !next.constant, next.is_range});
+    return !buffer;
+  });
+}
+
+/// Looks for a host pointer's target among everything that is captured, whether the kernel uses it or not.
+inline void capture_set::place_wild(std::size_t index) {
+  const capture& plan = form_->captures[index];
+  const std::uintptr_t address = entries[index].address;
+  std::optional<target> best;
+  const auto rank = [&](const target& t) { return std::pair(address < t.bytes.end, t.bytes.size()); };
+  const auto consider = [&](const target& t) {
+    // An index that steps over the whole of an object does not stay in it.
+    const bool fits = t.is_range || (t.bytes.size() > plan.stride && address + plan.end <= t.bytes.end && address < t.bytes.end);
+    if (t.bytes.holds(address) && !t.bytes.empty() && fits && (!best || rank(t) > rank(*best))) best = t;
+  };
+  const auto is_found = [&] { return best && best->is_range && address < best->bytes.end; };
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    if (form_->captures[i].kind == capture_kind::range) consider({entries[i].memory.bytes, form_->captures[i].layout, true, false});
+  for (std::size_t i = 0; i < entries.size() && !is_found(); ++i) {
+    const capture& root = form_->captures[i];
+    if (root.parent == none)
+      walk({{entries[i].address, entries[i].address + root.size}, root.layout, false, false}, [&](const target& t) {
+        consider(t);
+        return !is_found() && !address_book::instance().find(t.bytes.begin);
+      });
+  }
+  if (best) {
+    entries[index].memory = {best->bytes, nullptr, plan.written, best->is_range};
+    if (plan.deep) add_indirect(*best);
+  } else if (plan.accessed) {
+    raise("the kernel at " + kernel_->location + " follows the pointer '" + plan.name +
+          "', which leads to host memory of unknown extent; capture a std::span or the container itself, or use a ferry::buffer");
+  }
+}
+
+inline void capture_set::resolve(queue_state& q, const descriptor& kernel, const form& code, const kernel_image& image,
+                                 const void* closure) {
+  queue_ = &q;
+  kernel_ = &kernel;
+  form_ = &code;
+  symbols_ = image.symbols;
+  entries.assign(code.captures.size(), {});
+  indirect.clear();
+  wild_.clear();
+  has_indirect = false;
+  local_bytes = 0;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const capture& plan = code.captures[i];
+    entries[i].address = plan.parent != none ? value(plan.parent, plan.offset, sizeof(void*))
+                                             : reinterpret_cast<std::uintptr_t>(i == 0 ? closure : symbols_[plan.symbol]);
+    place(i);
+    has_indirect |= plan.deep;
+    if (const piece& own = entries[i].memory; plan.deep && !own.buffer && !own.bytes.empty()) {
+      const bool is_range = plan.kind == capture_kind::range;
+      add_indirect({is_range ? own.bytes : interval{entries[i].address, own.bytes.end}, plan.layout, is_range, !plan.written});
+    }
+  }
+  for (const std::size_t index : wild_) place_wild(index);
+  // A pointer that is stored in a buffer may lead to any other.
+  if (has_indirect && q.device.features.shared_virtual_memory)
+    address_book::instance().for_each([&](allocation& buffer) {
+      if (&buffer.device == &q.device) indirect.push_back({buffer.addresses, &buffer, code.indirect_writes, true});
+    });
+}
+
+inline bool capture_set::aliased() const {
+  for (const entry& writer : entries) {
+    if (!writer.memory.written) continue;
+    for (const entry& other : entries)
+      if (&other != &writer && other.memory.bytes.overlaps(writer.memory.bytes)) return true;
+    for (const parameter& p : form_->parameters) {
+      if (p.kind != parameter_kind::value || &entries[p.index] == &writer) continue;
+      const std::uintptr_t at = entries[p.index].address + p.offset;
+      if (writer.memory.bytes.overlaps({at, at + p.size})) return true;
+    }
+  }
+  return false;
+}
+
+} // namespace ferry::detail

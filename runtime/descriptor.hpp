@@ -1,0 +1,244 @@
+// The descriptor: all that the compiler tells the runtime about one kernel. Both sides include this file.
+//
+// Stored form: `descriptor_header`, then the fields in the order of their `fields` functions. Integers have the
+// host's byte order; strings and vectors start with a 32-bit count. The bytes hold no addresses: host symbols are
+// indices into a table that the compiler emits beside them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace ferry::detail {
+
+inline constexpr std::uint32_t descriptor_version = 1;
+inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
+inline constexpr std::int32_t none = -1;
+
+/// A kernel that follows pointers found in memory takes this many memory objects for them to point into.
+inline constexpr unsigned address_slots = 16;
+
+enum class capture_kind : std::uint8_t {
+  object,  ///< The target of a reference, a global variable or the closure. Its extent is known from its type.
+  range,   ///< The elements of a contiguous range, whose extent a host function reports.
+  pointer, ///< The target of a raw pointer. It must lie in a buffer or in something else that is captured.
+  local,   ///< The elements of a `local<T>`.
+};
+
+/// A piece of memory that the kernel reaches from its closure or from a global variable.
+struct capture {
+  std::string name;
+  capture_kind kind = capture_kind::object;
+  std::int32_t parent = none;      ///< The object that holds the pointer to this one; it comes earlier in the list.
+  std::int64_t offset = 0;         ///< Of that pointer in the parent.
+  std::int64_t range_offset = 0;   ///< Of the range object in the parent.
+  std::int32_t symbol = none;      ///< A range's extent function, or a global variable's address.
+  std::int32_t layout = none;      ///< Of the object or of one element; `none` if it holds no pointers.
+  std::int64_t begin = 0, end = 0; ///< The bytes of an object that the device needs.
+  std::uint64_t size = 0;          ///< Of a whole object.
+  std::uint64_t stride = 0;        ///< The largest step of a variable index.
+  std::uint32_t alignment = 1;
+  bool accessed = false; ///< The device reads or writes the bytes themselves.
+  bool written = false;
+  bool deep = false; ///< The device may follow pointers that are stored in the bytes.
+
+  static void fields(auto& c, auto& io) {
+    io(c.name, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size, c.stride, c.alignment, c.accessed,
+       c.written, c.deep);
+  }
+};
+
+enum class member_kind : std::uint8_t { nested, reference, range, pointer };
+
+/// A part of a type that leads to more memory.
+struct member {
+  member_kind kind = member_kind::nested;
+  std::uint64_t offset = 0;
+  std::uint64_t count = 1;    ///< Of nested objects in a row.
+  std::uint64_t size = 0;     ///< Of a nested object, a reference's target or a range's element.
+  std::int32_t layout = none; ///< Of the same.
+  std::int32_t symbol = none; ///< A range's extent function.
+  bool constant = false;      ///< The target cannot be written through this member.
+
+  static void fields(auto& m, auto& io) { io(m.kind, m.offset, m.count, m.size, m.layout, m.symbol, m.constant); }
+};
+
+struct layout {
+  std::uint64_t size = 0;
+  std::vector<member> members;
+
+  static void fields(auto& l, auto& io) { io(l.size, l.members); }
+};
+
+enum class parameter_kind : std::uint8_t {
+  // Scalars. They move to the spill buffer when there are too many.
+  value,        ///< `size` bytes at `offset` in capture `index`.
+  address,      ///< The host address of capture `index`.
+  offset,       ///< Where capture `index` starts in its memory object, or in the launch's local memory.
+  symbol,       ///< The host address of symbol `index`.
+  launch_value, ///< See `launch_slot` in primitives.hpp.
+  kernel_id,    ///< Names this form in a failure record.
+  // Pointers.
+  memory,        ///< The memory object that holds capture `index`.
+  local_memory,  ///< Holds every `local<T>`.
+  scratch,       ///< `scratch_bytes` of global memory for each group.
+  failure,       ///< A `failure_record`.
+  address_table, ///< A count, then `address_entry` records in ascending order.
+  address_slot,  ///< Memory object `index` of that table.
+  spill,         ///< Eight bytes for each spilled scalar, in order.
+};
+
+constexpr bool is_scalar(parameter_kind kind) { return kind < parameter_kind::memory; }
+
+/// One argument of the entry point, or one word of its spill buffer.
+struct parameter {
+  parameter_kind kind = parameter_kind::value;
+  std::int32_t index = 0;
+  std::int64_t offset = 0;
+  std::uint8_t size = 8;
+  bool spilled = false;
+  std::string name{}; ///< Of a value.
+
+  static void fields(auto& p, auto& io) { io(p.kind, p.index, p.offset, p.size, p.spilled, p.name); }
+};
+
+/// Maps host addresses from `begin` to `end`, inclusive, to the device: add `delta` and the slot's own address.
+/// A slot of `address_slots` or more adds nothing.
+struct address_entry {
+  std::uint64_t begin, end, delta, slot;
+};
+
+/// The delta of an address that the launch does not know.
+inline constexpr std::uint64_t missing_delta = std::uint64_t{1} << 63;
+
+/// Filled by the first item that fails.
+struct failure_record {
+  std::uint32_t failed, kernel_id;
+  std::uint64_t site, item[3];
+};
+
+enum feature : std::uint8_t {
+  feature_double = 1,
+  feature_atomics64 = 2,
+  feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
+};
+
+/// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
+struct form {
+  std::uint32_t group_size = 0; ///< The physical group size that it assumes, or 0.
+  bool distinct = false;        ///< It assumes that nothing it writes is also reached through another capture.
+  bool indirect_writes = false; ///< It may write through pointers that it finds in memory.
+  std::uint8_t features = 0;
+  std::uint64_t private_bytes = 0, local_bytes = 0, scratch_bytes = 0;
+  std::vector<capture> captures; ///< The first is the closure.
+  std::vector<parameter> parameters;
+  std::vector<std::string> failures; ///< The message of each place that can fail.
+  std::string opencl_c, spirv;
+
+  static void fields(auto& f, auto& io) {
+    io(f.group_size, f.distinct, f.indirect_writes, f.features, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures,
+       f.parameters, f.failures, f.opencl_c, f.spirv);
+  }
+};
+
+struct descriptor {
+  std::string location; ///< file:line of the launch.
+  std::uint8_t kind = 0; ///< A `launch_kind`.
+  std::vector<layout> layouts;
+  std::vector<form> forms;
+
+  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.layouts, d.forms); }
+};
+
+inline constexpr const char* entry_point_name = "ferry_kernel";
+
+struct descriptor_header {
+  char magic[8];
+  std::uint32_t version, size; ///< `size` counts the header too.
+  std::uint64_t hash;          ///< Of what follows the header.
+};
+
+/// FNV-1a.
+constexpr std::uint64_t hash_bytes(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash;
+}
+
+struct descriptor_writer {
+  std::string bytes;
+
+  void operator()(const auto&... values) { (put(values), ...); }
+
+  template <class T> void put(const T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else if constexpr (requires { value.size(); }) {
+      put(static_cast<std::uint32_t>(value.size()));
+      for (const auto& element : value) put(element);
+    } else {
+      T::fields(value, *this);
+    }
+  }
+};
+
+struct descriptor_reader {
+  std::string_view rest;
+  bool ok = true;
+
+  void operator()(auto&... values) { (get(values), ...); }
+
+  template <class T> void get(T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      std::uint8_t byte = 0;
+      get(byte);
+      value = byte != 0;
+    } else if constexpr (std::is_scalar_v<T>) {
+      ok = ok && rest.size() >= sizeof value;
+      if (!ok) return;
+      std::memcpy(&value, rest.data(), sizeof value);
+      rest.remove_prefix(sizeof value);
+    } else if constexpr (requires { value.size(); }) {
+      std::uint32_t count = 0;
+      get(count);
+      while (ok && count-- != 0) {
+        value.push_back({});
+        get(value.back());
+      }
+    } else {
+      T::fields(value, *this);
+    }
+  }
+};
+
+inline std::string serialize(const descriptor& kernel) {
+  descriptor_writer writer;
+  writer(kernel);
+  descriptor_header header{{},
+                           descriptor_version,
+                           static_cast<std::uint32_t>(sizeof header + writer.bytes.size()),
+                           hash_bytes(writer.bytes)};
+  descriptor_magic.copy(header.magic, sizeof header.magic);
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + writer.bytes;
+}
+
+/// Reads the descriptor that `bytes` starts with. Empty if it is damaged or of another version.
+inline std::optional<descriptor> deserialize(std::string_view bytes) {
+  descriptor_header header{};
+  if (bytes.size() < sizeof header || !bytes.starts_with(descriptor_magic)) return {};
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.version != descriptor_version || header.size < sizeof header || header.size > bytes.size()) return {};
+  descriptor_reader reader{bytes.substr(sizeof header, header.size - sizeof header)};
+  if (hash_bytes(reader.rest) != header.hash) return {};
+  descriptor kernel;
+  reader(kernel);
+  if (!reader.ok || kernel.forms.empty()) return {};
+  return kernel;
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,233 @@
+// One launch: picks the form, sets its arguments and enqueues its pieces.
+#pragma once
+
+#include <ferry/runtime/geometry.hpp>
+#include <ferry/runtime/residency.hpp>
+
+namespace ferry::detail {
+
+inline loaded_kernel& load_kernel(device_resources& resources, const kernel_image& image) {
+  descriptor_header header{};
+  std::memcpy(&header, image.descriptor, sizeof header);
+  if (const auto it = resources.kernels.find(header.hash); it != resources.kernels.end()) return it->second;
+  std::optional<descriptor> description = deserialize({image.descriptor, header.size});
+  if (!description) raise("a kernel was compiled by another version of Ferry's plugin; compile it again with this one");
+  const std::size_t forms = description->forms.size();
+  const std::uint32_t first_id = resources.next_kernel_id;
+  resources.next_kernel_id += static_cast<std::uint32_t>(forms);
+  return resources.kernels[header.hash] = {std::move(*description), std::vector<std::unique_ptr<program>>(forms), first_id};
+}
+
+class dispatch {
+public:
+  dispatch(queue_state& q, const kernel_image& image, const launch_request& request, capture_set& captures)
+      : queue_(q), device_(q.device), image_(image), request_(request), captures_(captures),
+        kernel_(load_kernel(*q.device.resources, image)), kind_(static_cast<launch_kind>(kernel_.description.kind)),
+        asked_{request.settings.group_size.x, request.settings.group_size.y, request.settings.group_size.z} {}
+
+  void run(const void* closure, std::unique_lock<std::mutex>& lock);
+
+private:
+  void choose_form(const void* closure);
+  bool suits(const form& candidate) const;
+  void choose_geometry();
+  void set_arguments(residency& memory);
+  std::uint64_t scalar(const parameter& p, const residency& memory) const;
+  memory_argument failure_memory();
+  void enqueue_pieces();
+  void enqueue(const triple& origin, const triple& groups);
+  const std::string& location() const { return kernel_.description.location; }
+  [[noreturn]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
+    device_.fail("the kernel at " + location() + " asks for " + std::to_string(wanted) + " " + what + ", but the limit is " +
+                 std::to_string(limit));
+  }
+
+  queue_state& queue_;
+  device_state& device_;
+  const kernel_image& image_;
+  const launch_request& request_;
+  capture_set& captures_;
+  loaded_kernel& kernel_;
+  launch_kind kind_;
+  triple asked_; ///< The group's shape; empty if the choice is free.
+  const form* form_ = nullptr;
+  program* program_ = nullptr;
+  triple shape_{}, groups_{};
+  std::size_t budget_ = 0, local_bytes_ = 0; ///< Groups in one piece; bytes for `local<T>`.
+};
+
+inline bool dispatch::suits(const form& candidate) const {
+  if (candidate.group_size == 0) return true;
+  if (candidate.group_size > device_.limits.max_group_size) return false;
+  // A group of one keeps the group's variables on a thread's stack.
+  constexpr std::size_t largest_stack = std::size_t{256} << 10;
+  if (candidate.group_size == 1 && candidate.private_bytes > largest_stack) return false;
+  if (product(asked_) != 0) return candidate.group_size == product(asked_);
+  return (candidate.group_size == 1) == (device_.is_cpu && device_.quirk.one_item_groups);
+}
+
+inline void dispatch::choose_form(const void* closure) {
+  const auto& forms = kernel_.description.forms;
+  // The last form assumes nothing, so the loop ends with it at the latest.
+  for (std::size_t i = 0; i < forms.size(); ++i) {
+    form_ = &forms[i];
+    if (!suits(*form_)) continue;
+    captures_.resolve(queue_, kernel_.description, *form_, image_, closure);
+    if (form_->distinct && captures_.aliased()) continue;
+
+    // The kernel rounds the start of its `local<T>` up to the strictest alignment among them.
+    std::size_t padding = 16;
+    for (const capture& c : form_->captures)
+      if (c.kind == capture_kind::local) padding = std::max<std::size_t>(padding, c.alignment);
+    local_bytes_ = round_up(captures_.local_bytes, 4);
+    if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
+      refuse("bytes of local memory for each group", form_->local_bytes + local_bytes_, device_.limits.local_memory);
+    // Drivers align to 16 bytes or more, so the last bytes of local memory are not needed for that much.
+    local_bytes_ = padding > 16 ? local_bytes_ + padding
+                                : std::min(local_bytes_ + padding, device_.limits.local_memory - form_->local_bytes);
+    if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
+      refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_, device_.limits.local_memory);
+
+    if (!kernel_.programs[i]) kernel_.programs[i] = std::make_unique<program>(device_, queue_.context(), *form_, location());
+    program_ = kernel_.programs[i].get();
+    if (form_->group_size <= program_->max_group_size) return;
+  }
+}
+
+inline void dispatch::choose_geometry() {
+  const std::size_t widest = widest_group(device_, *form_, program_->max_group_size);
+  if (kind_ == launch_kind::flat && product(asked_) == 0)
+    shape_ = flat_group_shape(device_, request_.size, widest);
+  else if (kind_ == launch_kind::flat || kind_ == launch_kind::items)
+    shape_ = asked_;
+  else if (form_->group_size != 0 || product(asked_) != 0)
+    shape_ = {form_->group_size != 0 ? form_->group_size : product(asked_), 1, 1};
+  else if (device_.is_cpu && (device_.quirk.one_item_groups || kind_ == launch_kind::persistent))
+    shape_ = {1, 1, 1};
+  else
+    shape_ = {std::min(widest, gpu_group_size), 1, 1};
+
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (shape_[axis] > device_.max_group_shape[axis]) refuse("items along one side of a group", shape_[axis], device_.max_group_shape[axis]);
+    groups_[axis] = kind_ == launch_kind::flat ? divide_up(request_.size[axis], shape_[axis]) : request_.size[axis];
+  }
+  if (product(shape_) > program_->max_group_size) refuse("items in each group", product(shape_), program_->max_group_size);
+
+  // Drivers count a launch's groups in 32 bits.
+  constexpr std::size_t most_groups = std::size_t{1} << 30, most_scratch = std::size_t{64} << 20;
+  budget_ = form_->scratch_bytes == 0 ? most_groups : std::max<std::size_t>(most_scratch / form_->scratch_bytes, 1);
+}
+
+inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memory) const {
+  switch (p.kind) {
+  case parameter_kind::value: return captures_.value(p.index, p.offset, p.size);
+  case parameter_kind::address: return captures_.entries[p.index].address;
+  case parameter_kind::symbol: return reinterpret_cast<std::uintptr_t>(image_.symbols[p.index]);
+  case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
+  default:
+    const capture_set::entry& entry = captures_.entries[p.index];
+    return form_->captures[p.index].kind == capture_kind::local ? entry.local_offset : memory.locate(entry.memory, entry.address).offset;
+  }
+}
+
+inline memory_argument dispatch::failure_memory() {
+  if (!queue_.failure) {
+    auto record = allocate(queue_, sizeof(failure_record));
+    queue_.zero(*record, record->addresses);
+    queue_.failure = std::move(record);
+  }
+  queue_.may_have_failed = true;
+  return memory_argument::of(*queue_.failure);
+}
+
+inline void dispatch::set_arguments(residency& memory) {
+  std::vector<std::byte> spill;
+  cl_uint index = 0;
+  for (const parameter& p : form_->parameters) {
+    if (p.spilled) {
+      const auto bytes = std::bit_cast<std::array<std::byte, 8>>(scalar(p, memory));
+      spill.insert(spill.end(), bytes.begin(), bytes.end());
+      continue;
+    }
+    switch (p.kind) {
+    case parameter_kind::launch_value: break; // Set for each piece.
+    case parameter_kind::local_memory: program_->set_local(index, local_bytes_); break;
+    case parameter_kind::memory:
+      program_->set_memory(index, memory.locate(captures_.entries[p.index].memory, captures_.entries[p.index].address).memory);
+      break;
+    case parameter_kind::scratch:
+      program_->set_memory(index, memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));
+      break;
+    case parameter_kind::failure: program_->set_memory(index, failure_memory()); break;
+    case parameter_kind::address_table: program_->set_memory(index, memory.address_table(program_->kernel(), location())); break;
+    case parameter_kind::address_slot:
+      program_->set_memory(index, std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{});
+      break;
+    case parameter_kind::spill: program_->set_memory(index, memory.upload(std::exchange(spill, {}))); break;
+    default: program_->set_scalar(index, scalar(p, memory), p.size);
+    }
+    ++index;
+  }
+}
+
+inline void dispatch::enqueue(const triple& origin, const triple& groups) {
+  cl_uint index = 0;
+  for (const parameter& p : form_->parameters) {
+    if (p.kind == parameter_kind::launch_value) {
+      const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? shape_[axis] : 1;
+      program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis], p.size);
+    }
+    index += !p.spilled;
+  }
+  const triple items{groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]};
+  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(), shape_.data(),
+                                               0, nullptr, nullptr);
+  if (status != CL_SUCCESS) device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
+  totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);
+}
+
+inline void dispatch::enqueue_pieces() {
+  using namespace std::chrono_literals;
+  const auto slice = request_.settings.time_slice.value_or(device_.features.watchdog ? 100ms : 0ms);
+  const bool sliced = slice > 0ms && kind_ != launch_kind::persistent;
+  // A sliced launch starts with enough groups to fill the device, and then follows the measured rate.
+  std::size_t budget = sliced ? std::min(budget_, 8 * device_.limits.compute_units) : budget_;
+  for (piece_cursor cursor(groups_, shape_); !cursor.done();) {
+    const triple box = cursor.box(budget);
+    const auto start = sliced ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
+    enqueue(cursor.origin, box);
+    cursor.advance(box);
+    if (!sliced || cursor.done()) continue;
+    queue_.wait_locked();
+    const double growth = std::min(std::chrono::duration<double>(slice) / (std::chrono::steady_clock::now() - start), 8.0);
+    budget = std::clamp<std::size_t>(static_cast<std::size_t>(static_cast<double>(product(box)) * growth),
+                                     std::min(budget_, device_.limits.compute_units), budget_);
+  }
+}
+
+inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& lock) {
+  if (kind_ == launch_kind::items && product(asked_) == 0) raise("the kernel at " + location() + " has groups of no items");
+  queue_.begin_work();
+  choose_form(closure);
+  choose_geometry();
+  residency memory(queue_, captures_);
+  wait_on_error guard(queue_);
+  set_arguments(memory);
+  enqueue_pieces();
+  if (!memory.fetch()) return guard.dismiss();
+  const std::string failure = queue_.finish(lock);
+  guard.dismiss();
+  memory.write_back();
+  if (!failure.empty()) raise(failure);
+}
+
+FERRY_API void enqueue_kernel(queue& q, const kernel_image& image, const void* closure, const launch_request& request) {
+  if (std::ranges::find(request.size, 0U) != request.size.end()) return;
+  queue_state& state = access::state(q);
+  std::unique_lock lock(state.device.mutex);
+  // Shared by the device's launches so that it need not allocate. A launch is done with it before it waits.
+  if (!state.device.resources->captures) state.device.resources->captures = std::make_shared<capture_set>();
+  dispatch(state, image, request, *state.device.resources->captures).run(closure, lock);
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,118 @@
+// Device memory. Each allocation has a range of host addresses: shared virtual memory where the device has it, and
+// otherwise a reservation that cannot be read.
+#pragma once
+
+#include <ferry/runtime/device_state.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <sys/mman.h>
+
+namespace ferry::detail {
+
+/// Host addresses from `begin` up to `end`.
+struct interval {
+  std::uintptr_t begin = 0, end = 0;
+
+  static interval of(byte_range bytes) {
+    const auto start = reinterpret_cast<std::uintptr_t>(bytes.data);
+    return {start, start + bytes.size};
+  }
+  std::size_t size() const { return end - begin; }
+  bool empty() const { return begin == end; }
+  bool overlaps(interval other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
+  /// A pointer to the end belongs to the interval too.
+  bool holds(std::uintptr_t address) const { return begin <= address && address <= end; }
+  void include(interval other) {
+    if (other.empty()) return;
+    *this = empty() ? other : interval{std::min(begin, other.begin), std::max(end, other.end)};
+  }
+};
+
+inline std::byte* as_pointer(std::uintptr_t address) { return std::bit_cast<std::byte*>(address); }
+inline std::size_t round_up(std::size_t n, std::size_t step) { return (n + step - 1) / step * step; }
+
+/// What one queue's unfinished work does with an allocation.
+struct pending_use {
+  std::shared_ptr<queue_state> queue;
+  std::uint64_t serial = 0;
+  interval read, written;
+};
+
+/// Says which allocation an address lies in.
+class address_book {
+public:
+  [[gnu::visibility("default")]] static address_book& instance() {
+    static auto* const book = new address_book;
+    return *book;
+  }
+
+  void add(interval addresses, allocation* memory) {
+    const std::lock_guard lock(mutex_);
+    entries_[addresses.end] = {addresses.begin, memory};
+  }
+  void remove(interval addresses) {
+    const std::lock_guard lock(mutex_);
+    entries_.erase(addresses.end);
+  }
+  allocation* find(std::uintptr_t address) {
+    const std::lock_guard lock(mutex_);
+    const auto it = entries_.lower_bound(address);
+    return it != entries_.end() && it->second.first <= address ? it->second.second : nullptr;
+  }
+  /// `visit` must not use the book.
+  void for_each(auto visit) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& entry : entries_) visit(*entry.second.second);
+  }
+
+private:
+  std::mutex mutex_;
+  std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
+};
+
+FERRY_API std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
+
+struct allocation {
+  /// Keeps an end pointer out of the next allocation, and gives a narrow atomic its whole word.
+  static constexpr std::size_t slack = 8;
+
+  /// `addresses` stays empty if the driver is out of memory.
+  allocation(device_state& device, cl_context context, std::size_t size) : device(device), context(context) {
+    const std::size_t padded = std::min(size + slack, device.limits.max_allocation);
+    void* start = nullptr;
+    if (device.features.shared_virtual_memory) {
+      start = clSVMAlloc(context, CL_MEM_READ_WRITE, padded, 0);
+    } else {
+      // A CPU driver that allocates lazily cannot report a failure.
+      cl_int status = CL_SUCCESS;
+      object.reset(clCreateBuffer(context, CL_MEM_READ_WRITE | (device.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0), padded, nullptr, &status));
+      if (is_out_of_memory(status)) return;
+      device.check(status, "clCreateBuffer");
+      start = mmap(nullptr, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    }
+    if (start && start != MAP_FAILED) addresses = interval::of({start, size});
+  }
+  allocation(const allocation&) = delete;
+  allocation& operator=(const allocation&) = delete;
+  ~allocation() {
+    if (addresses.empty() || exiting) return;
+    if (object)
+      munmap(as_pointer(addresses.begin), addresses.size() + slack);
+    else
+      clSVMFree(context, as_pointer(addresses.begin));
+  }
+
+  device_state& device;
+  cl_context context;
+  memory_handle object; ///< Null for shared virtual memory.
+  interval addresses;
+  std::uint64_t id = next_serial(); ///< Unlike a handle, never used again.
+  std::vector<pending_use> uses;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,91 @@
+// The OpenCL API, with checked results and owned handles.
+#pragma once
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+#ifndef CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#endif
+#include <CL/cl.h>
+#include <ferry/error.hpp>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace ferry::detail {
+
+/// For problems that turn up where nothing can be thrown.
+inline void report(std::string_view message) noexcept {
+  std::fprintf(stderr, "ferry: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+[[noreturn]] inline void raise(const std::string& message) {
+#ifdef __cpp_exceptions
+  throw error(message);
+#else
+  report(message);
+  std::abort();
+#endif
+}
+
+/// Runs `action` in a destructor or the like.
+inline void or_report(auto action) noexcept {
+#ifdef __cpp_exceptions
+  try {
+    action();
+  } catch (const std::exception& problem) {
+    report(problem.what());
+  }
+#else
+  action();
+#endif
+}
+
+inline bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+}
+
+inline std::string describe_status(cl_int status, const char* call) {
+  const char* advice = is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
+                       : status == CL_OUT_OF_RESOURCES
+                           ? "out of resources, or a kernel accessed memory out of bounds; Oclgrind can find such an access"
+                           : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
+  return std::string(call) + " failed with OpenCL error " + std::to_string(status) + ": " + advice;
+}
+
+/// Set once the process has begun to exit. Drivers may be gone by then, so handles are left to the system.
+[[gnu::visibility("default")]] inline std::atomic<bool> exiting{false};
+
+template <auto Release> struct releaser {
+  void operator()(auto* handle) const noexcept {
+    if (exiting.load(std::memory_order_relaxed)) return;
+    if (const cl_int status = Release(handle); status != CL_SUCCESS) report(describe_status(status, "releasing a handle"));
+  }
+};
+
+template <class Handle, auto Release> using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+using context_handle = owned<cl_context, clReleaseContext>;
+using queue_handle = owned<cl_command_queue, clReleaseCommandQueue>;
+using memory_handle = owned<cl_mem, clReleaseMemObject>;
+using program_handle = owned<cl_program, clReleaseProgram>;
+using kernel_handle = owned<cl_kernel, clReleaseKernel>;
+using event_handle = owned<cl_event, clReleaseEvent>;
+
+/// Reads a string through one of the clGet...Info functions. Empty if the driver does not know the question.
+inline std::string query_text(auto get, auto... question) {
+  std::size_t size = 0;
+  if (get(question..., 0, nullptr, &size) != CL_SUCCESS) return {};
+  std::string text(size, '\0');
+  if (get(question..., size, text.data(), nullptr) != CL_SUCCESS) return {};
+  text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
+  return text;
+}
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+} // namespace ferry::detail

@@ -1,0 +1,281 @@
+// Queues: order between them, what waits for their work to finish, and the failures of their kernels.
+#pragma once
+
+#include <ferry/runtime/program.hpp>
+
+#include <deque>
+#include <unordered_map>
+#include <utility>
+
+namespace ferry::detail {
+
+class capture_set;
+
+/// What a device has once it is in use. Guarded by its mutex, as is everything in this file unless it says otherwise.
+struct device_resources {
+  context_handle context;
+  std::vector<std::weak_ptr<queue_state>> queues;
+  std::unordered_map<std::uint64_t, loaded_kernel> kernels; ///< By the descriptor's hash.
+  std::uint32_t next_kernel_id = 0;
+  std::multimap<std::size_t, std::unique_ptr<allocation>> pool; ///< Free blocks, by size.
+  std::size_t pooled_bytes = 0;
+  std::shared_ptr<capture_set> captures;
+};
+
+struct queue_state : std::enable_shared_from_this<queue_state> {
+  explicit queue_state(device_state& device) : device(device) {
+    if (!device.resources) {
+      const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
+      auto context = device.create<context_handle>("clCreateContext", clCreateContext, properties, 1U, &device.id, nullptr, nullptr);
+      device.resources = new device_resources;
+      device.resources->context = std::move(context);
+    }
+    handle = device.create<queue_handle>("clCreateCommandQueue", clCreateCommandQueue, context(), device.id, 0U);
+  }
+
+  cl_context context() const { return device.resources->context.get(); }
+
+  /// Call before enqueueing each piece of work.
+  void begin_work();
+  /// Makes the work that begins wait for other queues' conflicting use of these bytes, and notes its own.
+  void use(allocation& memory, interval bytes, bool writes);
+  /// Keeps `thing` alive until the work so far is done.
+  void retire(std::shared_ptr<const void> thing);
+  /// Lets go of what finished work kept alive.
+  void reap();
+  /// Waits for the work so far, with the lock released meanwhile. Returns the message of a failure among it.
+  std::string finish(std::unique_lock<std::mutex>& lock);
+
+  void write(allocation& to, std::uintptr_t at, const void* from, std::size_t size);
+  void read(allocation& from, std::uintptr_t at, void* to, std::size_t size);
+  void copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at);
+  void zero(allocation& memory, interval bytes);
+  void wait_locked() const { device.check(clFinish(handle.get()), "clFinish"); }
+
+  device_state& device;
+  queue_handle handle;
+  std::uint64_t serial = 0, finished = 0; ///< Count the work begun, and the work known to be done.
+  std::unique_ptr<allocation> failure;    ///< A `failure_record`, once a kernel has needed one.
+  bool may_have_failed = false;
+
+private:
+  event_handle mark();
+  void follow(queue_state& other);
+  std::string describe(const failure_record& record) const;
+
+  struct predecessor {
+    std::weak_ptr<queue_state> queue;
+    std::uint64_t serial; ///< This queue's later work comes after so much of that one's.
+  };
+  std::vector<predecessor> predecessors_;
+  std::deque<std::pair<event_handle, std::shared_ptr<const void>>> retired_;
+};
+
+/// Waits where nothing can be thrown. Takes the device's lock.
+inline void drain(queue_state& q) noexcept {
+  if (exiting) return;
+  std::unique_lock lock(q.device.mutex);
+  if (q.finished == q.serial && !q.may_have_failed) return;
+  or_report([&] {
+    if (const std::string failure = q.finish(lock); !failure.empty()) report(failure);
+  });
+}
+
+/// Some drivers crash if work is pending when the process exits, and a static destructor is too late to wait.
+struct thread_drain {
+  ~thread_drain() {
+    gone = true;
+    for (const auto& entry : queues)
+      if (const auto q = entry.lock()) drain(*q);
+  }
+
+  static void add(queue_state& q) {
+    static thread_local thread_drain self;
+    if (gone) return;
+    std::erase_if(self.queues, [](const auto& entry) { return entry.expired(); });
+    if (std::ranges::none_of(self.queues, [&](const auto& entry) { return entry.lock().get() == &q; }))
+      self.queues.push_back(q.weak_from_this());
+  }
+
+  static inline thread_local bool gone = false;
+  std::vector<std::weak_ptr<queue_state>> queues;
+};
+
+inline void queue_state::begin_work() {
+  static thread_local const queue_state* last = nullptr;
+  // An idle queue may be a new one at an old address.
+  if (std::exchange(last, this) != this || serial == 0) thread_drain::add(*this);
+  ++serial;
+}
+
+inline event_handle queue_state::mark() {
+  cl_event event = nullptr;
+  device.check(clEnqueueMarkerWithWaitList(handle.get(), 0, nullptr, &event), "clEnqueueMarkerWithWaitList");
+  event_handle marker(event);
+  device.check(clFlush(handle.get()), "clFlush");
+  return marker;
+}
+
+inline void queue_state::follow(queue_state& other) {
+  const event_handle marker = other.mark();
+  cl_event event = marker.get();
+  device.check(clEnqueueBarrierWithWaitList(handle.get(), 1, &event, nullptr), "clEnqueueBarrierWithWaitList");
+  std::erase_if(predecessors_, [&](const predecessor& p) { return p.queue.expired() || p.queue.lock().get() == &other; });
+  predecessors_.push_back({other.weak_from_this(), other.serial});
+}
+
+inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
+  std::erase_if(memory.uses, [&](const pending_use& u) { return u.queue.get() != this && u.serial <= u.queue->finished; });
+  pending_use* own = nullptr;
+  for (pending_use& other : memory.uses) {
+    if (other.queue.get() == this)
+      own = &other;
+    else if ((other.written.overlaps(bytes) || (writes && other.read.overlaps(bytes))) &&
+             std::ranges::none_of(predecessors_, [&](const predecessor& p) {
+               return p.serial >= other.serial && p.queue.lock() == other.queue;
+             }))
+      follow(*other.queue);
+  }
+  if (!own) own = &memory.uses.emplace_back(pending_use{shared_from_this(), 0, {}, {}});
+  if (own->serial <= finished) own->read = own->written = {};
+  own->serial = serial;
+  (writes ? own->written : own->read).include(bytes);
+}
+
+inline void queue_state::retire(std::shared_ptr<const void> thing) {
+  retired_.emplace_back(mark(), std::move(thing));
+  // A host that runs far ahead of the device would otherwise hold memory without bound.
+  constexpr std::size_t most_retired = 64;
+  if (cl_event oldest = retired_.front().first.get(); retired_.size() > most_retired)
+    device.check(clWaitForEvents(1, &oldest), "clWaitForEvents");
+  reap();
+}
+
+inline void queue_state::reap() {
+  while (!retired_.empty()) {
+    cl_int status = CL_COMPLETE;
+    device.check(clGetEventInfo(retired_.front().first.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+                 "clGetEventInfo");
+    if (status > CL_COMPLETE) return;
+    retired_.pop_front();
+  }
+}
+
+inline std::string queue_state::describe(const failure_record& record) const {
+  for (const auto& [hash, kernel] : device.resources->kernels) {
+    const descriptor& about = kernel.description;
+    const std::size_t index = record.kernel_id - kernel.first_id;
+    if (index >= about.forms.size() || record.site >= about.forms[index].failures.size()) continue;
+    std::string item = std::to_string(record.item[0]);
+    if (record.item[1] != 0 || record.item[2] != 0)
+      item = "x=" + item + " y=" + std::to_string(record.item[1]) + " z=" + std::to_string(record.item[2]);
+    const auto kind = static_cast<launch_kind>(about.kind);
+    const char* who = kind == launch_kind::flat || kind == launch_kind::items ? " (item " : " (group ";
+    return about.forms[index].failures[record.site] + who + item + " of the kernel launched at " + about.location +
+           ", on '" + device.name + "')";
+  }
+  return "a kernel on '" + device.name + "' failed, and overwrote the record of why";
+}
+
+inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
+  const auto record = may_have_failed ? std::make_shared<failure_record>() : nullptr;
+  if (std::exchange(may_have_failed, false)) {
+    read(*failure, failure->addresses.begin, record.get(), sizeof *record);
+    zero(*failure, failure->addresses);
+  }
+  const std::uint64_t target = serial;
+  lock.unlock();
+  const cl_int status = clFinish(handle.get());
+  lock.lock();
+  device.check(status, "clFinish");
+  finished = std::max(finished, target);
+  reap();
+  if (record && record->failed != 0) return describe(*record);
+  // The results may also be spoilt by work that this queue's work waited for.
+  for (const predecessor& p : std::exchange(predecessors_, {}))
+    if (const auto other = p.queue.lock(); other && other->may_have_failed && other->finished < p.serial)
+      if (std::string message = other->finish(lock); !message.empty()) return message;
+  return {};
+}
+
+inline void queue_state::write(allocation& to, std::uintptr_t at, const void* from, std::size_t size) {
+  use(to, {at, at + size}, true);
+  device.check(to.object ? clEnqueueWriteBuffer(handle.get(), to.object.get(), CL_FALSE, at - to.addresses.begin, size, from, 0, nullptr, nullptr)
+                         : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), from, size, 0, nullptr, nullptr),
+               "a transfer to the device");
+  totals.bytes_to_device += size;
+}
+
+inline void queue_state::read(allocation& from, std::uintptr_t at, void* to, std::size_t size) {
+  use(from, {at, at + size}, false);
+  device.check(from.object ? clEnqueueReadBuffer(handle.get(), from.object.get(), CL_FALSE, at - from.addresses.begin, size, to, 0, nullptr, nullptr)
+                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, to, as_pointer(at), size, 0, nullptr, nullptr),
+               "a transfer from the device");
+  if (&from != failure.get()) totals.bytes_to_host += size;
+}
+
+inline void queue_state::copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at) {
+  use(from, bytes, false);
+  use(to, {at, at + bytes.size()}, true);
+  device.check(from.object ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(), bytes.begin - from.addresses.begin,
+                                                 at - to.addresses.begin, bytes.size(), 0, nullptr, nullptr)
+                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin), bytes.size(), 0, nullptr, nullptr),
+               "a copy on the device");
+}
+
+inline void queue_state::zero(allocation& memory, interval bytes) {
+  use(memory, bytes, true);
+  // Some drivers copy the pattern one instance at a time.
+  static constexpr std::byte zeros[16]{};
+  const std::size_t pattern = std::size_t{1} << std::countr_zero(bytes.begin | bytes.end | sizeof zeros);
+  device.check(memory.object ? clEnqueueFillBuffer(handle.get(), memory.object.get(), zeros, pattern, bytes.begin - memory.addresses.begin,
+                                                   bytes.size(), 0, nullptr, nullptr)
+                             : clEnqueueSVMMemFill(handle.get(), as_pointer(bytes.begin), zeros, pattern, bytes.size(), 0, nullptr, nullptr),
+               "clearing device memory");
+}
+
+/// While work that uses the caller's memory is being enqueued, an error must not let that memory go.
+class wait_on_error {
+public:
+  explicit wait_on_error(queue_state& q) : queue_(&q) {}
+  wait_on_error(const wait_on_error&) = delete;
+  wait_on_error& operator=(const wait_on_error&) = delete;
+  ~wait_on_error() {
+    if (!queue_) return;
+    if (const cl_int status = clFinish(queue_->handle.get()); status != CL_SUCCESS) report(describe_status(status, "clFinish"));
+  }
+  void dismiss() { queue_ = nullptr; }
+
+private:
+  queue_state* queue_;
+};
+
+} // namespace ferry::detail
+
+namespace ferry {
+
+FERRY_API queue::queue() : queue(default_device()) {}
+
+FERRY_API queue::queue(ferry::device on) {
+  detail::device_state& device = detail::access::state(on);
+  const std::lock_guard lock(device.mutex);
+  auto state = std::make_shared<detail::queue_state>(device);
+  std::erase_if(device.resources->queues, [](const auto& entry) { return entry.expired(); });
+  device.resources->queues.push_back(state);
+  // Allocations keep the state alive too, so the user's handles have a count of their own.
+  state_ = {state.get(), [state](detail::queue_state*) mutable {
+              detail::drain(*state);
+              const std::lock_guard guard(state->device.mutex);
+              state->failure.reset();
+              state.reset();
+            }};
+}
+
+FERRY_API void queue::wait() {
+  std::unique_lock lock(state_->device.mutex);
+  if (const std::string failure = state_->finish(lock); !failure.empty()) detail::raise(failure);
+}
+
+FERRY_API device queue::device() const { return detail::access::wrap(state_->device); }
+
+} // namespace ferry

@@ -1,0 +1,35 @@
+// Facts about single drivers, which OpenCL's queries do not give. No other file names a driver.
+#pragma once
+
+#include <ferry/runtime/opencl.hpp>
+
+namespace ferry::detail {
+
+struct quirks {
+  const char* platform = "";    ///< Part of the platform's name.
+  bool last_resort = false;     ///< Never the default device.
+  bool inline_ptx = false;      ///< The compiler takes inline PTX.
+  bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
+  bool cannot_wait = false;     ///< One group must not wait for another.
+  const char* build_options = "";
+};
+
+inline constexpr quirks quirk_table[] = {
+    // It takes no SPIR-V and has no OpenCL C 2.0 atomics, and `mem_fence` does not order memory between groups.
+    {.platform = "NVIDIA", .inline_ptx = true},
+    // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
+    {.platform = "Portable Computing Language", .one_item_groups = true},
+    // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
+    // also reports races on plain data that atomics protect.
+    {.platform = "Oclgrind", .cannot_wait = true, .build_options = " -cl-opt-disable"},
+    // It silently stops any loop after 65,535 turns.
+    {.platform = "rusticl", .last_resort = true, .cannot_wait = true},
+};
+
+inline quirks quirks_of(std::string_view platform_name) {
+  for (const quirks& entry : quirk_table)
+    if (contains(platform_name, entry.platform)) return entry;
+  return {};
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,109 @@
+// Explicit copies, and pinned host memory.
+#pragma once
+
+#include <ferry/runtime/allocator.hpp>
+#include <ferry/runtime/discovery.hpp>
+
+#include <cstring>
+
+namespace ferry::detail {
+
+/// The allocation that holds all of `bytes`; null if they are on the host.
+inline allocation* owner_of(interval bytes) {
+  allocation* memory = address_book::instance().find(bytes.begin);
+  if (memory && bytes.end > memory->addresses.end)
+    raise("a range reaches " + std::to_string(bytes.end - memory->addresses.end) + " bytes past the end of its buffer");
+  return memory;
+}
+
+FERRY_API bool is_device_memory(const void* address) {
+  return address_book::instance().find(reinterpret_cast<std::uintptr_t>(address)) != nullptr;
+}
+
+FERRY_API void zero_bytes(queue& q, byte_range bytes) {
+  if (bytes.size == 0) return;
+  queue_state& state = access::state(q);
+  const std::lock_guard lock(state.device.mutex);
+  state.begin_work();
+  state.zero(*owner_of(interval::of(bytes)), interval::of(bytes));
+}
+
+FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion wait) {
+  if (to.size < from.size)
+    raise("cannot copy " + std::to_string(from.size) + " bytes into a range of " + std::to_string(to.size));
+  if (from.size == 0) return;
+  const interval source = interval::of(from), target = interval::of({to.data, from.size});
+  allocation *from_memory = owner_of(source), *to_memory = owner_of(target);
+  if (!from_memory && !to_memory) {
+    (q ? *q : default_queue()).wait();
+    std::memmove(as_pointer(target.begin), from.data, from.size);
+    return;
+  }
+  if (from_memory && to_memory && &from_memory->device != &to_memory->device) {
+    // Devices share no context, so the bytes pass through the host.
+    std::vector<std::byte> between(from.size);
+    const auto queue_for = [&](const allocation* memory) { return q && &access::state(*q).device == &memory->device ? q : nullptr; };
+    copy_bytes(queue_for(from_memory), from, {between.data(), from.size}, completion::if_host);
+    copy_bytes(queue_for(to_memory), {between.data(), from.size}, to, completion::if_host);
+    return;
+  }
+
+  device_state& device = (from_memory ? from_memory : to_memory)->device;
+  queue_state& state = access::state(q ? *q : default_queue_of(device));
+  if (&state.device != &device) state.device.fail("cannot copy a buffer that lives on '" + device.name + "'; use a queue of that device");
+  std::unique_lock lock(device.mutex);
+  state.begin_work();
+  if (from_memory && to_memory) {
+    if (!source.overlaps(target)) return state.copy(*from_memory, source, *to_memory, target.begin);
+    const pooled_block between = borrow(state, from.size);
+    state.copy(*from_memory, source, *between, between->addresses.begin);
+    return state.copy(*between, {between->addresses.begin, between->addresses.begin + from.size}, *to_memory, target.begin);
+  }
+  if (from_memory)
+    state.read(*from_memory, source.begin, as_pointer(target.begin), from.size);
+  else
+    state.write(*to_memory, target.begin, from.data, from.size);
+  if (wait == completion::later) return device.check(clFlush(state.handle.get()), "clFlush");
+  wait_on_error guard(state);
+  const std::string failure = state.finish(lock);
+  guard.dismiss();
+  if (!failure.empty()) raise(failure);
+}
+
+/// A mapped memory object. It lies just before the memory that the user gets.
+struct pinned_header {
+  queue_state* queue;
+  cl_mem object;
+  void* mapped;
+};
+
+FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
+  queue_state& state = access::state(default_queue());
+  alignment = std::max<std::size_t>(alignment, 128);
+  const std::size_t size = bytes + sizeof(pinned_header) + alignment;
+  if (size > state.device.limits.max_allocation)
+    state.device.fail(std::to_string(bytes) + " bytes of pinned memory are more than the " +
+                      std::to_string(state.device.limits.max_allocation) + " that one allocation may have");
+  const std::lock_guard lock(state.device.mutex);
+  auto object = state.device.create<memory_handle>("clCreateBuffer", clCreateBuffer, state.context(),
+                                                   CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+  void* mapped = state.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, state.handle.get(), object.get(), CL_TRUE,
+                                            CL_MAP_READ | CL_MAP_WRITE, 0U, size, 0U, nullptr, nullptr);
+  std::byte* start = as_pointer(round_up(reinterpret_cast<std::uintptr_t>(mapped) + sizeof(pinned_header), alignment));
+  new (start - sizeof(pinned_header)) pinned_header{&state, object.release(), mapped};
+  return start;
+}
+
+FERRY_API void free_pinned(void* memory) noexcept {
+  if (exiting) return;
+  const pinned_header header = static_cast<pinned_header*>(memory)[-1];
+  or_report([&] {
+    const std::lock_guard lock(header.queue->device.mutex);
+    const memory_handle object(header.object);
+    header.queue->begin_work();
+    header.queue->device.check(clEnqueueUnmapMemObject(header.queue->handle.get(), header.object, header.mapped, 0, nullptr, nullptr),
+                               "clEnqueueUnmapMemObject");
+  });
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,53 @@
+// Occupancy discovery and the grid barrier. They rely on one rule only: a group that has started keeps running.
+// tests/models/grid.pml is a model of this file.
+#pragma once
+
+#include <ferry/runtime/primitives.hpp>
+
+#include <atomic>
+
+namespace ferry::detail {
+
+/// Belongs to one launch, and starts as zeros. Words that are polled have cache lines of their own.
+struct grid_state {
+  alignas(128) std::uint32_t poll;     ///< Counts tickets, until its top bit closes it.
+  alignas(128) std::uint32_t groups;   ///< How many came in time; 0 until then.
+  alignas(128) std::uint32_t arrivals; ///< Its top bit flips each time that all groups have arrived.
+  alignas(128) std::uint32_t votes[2]; ///< The latest odd and even rounds of `any` with a yes.
+};
+
+inline constexpr std::uint32_t top_bit = 1U << 31;
+
+struct membership {
+  std::uint32_t id, groups; ///< `groups` is 0 for a group that came too late.
+};
+
+/// Run by one item of each group. The first waits until all have come or arrivals stop.
+inline membership discover(grid_state& state, std::uint32_t launched, unsigned patience) {
+  const std::atomic_ref poll(state.poll), published(state.groups);
+  const std::uint32_t ticket = poll.fetch_add(1, std::memory_order_relaxed);
+  if ((ticket & top_bit) != 0) return {0, 0};
+  std::uint32_t groups = 0;
+  if (ticket != 0) {
+    while ((groups = published.load(std::memory_order_relaxed)) == 0) {
+    }
+    return {ticket, groups};
+  }
+  for (std::uint32_t seen = 1, idle = 0; seen < launched && idle < patience;) {
+    const std::uint32_t now = poll.load(std::memory_order_relaxed);
+    idle = now == seen ? idle + 1 : 0;
+    seen = now;
+  }
+  groups = poll.fetch_or(top_bit, std::memory_order_relaxed);
+  published.store(groups, std::memory_order_relaxed);
+  return {0, groups};
+}
+
+/// Run by one item of each group. The steps of all groups add up to the top bit, so nothing is ever reset.
+inline void meet(grid_state& state, membership self) {
+  const std::atomic_ref arrivals(state.arrivals);
+  const std::uint32_t before = arrivals.fetch_add(self.id == 0 ? top_bit - (self.groups - 1) : 1, std::memory_order_release);
+  while (((arrivals.load(std::memory_order_acquire) ^ before) & top_bit) == 0) ferry_device_leave_if_failed();
+}
+
+} // namespace ferry::detail
