@@ -15,7 +15,7 @@ inline loaded_kernel& load_kernel(device_resources& resources, const kernel_imag
   const std::size_t forms = description->forms.size();
   const std::uint32_t first_id = resources.next_kernel_id;
   resources.next_kernel_id += static_cast<std::uint32_t>(forms);
-  return resources.kernels[header.hash] = {std::move(*description), std::vector<std::unique_ptr<program>>(forms), first_id};
+  return resources.kernels[header.hash] = {std::move(*description), decltype(loaded_kernel::programs)(forms), first_id};
 }
 
 class dispatch {
@@ -30,6 +30,10 @@ public:
 private:
   void choose_form(const void* closure);
   bool suits(const form& candidate) const;
+  int choose_wide_axis() const;
+  bool prefers_one_item() const {
+    return kind_ == launch_kind::persistent ? !device_.is_gpu : device_.is_cpu && device_.quirk.one_item_groups;
+  }
   void choose_geometry();
   void set_arguments(residency& memory);
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
@@ -53,6 +57,7 @@ private:
   const form* form_ = nullptr;
   program* program_ = nullptr;
   triple shape_{}, groups_{};
+  int wide_axis_ = none; ///< See `quirks::narrow_groups_repeat`.
   std::size_t budget_ = 0, local_bytes_ = 0; ///< Groups in one piece; bytes for `local<T>`.
 };
 
@@ -63,7 +68,15 @@ inline bool dispatch::suits(const form& candidate) const {
   constexpr std::size_t largest_stack = std::size_t{256} << 10;
   if (candidate.group_size == 1 && candidate.private_bytes > largest_stack) return false;
   if (product(asked_) != 0) return candidate.group_size == product(asked_);
-  return (candidate.group_size == 1) == (device_.is_cpu && device_.quirk.one_item_groups);
+  return (candidate.group_size == 1) == prefers_one_item();
+}
+
+inline int dispatch::choose_wide_axis() const {
+  // A flat kernel has no barriers and is all under a condition on the item, as is a form for one item.
+  if (!device_.quirk.narrow_groups_repeat || kind_ == launch_kind::flat || form_->group_size != 0) return none;
+  if (product(asked_) == 0 ? prefers_one_item() : product(asked_) == 1) return 0;
+  if (kind_ != launch_kind::items || asked_[0] != 1) return none;
+  return asked_[1] != 1 ? 1 : 2;
 }
 
 inline void dispatch::choose_form(const void* closure) {
@@ -88,8 +101,10 @@ inline void dispatch::choose_form(const void* closure) {
     if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
       refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_, device_.limits.local_memory);
 
-    if (!kernel_.programs[i]) kernel_.programs[i] = std::make_unique<program>(device_, queue_.context(), *form_, location());
-    program_ = kernel_.programs[i].get();
+    wide_axis_ = choose_wide_axis();
+    std::unique_ptr<program>& built = kernel_.programs[i][wide_axis_ + 1];
+    if (!built) built = std::make_unique<program>(device_, queue_.context(), *form_, location(), wide_axis_);
+    program_ = built.get();
     if (form_->group_size <= program_->max_group_size) return;
   }
 }
@@ -102,7 +117,7 @@ inline void dispatch::choose_geometry() {
     shape_ = asked_;
   else if (form_->group_size != 0 || product(asked_) != 0)
     shape_ = {form_->group_size != 0 ? form_->group_size : product(asked_), 1, 1};
-  else if (device_.is_cpu && (device_.quirk.one_item_groups || kind_ == launch_kind::persistent))
+  else if (prefers_one_item())
     shape_ = {1, 1, 1};
   else
     shape_ = {std::min(widest, gpu_group_size), 1, 1};
@@ -179,8 +194,12 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
     }
     index += !p.spilled;
   }
-  const triple items{groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]};
-  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(), shape_.data(),
+  triple items{groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]}, shape = shape_;
+  if (wide_axis_ > 0) {
+    std::swap(items[0], items[wide_axis_]);
+    std::swap(shape[0], shape[wide_axis_]);
+  }
+  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(), shape.data(),
                                                0, nullptr, nullptr);
   if (status != CL_SUCCESS) device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
   totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);

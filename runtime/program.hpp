@@ -26,7 +26,7 @@ struct memory_argument {
 /// One form of a kernel, built. It remembers its arguments, and sets only those that change.
 class program {
 public:
-  program(const device_state& device, cl_context context, const form& code, const std::string& location)
+  program(const device_state& device, cl_context context, const form& code, const std::string& location, int wide_axis)
       : device_(device), arguments_(code.parameters.size()) {
     const auto lacks = [&](feature needed, bool present, const char* what) {
       if ((code.features & needed) != 0 && !present)
@@ -35,7 +35,7 @@ public:
     lacks(feature_double, device.features.fp64,
           "'double', which the device lacks; use 'float' (a literal such as 0.5 is a 'double')");
     lacks(feature_atomics64, device.features.atomics64, "64-bit atomics, which the device lacks; use 32 bits");
-    build(context, code, location);
+    build(context, code, location, wide_axis);
     kernel_ = device.create<kernel_handle>("clCreateKernel", clCreateKernel, program_.get(), entry_point_name);
     device.check(clGetKernelWorkGroupInfo(kernel_.get(), device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group_size,
                                           &max_group_size, nullptr),
@@ -68,16 +68,17 @@ private:
     arguments_[index] = value;
   }
 
-  void build(cl_context context, const form& code, const std::string& location) {
-    // The OpenCL C does without sub-groups where it must.
-    const bool spirv = device_.chosen_image() == image::spirv &&
+  void build(cl_context context, const form& code, const std::string& location, int wide_axis) {
+    // The OpenCL C does without sub-groups where it must, and has the work-around for narrow groups.
+    const bool spirv = device_.chosen_image() == image::spirv && wide_axis == none &&
                        (device_.spirv_sub_groups || (code.features & feature_sub_groups) == 0);
     const char* source = code.opencl_c.c_str();
     program_ = spirv ? device_.create<program_handle>("clCreateProgramWithIL", clCreateProgramWithIL, context,
                                                       code.spirv.data(), code.spirv.size())
                      : device_.create<program_handle>("clCreateProgramWithSource", clCreateProgramWithSource, context,
                                                       1U, &source, nullptr);
-    const std::string& flags = spirv ? device_.spirv_options : device_.opencl_c_options;
+    std::string flags = spirv ? device_.spirv_options : device_.opencl_c_options;
+    if (wide_axis != none) flags += " -DFERRY_WIDE_AXIS=" + std::to_string(wide_axis);
     const cl_int status = clBuildProgram(program_.get(), 1, &device_.id, flags.c_str(), nullptr, nullptr);
     if (status != CL_SUCCESS)
       device_.fail("the driver could not build the " + std::string(to_string(spirv ? image::spirv : image::opencl_c)) +
@@ -94,7 +95,8 @@ private:
 /// A kernel on one device. It keeps nothing of the binary that it came from, which may be unloaded.
 struct loaded_kernel {
   descriptor description;
-  std::vector<std::unique_ptr<program>> programs; ///< For each form, once used.
+  /// For each form, once used: as it is, and then for each value of FERRY_WIDE_AXIS.
+  std::vector<std::array<std::unique_ptr<program>, 4>> programs;
   std::uint32_t first_id = 0;                     ///< Form n reports failures as `first_id + n`.
 };
 

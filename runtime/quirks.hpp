@@ -10,6 +10,7 @@ struct quirks {
   bool last_resort = false;     ///< Never the default device.
   bool inline_ptx = false;      ///< The compiler takes inline PTX.
   bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
+  bool narrow_groups_repeat = false; ///< Code after a barrier may run twice in groups that are one item wide.
   bool cannot_wait = false;     ///< One group must not wait for another.
   const char* build_options = "";
 };
@@ -18,7 +19,9 @@ inline constexpr quirks quirk_table[] = {
     // It takes no SPIR-V and has no OpenCL C 2.0 atomics, and `mem_fence` does not order memory between groups.
     {.platform = "NVIDIA", .inline_ptx = true},
     // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
-    {.platform = "Portable Computing Language", .one_item_groups = true},
+    // Where a barrier is conditional, that version runs a group's first item apart, and then a loop over the rest of
+    // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.
+    {.platform = "Portable Computing Language", .one_item_groups = true, .narrow_groups_repeat = true},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
     {.platform = "Oclgrind", .cannot_wait = true, .build_options = " -cl-opt-disable"},

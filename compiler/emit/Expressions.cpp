@@ -116,11 +116,12 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   }
   auto P = primitiveOf(&Call);
   if (P == Primitive::barrier)
-    return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+    return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
   if (P && !isSubGroupCall(&Call)) {
     Name = P == Primitive::group_count
                ? "get_num_groups"
                : "get_" + calleeName(&Call).split("device_").second.str();
+    Arguments = "FERRY_AXIS(" + Arguments + ")";
   } else if (Name.empty() || Name == "mad") {
     Name = calleeName(&Call).str();
     replace(Name, '.', '_');

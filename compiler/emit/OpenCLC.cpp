@@ -213,6 +213,8 @@ std::string ProgramWriter::write() {
       line() << openCLCType(Arg.getType()) << " " << Code.value(&Arg) << " = ("
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg) << "_const;\n";
   writeVariables();
+  // Never true; see hideUniformity() for the reason.
+  line() << "if (FERRY_ALONE && get_global_id(0) >= get_num_groups(0)) return;\n";
   writeTree(&F.getEntryBlock(), {});
   Body << "}\n";
   return openCLCPrelude(K.Form.features) + Code.helpers() + Text;

@@ -2,6 +2,9 @@
 //   FERRY_PTX          inline PTX with scoped atomics (NVIDIA, sm_70 and later)
 //   FERRY_C11_ATOMICS  OpenCL C 2.0 atomics with every order and device scope
 //   FERRY_SUB_GROUPS   sub-groups with shuffle and ballot
+// and, for a driver that mishandles groups one item wide:
+//   FERRY_WIDE_AXIS    the axis that the launch has swapped with x; 0 if the
+//                      group has only one item, and so needs no barriers
 // With none of them, the program is plain OpenCL C 1.2.
 
 #include "emit/Emit.h"
@@ -37,6 +40,10 @@ std::string ferry::openCLCPrelude(unsigned Features) {
   // The IR reads any bytes as any type.
   for (StringRef Name : Types)
     Text += formatv("typedef {0} __attribute__((may_alias)) any_{0};\n", Name);
+  Text += "#if defined(FERRY_WIDE_AXIS)\n"
+          "#define FERRY_AXIS(n) (n == 0 ? FERRY_WIDE_AXIS : n == FERRY_WIDE_AXIS ? 0 : n)\n"
+          "#define FERRY_ALONE (FERRY_WIDE_AXIS == 0)\n"
+          "#else\n#define FERRY_AXIS(n) n\n#define FERRY_ALONE 0\n#endif\n";
   return Text;
 }
 

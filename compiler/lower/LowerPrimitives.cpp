@@ -23,10 +23,10 @@ static Value *lower(Kernel &K, CallInst &Call, Primitive P) {
     K.error(&Call, "this argument must be a constant");
     return 1;
   };
-  // A group-scope kernel's items lie along x.
+  // Only the user makes groups of several dimensions.
   auto KnownSize = [&]() -> uint64_t {
-    bool IsFlat = K.Source.Kind == rt::launch_kind::groups && Constant(0) != 0;
-    return IsFlat ? 1 : K.Form.group_size;
+    bool IsRow = K.Source.Kind == rt::launch_kind::groups || K.Source.Kind == rt::launch_kind::persistent;
+    return IsRow && Constant(0) != 0 ? 1 : K.Form.group_size;
   };
   SyncScope::ID Group = K.context().getOrInsertSyncScopeID(GroupScopeName);
 
@@ -66,6 +66,11 @@ static Value *lower(Kernel &K, CallInst &Call, Primitive P) {
 
 void ferry::lowerPrimitives(Kernel &K) {
   Function &F = K.entry();
+  if (K.Shape == GroupShape::Single) {
+    K.Form.group_size = 1;
+    for (CallInst *Barrier : callsTo(F, Primitive::barrier))
+      Barrier->eraseFromParent();
+  }
   for (CallInst *Call : collect<CallInst>(F))
     if (auto P = primitiveOf(Call))
       if (Value *Result = lower(K, *Call, *P))

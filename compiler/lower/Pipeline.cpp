@@ -46,7 +46,7 @@ static constexpr NamedPass Passes[] = {
 
 ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
 
-static Kernel compileForm(KernelSource &Source, GroupShape Shape,
+static rt::form compileForm(KernelSource &Source, GroupShape Shape,
                           bool Distinct) {
   Kernel K(Source, std::make_unique<Module>("kernel", Source.Host.getContext()));
   K.Shape = Shape;
@@ -60,19 +60,24 @@ static Kernel compileForm(KernelSource &Source, GroupShape Shape,
       errs() << "; After " << Pass.Name << "\n" << *K.M;
   }
   K.Form.distinct &= !K.ServesAliasedLaunches;
-  return K;
+  return std::move(K.Form);
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   std::vector<rt::form> Forms;
-  if (Source.Kind == rt::launch_kind::groups) {
-    Forms.push_back(compileForm(Source, GroupShape::Wide, true).Form);
-    Forms.push_back(compileForm(Source, GroupShape::Single, true).Form);
-  } else {
-    Forms.push_back(compileForm(Source, GroupShape::Any, true).Form);
-  }
+  auto Add = [&](GroupShape Shape, bool Distinct) {
+    if (!Source.Failed)
+      Forms.push_back(compileForm(Source, Shape, Distinct));
+  };
+  bool IsGroups = Source.Kind == rt::launch_kind::groups;
+  Add(IsGroups ? GroupShape::Wide : GroupShape::Any, true);
   // The last form assumes nothing.
-  if (Forms.back().distinct || Forms.back().group_size)
-    Forms.push_back(compileForm(Source, GroupShape::Any, false).Form);
+  if (IsGroups || Forms.back().distinct)
+    Add(GroupShape::Any, false);
+  // For CPUs. It skips the checks that the others have passed.
+  if (IsGroups || Source.Kind == rt::launch_kind::persistent) {
+    Add(GroupShape::Single, true);
+    std::rotate(Forms.begin() + IsGroups, Forms.end() - !Source.Failed, Forms.end());
+  }
   return Forms;
 }

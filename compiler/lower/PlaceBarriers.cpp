@@ -108,7 +108,7 @@ void BarrierPlacer::addTouches(Instruction &I, Instruction &Step) {
     if (isShared(*A.Pointer))
       getUnderlyingObjects(*A.Pointer, Objects, nullptr, /*MaxLookup=*/0);
     for (const Value *Object : Objects)
-      if (!isa<ConstantPointerNull>(Object))
+      if (!isa<ConstantPointerNull, UndefValue>(Object))
         Add(Object, A.Writes);
   }
 }

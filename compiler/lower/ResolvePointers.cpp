@@ -205,8 +205,9 @@ Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
   }
   if (V == View::Delta)
     return B.getInt64(rt::missing_delta);
+  // A view of another kind of memory is never used for this root.
   return V == Memory && !isa<Function>(Root) ? nativeRoot(Root, B)
-                                             : Constant::getNullValue(typeOf(V));
+ : PoisonValue::get(typeOf(V));
 }
 
 Value *Resolver::mirror(Value *Pointer, View V) {

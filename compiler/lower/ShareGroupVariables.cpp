@@ -219,8 +219,8 @@ void ferry::shareGroupVariables(Kernel &K) {
     return;
 
   unpinReplicatedVariables(K);
-  if (K.Shape != GroupShape::Any)
-    K.Form.group_size = K.Shape == GroupShape::Wide ? chooseGroupSize(F) : 1;
+  if (K.Shape == GroupShape::Wide)
+    K.Form.group_size = chooseGroupSize(F);
   SmallVector<AllocaInst *> Shared;
   for (CallInst *Pin : findPins(F)) {
     auto *Variable = cast<AllocaInst>(Pin->getArgOperand(0));

@@ -4,6 +4,7 @@
 #include "support/Optimise.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -131,10 +132,12 @@ static Function *findDefinition(Kernel &K, const Function &F) {
   Module &Home =
       F.getName().starts_with(SupportPrefix) ? supportLibrary(K) : K.Source.Host;
   Function *Definition = Home.getFunction(F.getName());
-  if (!Definition || Definition->isDeclaration() || Definition->isVarArg() ||
+  if (!Definition || Definition->isDeclaration() ||
       Definition->getFunctionType() != F.getFunctionType())
     return nullptr;
   cantFail(Definition->materialize());
+  if (Definition->isVarArg() && any_of(instructions(*Definition), IsaPred<VAStartInst>))
+    return nullptr;
   return Definition;
 }
 

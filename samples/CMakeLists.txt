@@ -1,0 +1,18 @@
+# Part of Ferry's own build, and also a project of its own:
+#   cmake -S samples -B build/samples-alone --toolchain "$PWD/build/share/ferry/toolchain.cmake"
+cmake_minimum_required(VERSION 3.25)
+project(FerrySamples LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  # The toolchain file has set up everything that a kernel needs.
+  function(ferry_add_program name)
+    add_executable(${name} ${ARGN})
+  endfunction()
+endif()
+
+foreach(sample IN ITEMS)
+  ferry_add_program(${sample} ${sample}.cpp)
+endforeach()

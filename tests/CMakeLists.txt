@@ -1,0 +1,29 @@
+set(FERRY_TEST_DRIVERS intel-spirv intel-opencl-c pocl7-spirv pocl oclgrind CACHE STRING
+    "The drivers that device tests run on; see scripts/on-driver")
+find_package(Catch2 REQUIRED)
+set(on_driver "${PROJECT_SOURCE_DIR}/scripts/on-driver")
+
+# Adds the test DRIVER/NAME for each driver.
+function(ferry_test_on_drivers name)
+  foreach(driver IN LISTS FERRY_TEST_DRIVERS)
+    add_test(NAME ${driver}/${name} COMMAND "${on_driver}" ${driver} ${ARGN})
+    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
+  endforeach()
+endfunction()
+
+add_library(test-main STATIC support/main.cpp)
+target_include_directories(test-main PUBLIC support)
+target_link_libraries(test-main PUBLIC ferry-runtime Catch2::Catch2)
+
+# Each file in device/ is one program. A case tagged [large] is too slow for Oclgrind's interpreter.
+file(GLOB device_tests CONFIGURE_DEPENDS device/*.cpp)
+foreach(source IN LISTS device_tests)
+  cmake_path(GET source STEM name)
+  ferry_add_program(test-${name} "${source}")
+  target_link_libraries(test-${name} PRIVATE test-main)
+  foreach(driver IN LISTS FERRY_TEST_DRIVERS)
+    add_test(NAME ${driver}/${name} COMMAND "${on_driver}" ${driver} $<TARGET_FILE:test-${name}> "$<$<STREQUAL:${driver},oclgrind>:~[large]>"
+             COMMAND_EXPAND_LISTS)
+    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
+  endforeach()
+endforeach()
