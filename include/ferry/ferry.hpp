@@ -9,6 +9,9 @@
 #include <ferry/parallel_for.hpp>
 #include <ferry/reduce.hpp>
 #include <ferry/stdlib/mutex.hpp>
+#include <ferry/stdlib/repeat.hpp>
+#include <ferry/stdlib/task_pool.hpp>
+#include <ferry/stdlib/worklist.hpp>
 
 #ifndef FERRY_PREBUILT
 #include <ferry/runtime/runtime.hpp>

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <ferry/grid.hpp>
+#include <ferry/stdlib/rounds.hpp>
+
+namespace ferry {
+
+namespace detail {
+template <class Body> bool call_in_round(Body& body, std::size_t i, std::size_t round) {
+  if constexpr (std::is_invocable_v<Body&, std::size_t, std::size_t>)
+    return body(i, round);
+  else
+    return body(i);
+}
+
+template <class Body>
+round_progress repeat_persistently(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
+                                   std::uint32_t most) {
+  const scratch<round_progress> memory(q, 1);
+  ferry::persistent(q, settings, [&body, size, first, most, result = memory.span()](grid g) {
+    // Not grid::parallel_for, whose barrier would be a second one in each round.
+    const bool alone = g.group_size() == 1;
+    const std::size_t length = size / g.size() + 1, step = alone ? 1 : g.size();
+    const std::size_t begin = g.global_id() * (alone ? length : 1), end = alone ? std::min(begin + length, size) : size;
+    std::uint32_t rounds = 0;
+    bool again = true;
+    for (; again && rounds < most; ++rounds) {
+      bool changed = false;
+      for (std::size_t i = begin; i < end; i += step) changed |= call_in_round(body, i, first + rounds);
+      again = g.any(changed);
+    }
+    if (g.global_id() == 0) result[0] = {rounds, !again};
+  });
+  return read_back(q, memory.span());
+}
+
+template <class Body>
+round_progress repeat_by_launches(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
+                                  std::uint32_t most) {
+  // The latest round with a change, counted from 1, so that it is never cleared.
+  const scratch<std::uint32_t> memory(q, 1);
+  const std::span latest = memory.span();
+  zero_bytes(q, {latest.data(), latest.size_bytes()});
+  for (std::uint32_t mark = 1; mark <= most; ++mark) {
+    ferry::parallel_for(q, size, settings, [&body, latest, mark, round = first + mark - 1](std::size_t i) {
+      const std::atomic_ref flag(latest[0]);
+      if (call_in_round(body, i, round) && flag.load(std::memory_order_relaxed) != mark)
+        flag.store(mark, std::memory_order_relaxed);
+    });
+    if (read_back(q, latest) != mark) return {mark, true};
+  }
+  return {most, false};
+}
+} // namespace detail
+
+/// Runs `body(i)` or `body(i, round)` for each `i` below `size`, round after round, until it returns false for all.
+/// A round sees all writes of earlier rounds. Waits, and returns the number of rounds, the last one included.
+template <class Body>
+std::size_t repeat(queue& q, detail::count auto size, const options& settings, round_mode mode, Body&& body) {
+  const std::size_t count = detail::to_size(size);
+  return detail::run_rounds(q, settings, mode, [&](round_mode chosen, std::size_t first, std::uint32_t most) {
+    return chosen == round_mode::persistent ? detail::repeat_persistently(q, count, settings, body, first, most)
+                                            : detail::repeat_by_launches(q, count, settings, body, first, most);
+  });
+}
+template <class Body> std::size_t repeat(queue& q, detail::count auto size, const options& settings, Body&& body) {
+  return ferry::repeat(q, size, settings, round_mode::fastest, body);
+}
+template <class Body> std::size_t repeat(queue& q, detail::count auto size, Body&& body) {
+  return ferry::repeat(q, size, options{}, body);
+}
+template <class Body>
+std::size_t repeat(detail::count auto size, const options& settings, round_mode mode, Body&& body) {
+  return ferry::repeat(default_queue(), size, settings, mode, body);
+}
+template <class Body> std::size_t repeat(detail::count auto size, const options& settings, Body&& body) {
+  return ferry::repeat(default_queue(), size, settings, body);
+}
+template <class Body> std::size_t repeat(detail::count auto size, Body&& body) {
+  return ferry::repeat(default_queue(), size, options{}, body);
+}
+
+} // namespace ferry
