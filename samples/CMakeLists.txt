@@ -13,6 +13,6 @@ if(PROJECT_IS_TOP_LEVEL)
   endfunction()
 endif()
 
-foreach(sample IN ITEMS)
+foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram)
   ferry_add_program(${sample} ${sample}.cpp)
 endforeach()

@@ -1,7 +1,7 @@
 // C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. This
-// pass mirrors each pointer's computation in up to three views, on demand: its
-// integer address, a typed pointer for each kind of memory that it may point
-// into, and the distance from its host address to its device address.
+// pass mirrors each pointer's computation in several views, on demand: its
+// integer address, a tag for its kind of memory, a typed pointer for each kind
+// that it may point into, and the distance from its host address to its device address.
 
 #include "lower/Passes.h"
 #include "outline/Import.h"
@@ -20,7 +20,7 @@ using rt::parameter_kind;
 namespace {
 
 /// The first five are kinds of memory.
-enum class View : uint8_t { Private, Local, Constant, Scratch, Host, Address, Delta };
+enum class View : uint8_t { Private, Local, Constant, Scratch, Host, Address, Tag, Delta };
 
 Space spaceFor(View Memory) {
   constexpr Space Spaces[] = {PrivateSpace, LocalSpace, ConstantSpace,
@@ -172,6 +172,8 @@ Value *Resolver::lookUpDelta(Value *Address, IRBuilderBase &B) {
 }
 
 Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
+  if (V == View::Tag)
+    return B.CreateLShr(mirror(Root, View::Address), TagShift);
   if (isa<ConstantPointerNull, UndefValue>(Root))
     return V == View::Delta ? B.getInt64(rt::missing_delta)
                             : Constant::getNullValue(typeOf(V));
@@ -239,7 +241,7 @@ Value *Resolver::mirror(Value *Pointer, View V) {
     Result = mirrorRoot(Pointer, V, B);
   else if (isa<SelectInst>(Pointer))
     Result = B.CreateSelect(I->getOperand(0), Inputs[0], Inputs[1]);
-  else if (!Element || V == View::Delta)
+  else if (!Element || V == View::Tag || V == View::Delta)
     Result = Inputs[0];
   else if (V == View::Address)
     Result = B.CreateAdd(Inputs[0], emitGEPOffset(&B, K.layout(), Element, true));
@@ -311,11 +313,11 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   };
   // Host memory has no tag, and comes last.
   for (View Memory : drop_end(Kinds)) {
-    Value *Address = mirror(Pointer, View::Address);
+    Value *Tag = mirror(Pointer, View::Tag);
     IRBuilder<> B(&I);
     Instruction *Then = nullptr, *Else = nullptr;
     SplitBlockAndInsertIfThenElse(
-        B.CreateICmpEQ(B.CreateLShr(Address, TagShift), B.getInt64(tagFor(Memory))),
+        B.CreateICmpEQ(Tag, B.getInt64(tagFor(Memory))),
         I.getIterator(), &Then, &Else);
     Instruction *Copy = I.clone();
     Copy->insertBefore(Then->getIterator());

@@ -1,0 +1,79 @@
+// Times contenders side by side, and prints their ratios.
+#pragma once
+
+#include "baselines.hpp"
+
+#include <ferry/ferry.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+
+struct contender {
+  const char* name;
+  std::function<void()> enqueue, wait;
+};
+
+inline contender with_ferry(std::function<void()> enqueue) {
+  return {"Ferry", std::move(enqueue), [] { ferry::default_queue().wait(); }};
+}
+
+/// Whether the CUDA baselines were built, and would run on the device that Ferry uses.
+inline bool use_cuda() { return by_cuda::select(ferry::default_device().name()); }
+
+inline contender with_cuda(std::function<void()> enqueue) { return {"CUDA", std::move(enqueue), by_cuda::wait}; }
+
+/// Empty unless `use_cuda()`.
+template <class T> std::vector<by_cuda::array<T>> cuda_copies(std::initializer_list<const std::vector<T>*> sources) {
+  std::vector<by_cuda::array<T>> arrays;
+  for (const std::vector<T>* values : sources)
+    if (use_cuda()) arrays.emplace_back(*values);
+  return arrays;
+}
+
+/// The median seconds for one run of each contender. They take turns, so that a change of clock speed hits all alike.
+inline std::vector<double> race(const std::vector<contender>& contenders, int batch) {
+  constexpr int rounds = 15;
+  std::vector<std::vector<double>> times(contenders.size());
+  // The first round builds the kernels, and does not count.
+  for (int round = -1; round < rounds; ++round)
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      const auto start = std::chrono::steady_clock::now();
+      for (int run = 0; run < batch; ++run) contenders[i].enqueue();
+      contenders[i].wait();
+      if (round >= 0) times[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / batch);
+    }
+  std::vector<double> medians;
+  for (std::vector<double>& list : times) {
+    std::ranges::sort(list);
+    medians.push_back(list[rounds / 2]);
+  }
+  return medians;
+}
+
+/// Prints one row. The first contender is Ferry; a speed above 1 means that it is the faster.
+inline void compare(const char* work, const std::vector<contender>& contenders, int batch, double per = 1) {
+  const std::vector<double> seconds = race(contenders, batch);
+  std::printf("%-26s", work);
+  for (std::size_t i = 0; i < seconds.size(); ++i) {
+    std::printf(" | %s %10.2f us", contenders[i].name, seconds[i] * 1e6 / per);
+    if (i != 0) std::printf(", speed %.3f", seconds[i] / seconds[0]);
+  }
+  std::printf("\n");
+  std::fflush(stdout);
+}
+
+inline void require(bool holds, const std::string& what) {
+  if (!holds) throw std::runtime_error("wrong result: " + what);
+}
+
+inline int run_benchmark(void (*benchmark)()) try {
+  const ferry::device device = ferry::default_device();
+  std::printf("%s (%s), from %s\n", device.name().c_str(), device.platform_name().c_str(), to_string(device.image()));
+  benchmark();
+  return 0;
+} catch (const std::exception& problem) {
+  std::fprintf(stderr, "%s\n", problem.what());
+  return 1;
+}

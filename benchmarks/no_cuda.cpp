@@ -1,0 +1,20 @@
+// Takes the place of baselines.cu where there is no CUDA compiler: there is no device, so nothing else is called.
+#include "baselines.hpp"
+
+#include <stdexcept>
+
+namespace {
+[[noreturn]] void absent() { throw std::logic_error("the CUDA baselines were not built"); }
+} // namespace
+
+bool by_cuda::select(const std::string&) { return false; }
+void by_cuda::wait() { absent(); }
+std::shared_ptr<void> by_cuda::allocate(std::size_t) { absent(); }
+void by_cuda::copy(void*, const void*, std::size_t) { absent(); }
+void by_cuda::stream(int, double*, const double*, const double*, double, std::size_t) { absent(); }
+void by_cuda::transpose(const float*, float*, std::size_t, std::size_t) { absent(); }
+void by_cuda::matrix_product(const float*, const float*, float*, int) { absent(); }
+void by_cuda::motion_search(const std::uint8_t*, const std::uint8_t*, int*, int, int) { absent(); }
+double by_cuda::dot(const double*, const double*, double*, std::size_t) { absent(); }
+int by_cuda::resident_blocks(int) { absent(); }
+void by_cuda::grid_syncs(int, int, int) { absent(); }
