@@ -137,7 +137,7 @@ private:
                     .backlog = narrow(memory.backlog.size()),
                     .steps_left = steps,
                     .ring_size = memory.ring_size,
-                    .victim = narrow(g.group_id())};
+                    .last_victim = narrow(g.group_id())};
     const context here(memory, scheduler);
     for (;;) {
       if (me == 0) scheduler->next(memory.counters[0], memory.deques);

@@ -41,7 +41,7 @@ struct task_scheduler {
   std::uint32_t ring_size;
   // A batch may fill `room` slots from `top` on. Thieves see them only when `next` raises the deque's top.
   std::uint32_t top = 0, room = 0, spawned = 0;
-  std::uint32_t victim = 0;
+  std::uint32_t last_victim = 0;
   task_batch batch{};
 
   /// After `run_stolen`, the victim stays locked until `release`, so that it cannot reuse slots still being read.
@@ -106,7 +106,8 @@ private:
     idle.fetch_add(1, relaxed);
     while (idle.load(relaxed) != groups && std::atomic_ref(counters.stop).load(relaxed) == 0) {
       ferry_device_leave_if_failed();
-      victim = (victim + 1) % groups;
+      const std::uint32_t victim = (last_victim + 1) % groups;
+      last_victim = victim;
       task_deque& other = deques[victim];
       const std::atomic_ref its_bottom(other.bottom), its_top(other.top);
       if (its_bottom.load(relaxed) == its_top.load(relaxed) || !try_lock(other)) continue;
