@@ -1,0 +1,27 @@
+// The command line.
+#pragma once
+
+#include "algorithms.hpp"
+
+#include <optional>
+#include <string>
+
+namespace graphs {
+
+extern const char* const usage;
+
+struct arguments {
+  /// Throws std::invalid_argument. `words` leaves out the program's name.
+  explicit arguments(std::span<const char* const> words);
+
+  /// Reads or generates the graph.
+  graph load() const;
+
+  std::string command, file, grid, power_law;
+  std::optional<std::uint64_t> source;
+  std::uint64_t sources = 16, seed = 1;
+  launch_style style;
+  bool compare = false, help = false;
+};
+
+} // namespace graphs

@@ -1,0 +1,23 @@
+add_executable(test-graph-host host.cpp)
+target_link_libraries(test-graph-host PRIVATE graph-host test-main)
+# It runs no kernel, but the tests' main function asks for a device.
+list(GET FERRY_TEST_DRIVERS 0 any_driver)
+add_test(NAME graph/host COMMAND "${on_driver}" ${any_driver} $<TARGET_FILE:test-graph-host>)
+
+# The program verifies each result itself, and fails if one is wrong. The graphs are small enough for Oclgrind.
+set(graph $<TARGET_FILE:graph>)
+ferry_test_on_drivers(graph-grid ${graph} all --grid 9x14 --sources 3)
+ferry_test_on_drivers(graph-launches ${graph} all --power-law 150x3 --sources 3 --mode launches)
+ferry_test_on_drivers(graph-wide-groups ${graph} all --power-law 150x3 --sources 3 --mode persistent --group-size 7)
+ferry_test_on_drivers(graph-dense ${graph} colour --power-law 60x600)
+ferry_test_on_drivers(graph-islands ${graph} all "${CMAKE_CURRENT_SOURCE_DIR}/islands.csv" --compare)
+ferry_test_on_drivers(graph-one-vertex ${graph} all --grid 1x1)
+
+function(ferry_test_graph_refusal name expected)
+  add_test(NAME graph/refuses-${name} COMMAND graph ${ARGN})
+  set_tests_properties(graph/refuses-${name} PROPERTIES PASS_REGULAR_EXPRESSION "graph: ${expected}")
+endfunction()
+ferry_test_graph_refusal(command "unknown command 'dfs'" dfs --grid 2x2)
+ferry_test_graph_refusal(source "--source must be from 0 to 3" bfs --grid 2x2 --source 4)
+ferry_test_graph_refusal(size "--grid needs two numbers" bfs --grid 2000)
+ferry_test_graph_refusal(negative-weight "shortest paths need weights of 0 or more" sssp "${CMAKE_CURRENT_SOURCE_DIR}/negative.gr")
