@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace ferry::detail {
 
@@ -11,26 +12,35 @@ namespace ferry::detail {
 /// host times each launch and scales the next one.
 class slice_budget {
 public:
+  using seconds = std::chrono::duration<double>;
   static constexpr std::uint32_t most_steps = 1U << 31;
 
   slice_budget(const queue& q, const options& settings)
-      : slice_(settings.time_slice.value_or(std::chrono::milliseconds(q.device().features().watchdog ? 100 : 0))),
+      : slice_(settings.time_slice.value_or(q.device().features().watchdog ? usual : std::chrono::microseconds{})),
         steps_(slice_.count() > 0 ? 1 : most_steps) {}
 
   std::uint32_t steps() const { return steps_; }
 
   /// Call it only for a launch that used up its steps.
-  void adapt(std::chrono::duration<double> elapsed) {
+  void adapt(seconds elapsed) {
     if (slice_.count() <= 0) return;
     // Later steps may be heavier than those measured, so the budget grows with caution.
     constexpr double most_growth = 4;
-    const double growth = elapsed * most_growth < slice_ ? most_growth : slice_ / elapsed;
+    // A slice shorter than a launch's fixed cost would mean a launch for every step, so it is stretched, though never
+    // past the usual one. The first launch says nothing about that cost, as it may include a build.
+    if (std::exchange(warm_, true) && steps_ == 1) stretched_ = std::min<seconds>(elapsed * most_growth, usual);
+    const seconds target = std::max<seconds>(slice_, stretched_);
+    const double growth = elapsed * most_growth < target ? most_growth : target / elapsed;
     steps_ = static_cast<std::uint32_t>(std::clamp<double>(steps_ * growth, 1, most_steps));
   }
 
 private:
+  static constexpr std::chrono::microseconds usual = std::chrono::milliseconds(100);
+
   std::chrono::microseconds slice_;
   std::uint32_t steps_;
+  seconds stretched_{};
+  bool warm_ = false;
 };
 
 } // namespace ferry::detail

@@ -150,14 +150,26 @@ TEST_CASE("trials settle on the faster mode, and ignore builds") {
   }
 }
 
+TEST_CASE("the budget of steps follows the time slice") {
+  const auto settled = [](std::chrono::microseconds slice, std::chrono::microseconds fixed,
+                          std::chrono::microseconds step) {
+    ferry::detail::slice_budget budget(ferry::default_queue(), {.time_slice = slice});
+    budget.adapt(2s);
+    for (int launch = 0; launch < 30; ++launch) budget.adapt(fixed + budget.steps() * step);
+    return budget.steps();
+  };
+  REQUIRE(settled(10'500us, 0us, 1ms) == 10);
+  REQUIRE(settled(100ms, 0us, 300ms) == 1);
+  REQUIRE(settled(1ms, 5ms, 10us) > 1000);
+  REQUIRE(settled(0us, 0us, 1ms) == ferry::detail::slice_budget::most_steps);
+}
+
 TEST_CASE("a task pool runs every task once, with or without time slices") {
   for (ferry::options settings : group_sizes())
     for (const u32 fan : {1, 2, 400})
       for (const auto slice : {0us, 1us}) {
         settings.time_slice = slice;
-        std::vector<u32> visits(fan == 1 ? 20 : slice == 0us || fan == 400 ? 450 : 60);
-        // A slice this short ends after one batch, so few tasks are given to narrow groups.
-        if (slice != 0us && settings.group_size.x < 7) visits.resize(20);
+        std::vector<u32> visits(fan == 1 ? 20 : 450);
         ferry::task_pool<u32> pool(visits.size());
         pool.push(0);
         const ferry::task_statistics statistics = pool.run(settings, tree_walk{visits, fan});

@@ -62,29 +62,39 @@ TEST_CASE("no item passes sync before all have come, and once runs once") {
   }
 }
 
-TEST_CASE("any and reduce give every item the same answer") {
-  for (const ferry::options& settings : group_sizes())
-    for (const size_t n : {0, 1, 70, 1000}) {
-      std::vector<u32> wrong(3);
-      u64 total = 0;
-      ferry::persistent(settings, [&](ferry::grid g) {
-        const auto expect = [&](size_t check, bool right) {
-          if (!right) std::atomic_ref(wrong[check]).fetch_add(1, relaxed);
-        };
-        for (size_t round = 0; round < 5; ++round) {
-          const bool yes = round % 3 != 1;
-          expect(0, g.any(yes && g.global_id() == (g.size() - 1) / (round + 1)) == yes);
-          const u64 sum = g.reduce(n, u64{round}, std::plus<>{}, [](size_t i) { return u64{i + 1}; });
-          expect(1, sum == round + n * (n + 1) / 2);
-          if (g.global_id() == 0) total += sum;
-        }
-        const auto larger = [](size_t a, size_t b) { return std::max(a, b); };
-        expect(2,
-               g.reduce(ferry::extent{3, 5}, size_t{0}, larger, [](size_t y, size_t x) { return y * 10 + x; }) == 24);
-      });
-      REQUIRE(wrong == std::vector<u32>(3));
-      REQUIRE(total == 10 + 5 * n * (n + 1) / 2);
-    }
+TEST_CASE("any gives every item the same answer") {
+  const std::vector<u32> votes{1, 0, 1, 1, 0, 0, 1};
+  for (const ferry::options& settings : group_sizes()) {
+    std::vector<u32> yes(votes.size());
+    u32 items = 0;
+    ferry::persistent(settings, [&](ferry::grid g) {
+      if (g.global_id() == 0) items = static_cast<u32>(g.size());
+      for (size_t round = 0; round < votes.size(); ++round)
+        if (g.any(votes[round] != 0 && g.global_id() == (g.size() - 1) / (round + 1)))
+          std::atomic_ref(yes[round]).fetch_add(1, relaxed);
+    });
+    REQUIRE(items != 0);
+    for (size_t round = 0; round < votes.size(); ++round) REQUIRE(yes[round] == votes[round] * items);
+  }
+}
+
+TEST_CASE("reduce gives every item the same answer") {
+  const std::vector<u32> widths{0, 1, 70, 2, 400};
+  for (const ferry::options& settings : group_sizes()) {
+    std::vector<u32> right(widths.size());
+    u32 items = 0;
+    ferry::persistent(settings, [&](ferry::grid g) {
+      if (g.global_id() == 0) items = static_cast<u32>(g.size());
+      for (size_t round = 0; round < widths.size(); ++round) {
+        const u64 n = widths[round];
+        const u64 sum =
+            g.reduce(ferry::extent{3, n}, u64{round}, std::plus<>{}, [](u64 y, u64 x) { return y * (x + 1); });
+        if (sum == round + 3 * n * (n + 1) / 2) std::atomic_ref(right[round]).fetch_add(1, relaxed);
+      }
+    });
+    REQUIRE(items != 0);
+    REQUIRE(right == std::vector<u32>(widths.size(), items));
+  }
 }
 
 TEST_CASE("occupancy counts groups without running the body") {
