@@ -130,7 +130,11 @@ TEST_CASE("repeat runs the same rounds in every mode") {
 
 TEST_CASE("repeat takes a body without the round, and an empty size") {
   std::vector<u32> left{3, 0, 5};
-  const auto count_down = [&](size_t i) { return left[i] != 0 && left[i]-- != 0; };
+  const auto count_down = [&](size_t i) {
+    if (left[i] == 0) return false;
+    --left[i];
+    return true;
+  };
   for (const round_mode mode : all_modes) REQUIRE(ferry::repeat(0, {}, mode, count_down) == 1);
   REQUIRE(ferry::repeat(left.size(), count_down) == 6);
   REQUIRE(left == std::vector<u32>(3));
