@@ -11,7 +11,8 @@ void check(cudaError_t status) {
 }
 
 template <int Kind>
-__global__ void stream_kernel(double* __restrict__ out, const double* __restrict__ a, const double* __restrict__ b, double factor, size_t n) {
+__global__ void stream_kernel(double* __restrict__ out, const double* __restrict__ a, const double* __restrict__ b,
+                              double factor, size_t n) {
   const size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   if (i < n) out[i] = Kind == 0 ? a[i] : Kind == 1 ? factor * a[i] : Kind == 2 ? a[i] + b[i] : a[i] + factor * b[i];
 }
@@ -21,16 +22,19 @@ __global__ void transpose_kernel(const float* __restrict__ in, float* __restrict
   const size_t top = size_t(blockIdx.y) * 32, left = size_t(blockIdx.x) * 32, x = threadIdx.x;
 #pragma unroll
   for (unsigned step = 0; step < 32; step += 8)
-    if (const unsigned y = threadIdx.y + step; top + y < rows && left + x < columns) tile[y][x] = in[(top + y) * columns + left + x];
+    if (const unsigned y = threadIdx.y + step; top + y < rows && left + x < columns)
+      tile[y][x] = in[(top + y) * columns + left + x];
   __syncthreads();
 #pragma unroll
   for (unsigned step = 0; step < 32; step += 8)
-    if (const unsigned y = threadIdx.y + step; left + y < columns && top + x < rows) out[(left + y) * rows + top + x] = tile[x][y];
+    if (const unsigned y = threadIdx.y + step; left + y < columns && top + x < rows)
+      out[(left + y) * rows + top + x] = tile[x][y];
 }
 
 __device__ int spread(int item, int i) { return i / 4 * 64 + item * 4 + i % 4; }
 
-__global__ void __launch_bounds__(256) product_kernel(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int n) {
+__global__ void __launch_bounds__(256)
+    product_kernel(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int n) {
   __shared__ __align__(16) float from_a[8][132], from_b[8][128];
   const int top = blockIdx.y * 128, left = blockIdx.x * 128, own_y = threadIdx.x / 16, own_x = threadIdx.x % 16;
   float sums[64] = {};
@@ -69,7 +73,8 @@ template <class T> __device__ T block_sum(T value) {
   return sum;
 }
 
-__global__ void motion_kernel(const uint8_t* __restrict__ frame, const uint8_t* __restrict__ next, int* __restrict__ shifts, int reach) {
+__global__ void motion_kernel(const uint8_t* __restrict__ frame, const uint8_t* __restrict__ next,
+                              int* __restrict__ shifts, int reach) {
   const size_t side = gridDim.x * 16 + reach;
   const size_t at = (blockIdx.y * 16 + threadIdx.x / 16) * side + blockIdx.x * 16 + threadIdx.x % 16;
   const int target = next[at];
@@ -83,7 +88,8 @@ __global__ void motion_kernel(const uint8_t* __restrict__ frame, const uint8_t* 
 }
 
 template <bool Multiply>
-__global__ void sum_kernel(const double* __restrict__ a, const double* __restrict__ b, double* __restrict__ sums, size_t n) {
+__global__ void sum_kernel(const double* __restrict__ a, const double* __restrict__ b, double* __restrict__ sums,
+                           size_t n) {
   double sum = 0;
   for (size_t i = blockIdx.x * 256 + threadIdx.x; i < n; i += gridDim.x * 256) sum += Multiply ? a[i] * b[i] : a[i];
   sum = block_sum(sum);
@@ -122,7 +128,10 @@ std::shared_ptr<void> by_cuda::allocate(size_t bytes) {
 void by_cuda::copy(void* to, const void* from, size_t bytes) { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }
 
 void by_cuda::stream(int kind, double* out, const double* a, const double* b, double factor, size_t n) {
-  const auto kernel = kind == 0 ? stream_kernel<0> : kind == 1 ? stream_kernel<1> : kind == 2 ? stream_kernel<2> : stream_kernel<3>;
+  const auto kernel = kind == 0   ? stream_kernel<0>
+                      : kind == 1 ? stream_kernel<1>
+                      : kind == 2 ? stream_kernel<2>
+                                  : stream_kernel<3>;
   kernel<<<(n + 255) / 256, 256>>>(out, a, b, factor, n);
 }
 

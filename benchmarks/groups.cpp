@@ -35,7 +35,8 @@ void search(__global const uchar* restrict frame, __global const uchar* restrict
 
 void time_motion_search(bool on_gpu) {
   const motion_problem p{on_gpu ? 128 : 16, 16};
-  const auto frame = random_numbers<std::uint8_t>(p.side() * p.side(), 256, 1), next = random_numbers<std::uint8_t>(frame.size(), 256, 2);
+  const auto frame = random_numbers<std::uint8_t>(p.side() * p.side(), 256, 1),
+             next = random_numbers<std::uint8_t>(frame.size(), 256, 2);
   const std::vector<int> expected = motion_search_on_host(p, frame, next), blank(expected.size(), -1);
   const ferry::buffer own_frame(frame), own_next(next);
   ferry::buffer shifts(blank);
@@ -44,14 +45,17 @@ void time_motion_search(bool on_gpu) {
   cl_mem cl_frame = cl.buffer(frame), cl_next = cl.buffer(next), cl_shifts = cl.buffer(blank);
   std::vector<contender> contenders{
       with_ferry([&] { motion_search(p, own_frame, own_next, shifts); }),
-      {"OpenCL C", [&] { cl.run(kernel, expected.size() * 256, 256, cl_frame, cl_next, cl_shifts, p.blocks, p.reach); }, [&] { cl.wait(); }}};
+      {"OpenCL C", [&] { cl.run(kernel, expected.size() * 256, 256, cl_frame, cl_next, cl_shifts, p.blocks, p.reach); },
+       [&] { cl.wait(); }}};
   const auto frames = cuda_copies({&frame, &next});
   const auto results = cuda_copies({&blank});
   if (!frames.empty())
-    contenders.push_back(with_cuda([&] { by_cuda::motion_search(frames[0].data(), frames[1].data(), results[0].data(), p.blocks, p.reach); }));
+    contenders.push_back(with_cuda(
+        [&] { by_cuda::motion_search(frames[0].data(), frames[1].data(), results[0].data(), p.blocks, p.reach); }));
   compare("motion search", contenders, 3);
   require(shifts.to_vector() == expected && cl.read<int>(cl_shifts, expected.size()) == expected &&
-              (results.empty() || results[0].to_vector() == expected), "motion search");
+              (results.empty() || results[0].to_vector() == expected),
+          "motion search");
 }
 
 void time_transpose() {
@@ -60,8 +64,10 @@ void time_transpose() {
   const ferry::buffer in(host);
   ferry::buffer<float> out(host.size());
   const auto arrays = cuda_copies({&host, &host});
-  compare("transpose", {with_ferry([&] { transpose(in, out, side, side); }),
-                        with_cuda([&] { by_cuda::transpose(arrays[0].data(), arrays[1].data(), side, side); })}, 20);
+  compare("transpose", {with_ferry([&] { transpose(in, out, side, side); }), with_cuda([&] {
+                          by_cuda::transpose(arrays[0].data(), arrays[1].data(), side, side);
+                        })},
+          20);
   const std::vector<float> expected = transpose_on_host(host, side, side);
   require(out.to_vector() == expected && arrays[1].to_vector() == expected, "transpose");
 }
@@ -72,11 +78,14 @@ void time_matrix_product() {
   const ferry::buffer a(host_a), b(host_b);
   ferry::buffer<float> c(a.size());
   const auto arrays = cuda_copies({&host_a, &host_b, &host_b});
-  compare("matrix product", {with_ferry([&] { matrix_product(a, b, c, n); }),
-                             with_cuda([&] { by_cuda::matrix_product(arrays[0].data(), arrays[1].data(), arrays[2].data(), n); })}, 5);
+  compare("matrix product", {with_ferry([&] { matrix_product(a, b, c, n); }), with_cuda([&] {
+                               by_cuda::matrix_product(arrays[0].data(), arrays[1].data(), arrays[2].data(), n);
+                             })},
+          5);
   const std::vector<float> found = c.to_vector();
   require(found == arrays[2].to_vector(), "matrix product");
-  for (std::size_t i = 0; i < found.size(); i += 4099) require(found[i] == product_element(host_a, host_b, n, i), "matrix product");
+  for (std::size_t i = 0; i < found.size(); i += 4099)
+    require(found[i] == product_element(host_a, host_b, n, i), "matrix product");
 }
 
 void time_dot_product() {
@@ -86,8 +95,12 @@ void time_dot_product() {
   const ferry::buffer a(host_a), b(host_b);
   const auto arrays = cuda_copies({&host_a, &host_b, &partials});
   double own = 0, theirs = 0;
-  compare("dot product", {with_ferry([&] { own = ferry::parallel_reduce(n, 0.0, std::plus<>{}, [&](std::size_t i) { return a[i] * b[i]; }); }),
-                          with_cuda([&] { theirs = by_cuda::dot(arrays[0].data(), arrays[1].data(), arrays[2].data(), n); })}, 20);
+  compare("dot product",
+          {with_ferry([&] {
+             own = ferry::parallel_reduce(n, 0.0, std::plus<>{}, [&](std::size_t i) { return a[i] * b[i]; });
+           }),
+           with_cuda([&] { theirs = by_cuda::dot(arrays[0].data(), arrays[1].data(), arrays[2].data(), n); })},
+          20);
   require(own == theirs && own == std::inner_product(host_a.begin(), host_a.end(), host_b.begin(), 0.0), "dot product");
 }
 

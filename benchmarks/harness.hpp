@@ -42,7 +42,8 @@ inline std::vector<double> race(const std::vector<contender>& contenders, int ba
       const auto start = std::chrono::steady_clock::now();
       for (int run = 0; run < batch; ++run) contenders[i].enqueue();
       contenders[i].wait();
-      if (round >= 0) times[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / batch);
+      if (round >= 0)
+        times[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / batch);
     }
   std::vector<double> medians;
   for (std::vector<double>& list : times) {

@@ -27,7 +27,8 @@ void benchmark() {
   cl_kernel kernel = cl.kernel("add");
   cl_mem cl_sums[] = {cl.buffer(zeros), cl.buffer(zeros)}, cl_a = cl.buffer(ones), cl_b = cl.buffer(ones);
   const std::vector<contender> contenders{
-      with_ferry(launch), {"OpenCL C", [&] { cl.run(kernel, n, 0, cl_sums[raw_launches++ % 2], cl_a, cl_b); }, [&] { cl.wait(); }}};
+      with_ferry(launch),
+      {"OpenCL C", [&] { cl.run(kernel, n, 0, cl_sums[raw_launches++ % 2], cl_a, cl_b); }, [&] { cl.wait(); }}};
   compare("pipelined launch", contenders, 4000);
   compare("launch and wait", contenders, 1);
 
@@ -38,7 +39,9 @@ void benchmark() {
     if (thousands % 200 == 0) std::printf(" %zu", (mallinfo2().uordblks + mallinfo2().hblkhd) >> 10);
   }
   std::printf("\n");
-  require(sums[0].to_vector() == std::vector(n, launches) && cl.read<unsigned>(cl_sums[1], n) == std::vector(n, raw_launches), "the sums");
+  require(sums[0].to_vector() == std::vector(n, launches) &&
+              cl.read<unsigned>(cl_sums[1], n) == std::vector(n, raw_launches),
+          "the sums");
 }
 
 } // namespace

@@ -19,7 +19,8 @@ void benchmark() {
     std::map<std::size_t, int> counts;
     for (int launch = 0; launch < 1000; ++launch) ++counts[ferry::occupancy(settings, body)];
     const auto [most, times] = *counts.rbegin();
-    std::printf("groups of %d: discovery found %zu in %d of 1000 launches, and at least %zu", size, most, times, counts.begin()->first);
+    std::printf("groups of %d: discovery found %zu in %d of 1000 launches, and at least %zu", size, most, times,
+                counts.begin()->first);
     if (has_cuda) std::printf("; CUDA allows %d", by_cuda::resident_blocks(size));
     std::printf("\n");
 

@@ -36,16 +36,20 @@ void benchmark() {
   constexpr const char* names[] = {"copy", "scale", "add", "triad"};
   for (int kind = 0; kind < 4; ++kind) {
     cl_kernel kernel = cl.kernel(names[kind]);
-    std::vector<contender> contenders{with_ferry(kernels[kind]),
-                                      {"OpenCL C", [&] { cl.run(kernel, n, 0, cl_out, cl_a, cl_b, factor); }, [&] { cl.wait(); }}};
+    std::vector<contender> contenders{
+        with_ferry(kernels[kind]),
+        {"OpenCL C", [&] { cl.run(kernel, n, 0, cl_out, cl_a, cl_b, factor); }, [&] { cl.wait(); }}};
     if (!arrays.empty())
-      contenders.push_back(with_cuda([&] { by_cuda::stream(kind, arrays[2].data(), arrays[0].data(), arrays[1].data(), factor, n); }));
+      contenders.push_back(
+          with_cuda([&] { by_cuda::stream(kind, arrays[2].data(), arrays[0].data(), arrays[1].data(), factor, n); }));
     compare(names[kind], contenders, ferry::default_device().is_gpu() ? 20 : 3);
 
     std::vector<double> expected(n);
     for (std::size_t i = 0; i < n; ++i)
       expected[i] = (kind == 1 ? factor : 1) * host_a[i] + (kind == 3 ? factor : kind == 2) * host_b[i];
-    require(out.to_vector() == expected && cl.read<double>(cl_out, n) == expected && (arrays.empty() || arrays[2].to_vector() == expected), names[kind]);
+    require(out.to_vector() == expected && cl.read<double>(cl_out, n) == expected &&
+                (arrays.empty() || arrays[2].to_vector() == expected),
+            names[kind]);
   }
 }
 

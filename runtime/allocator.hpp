@@ -23,7 +23,8 @@ inline std::unique_ptr<allocation> allocate(queue_state& q, std::size_t size) {
   device.resources->pooled_bytes = 0;
   memory = std::make_unique<allocation>(device, q.context(), size);
   if (memory->addresses.empty())
-    device.fail("out of memory for " + std::to_string(size) + " more bytes; free some buffers, or work in smaller pieces");
+    device.fail("out of memory for " + std::to_string(size) +
+                " more bytes; free some buffers, or work in smaller pieces");
   return memory;
 }
 
@@ -42,8 +43,8 @@ inline std::unique_ptr<allocation> take_from_pool(queue_state& q, std::size_t si
   // A block that another queue still uses would make this one wait.
   const auto [first, last] = resources.pool.equal_range(rounded);
   const auto it = std::find_if(first, last, [&](const auto& entry) {
-    return std::ranges::all_of(entry.second->uses,
-                               [&](const pending_use& u) { return u.queue.get() == &q || u.serial <= u.queue->finished; });
+    return std::ranges::all_of(
+        entry.second->uses, [&](const pending_use& u) { return u.queue.get() == &q || u.serial <= u.queue->finished; });
   });
   if (it == last) return allocate(q, rounded <= q.device.limits.max_allocation ? rounded : size);
   resources.pooled_bytes -= rounded;
@@ -77,15 +78,17 @@ struct disposer {
 using pooled_block = std::unique_ptr<allocation, disposer>;
 inline pooled_block borrow(queue_state& q, std::size_t size) { return pooled_block(take_from_pool(q, size).release()); }
 
-FERRY_API storage::storage(queue& q, std::size_t count, std::size_t element_size, std::size_t alignment, lifetime kind) {
+FERRY_API storage::storage(queue& q, std::size_t count, std::size_t element_size, std::size_t alignment,
+                           lifetime kind) {
   if (count == 0) return;
   queue_state& state = access::state(q);
   // Every driver aligns to this much.
   constexpr std::size_t given = 128;
   std::size_t size = 0;
   if (__builtin_mul_overflow(count, element_size, &size) || size > std::size_t(-1) / 2)
-    state.device.fail(std::to_string(count) + " elements of " + std::to_string(element_size) + " bytes are more than the " +
-                      std::to_string(state.device.limits.max_allocation) + " bytes that one allocation may have");
+    state.device.fail(std::to_string(count) + " elements of " + std::to_string(element_size) +
+                      " bytes are more than the " + std::to_string(state.device.limits.max_allocation) +
+                      " bytes that one allocation may have");
   size += alignment > given ? alignment : 0;
 
   const disposer dispose{kind == lifetime::pooled};

@@ -25,7 +25,8 @@ public:
   };
 
   /// Throws if the kernel follows a pointer that leads to nothing known.
-  void resolve(queue_state& q, const descriptor& kernel, const form& code, const kernel_image& image, const void* closure);
+  void resolve(queue_state& q, const descriptor& kernel, const form& code, const kernel_image& image,
+               const void* closure);
 
   /// Whether something that the kernel writes is also reached through another capture.
   bool aliased() const;
@@ -49,7 +50,9 @@ private:
   void place_local(std::size_t index);
   void place_wild(std::size_t index);
   void add_indirect(const target& start);
+  void add_targets_of_stored_pointers();
   void walk(const target& start, auto visit);
+  void walk_everything(auto visit);
   void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const;
   allocation* buffer_at(std::uintptr_t address, const std::string& name) const;
   interval extent_of(std::int32_t symbol, std::uintptr_t object) const {
@@ -61,6 +64,7 @@ private:
   const form* form_ = nullptr;
   const void* const* symbols_ = nullptr;
   std::vector<std::size_t> wild_;
+  std::set<std::uintptr_t> stored_pointers_; ///< Raw ones to host memory, among what the kernel may follow.
 };
 
 inline std::uint64_t capture_set::value(std::size_t index, std::int64_t offset, std::size_t size) const {
@@ -95,7 +99,8 @@ inline void capture_set::place_local(std::size_t index) {
       return;
     }
   entries[index].local_offset = round_up(local_bytes, std::max<std::size_t>(plan.alignment, 16));
-  local_bytes = entries[index].local_offset + extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
+  local_bytes =
+      entries[index].local_offset + extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
 }
 
 inline void capture_set::place(std::size_t index) {
@@ -118,7 +123,8 @@ inline void capture_set::place(std::size_t index) {
   if (plan.kind == capture_kind::range && !entries[plan.parent].memory.buffer) {
     memory.bytes = extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset);
     if (memory.buffer && memory.bytes.end > memory.buffer->addresses.end)
-      raise("the kernel at " + kernel_->location + " captures '" + plan.name + "', which reaches past the end of its buffer");
+      raise("the kernel at " + kernel_->location + " captures '" + plan.name +
+            "', which reaches past the end of its buffer");
     if (memory.bytes.holds(address)) return;
   }
   memory.bytes = memory.buffer ? memory.buffer->addresses : interval{};
@@ -129,7 +135,8 @@ inline void capture_set::find_targets(std::uintptr_t object, const layout& shape
   for (const member& part : shape.members) {
     const std::uintptr_t at = object + part.offset;
     if (part.kind == member_kind::nested) {
-      for (std::size_t i = 0; i < part.count; ++i) find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
+      for (std::size_t i = 0; i < part.count; ++i)
+        find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
     } else if (part.kind == member_kind::range) {
       found.push_back({extent_of(part.symbol, at), part.layout, true, part.constant});
     } else {
@@ -147,7 +154,8 @@ inline void capture_set::walk(const target& start, auto visit) {
   for (std::vector<target> work{start}; !work.empty();) {
     const target next = work.back();
     work.pop_back();
-    if (!visit(next) || next.layout == none || !seen.emplace(next.bytes.begin, next.bytes.end, next.layout).second) continue;
+    if (!visit(next) || next.layout == none || !seen.emplace(next.bytes.begin, next.bytes.end, next.layout).second)
+      continue;
     const layout& shape = kernel_->layouts[next.layout];
     for (std::uintptr_t at = next.bytes.begin; at + shape.size <= next.bytes.end; at += shape.size) {
       find_targets(at, shape, work);
@@ -156,16 +164,39 @@ inline void capture_set::walk(const target& start, auto visit) {
   }
 }
 
+/// Visits all that is captured, whether the kernel uses it or not, while `visit` asks for more.
+inline void capture_set::walk_everything(auto visit) {
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    if (const capture& root = form_->captures[i]; root.parent == none)
+      walk({{entries[i].address, entries[i].address + root.size}, root.layout, false, false},
+           [&](const target& t) { return !address_book::instance().find(t.bytes.begin) && visit(t); });
+}
+
 inline void capture_set::add_indirect(const target& start) {
   walk(start, [&](const target& next) {
     allocation* buffer = address_book::instance().find(next.bytes.begin);
     if (buffer ? &buffer->device == &queue_->device : !next.bytes.empty())
-      indirect.push_back({buffer ? buffer->addresses : next.bytes, buffer, form_->indirect_writes && !next.constant, next.is_range});
+      indirect.push_back(
+          {buffer ? buffer->addresses : next.bytes, buffer, form_->indirect_writes && !next.constant, next.is_range});
+    if (!buffer && !next.is_range && next.bytes.empty()) stored_pointers_.insert(next.bytes.begin);
     return !buffer;
   });
 }
 
-/// Looks for a host pointer's target among everything that is captured, whether the kernel uses it or not.
+inline void capture_set::add_targets_of_stored_pointers() {
+  // Each target may hold more pointers.
+  for (std::size_t known = 0; known != stored_pointers_.size();) {
+    known = stored_pointers_.size();
+    walk_everything([&](const target& t) {
+      const auto first = stored_pointers_.lower_bound(t.bytes.begin);
+      const bool is_needed = !t.bytes.empty() && first != stored_pointers_.end() && *first < t.bytes.end + t.is_range;
+      if (is_needed) add_indirect(t);
+      return !is_needed;
+    });
+  }
+}
+
+/// Looks for a host pointer's target among everything that is captured.
 inline void capture_set::place_wild(std::size_t index) {
   const capture& plan = form_->captures[index];
   const std::uintptr_t address = entries[index].address;
@@ -173,26 +204,26 @@ inline void capture_set::place_wild(std::size_t index) {
   const auto rank = [&](const target& t) { return std::pair(address < t.bytes.end, t.bytes.size()); };
   const auto consider = [&](const target& t) {
     // An index that steps over the whole of an object does not stay in it.
-    const bool fits = t.is_range || (t.bytes.size() > plan.stride && address + plan.end <= t.bytes.end && address < t.bytes.end);
+    const bool fits =
+        t.is_range || (t.bytes.size() > plan.stride && address + plan.end <= t.bytes.end && address < t.bytes.end);
     if (t.bytes.holds(address) && !t.bytes.empty() && fits && (!best || rank(t) > rank(*best))) best = t;
   };
   const auto is_found = [&] { return best && best->is_range && address < best->bytes.end; };
   for (std::size_t i = 0; i < entries.size(); ++i)
-    if (form_->captures[i].kind == capture_kind::range) consider({entries[i].memory.bytes, form_->captures[i].layout, true, false});
-  for (std::size_t i = 0; i < entries.size() && !is_found(); ++i) {
-    const capture& root = form_->captures[i];
-    if (root.parent == none)
-      walk({{entries[i].address, entries[i].address + root.size}, root.layout, false, false}, [&](const target& t) {
-        consider(t);
-        return !is_found() && !address_book::instance().find(t.bytes.begin);
-      });
-  }
+    if (form_->captures[i].kind == capture_kind::range)
+      consider({entries[i].memory.bytes, form_->captures[i].layout, true, false});
+  if (!is_found())
+    walk_everything([&](const target& t) {
+      consider(t);
+      return !is_found();
+    });
   if (best) {
     entries[index].memory = {best->bytes, nullptr, plan.written, best->is_range};
     if (plan.deep) add_indirect(*best);
   } else if (plan.accessed) {
     raise("the kernel at " + kernel_->location + " follows the pointer '" + plan.name +
-          "', which leads to host memory of unknown extent; capture a std::span or the container itself, or use a ferry::buffer");
+          "', which leads to host memory of unknown extent; capture a std::span or the container itself, or use a "
+          "ferry::buffer");
   }
 }
 
@@ -205,20 +236,24 @@ inline void capture_set::resolve(queue_state& q, const descriptor& kernel, const
   entries.assign(code.captures.size(), {});
   indirect.clear();
   wild_.clear();
+  stored_pointers_.clear();
   has_indirect = false;
   local_bytes = 0;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const capture& plan = code.captures[i];
-    entries[i].address = plan.parent != none ? value(plan.parent, plan.offset, sizeof(void*))
-                                             : reinterpret_cast<std::uintptr_t>(i == 0 ? closure : symbols_[plan.symbol]);
+    entries[i].address = plan.parent != none
+                             ? value(plan.parent, plan.offset, sizeof(void*))
+                             : reinterpret_cast<std::uintptr_t>(i == 0 ? closure : symbols_[plan.symbol]);
     place(i);
     has_indirect |= plan.deep;
     if (const piece& own = entries[i].memory; plan.deep && !own.buffer && !own.bytes.empty()) {
       const bool is_range = plan.kind == capture_kind::range;
-      add_indirect({is_range ? own.bytes : interval{entries[i].address, own.bytes.end}, plan.layout, is_range, !plan.written});
+      add_indirect(
+          {is_range ? own.bytes : interval{entries[i].address, own.bytes.end}, plan.layout, is_range, !plan.written});
     }
   }
   for (const std::size_t index : wild_) place_wild(index);
+  add_targets_of_stored_pointers();
   // A pointer that is stored in a buffer may lead to any other.
   if (has_indirect && q.device.features.shared_virtual_memory)
     address_book::instance().for_each([&](allocation& buffer) {

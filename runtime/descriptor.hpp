@@ -48,8 +48,8 @@ struct capture {
   bool deep = false; ///< The device may follow pointers that are stored in the bytes.
 
   static void fields(auto& c, auto& io) {
-    io(c.name, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size, c.stride, c.alignment, c.accessed,
-       c.written, c.deep);
+    io(c.name, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size, c.stride,
+       c.alignment, c.accessed, c.written, c.deep);
   }
 };
 
@@ -130,9 +130,10 @@ enum feature : std::uint8_t {
 
 /// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
 struct form {
-  std::uint32_t group_size = 0; ///< The physical group size that it assumes, or 0.
-  bool distinct = false;        ///< It assumes that nothing it writes is also reached through another capture.
-  bool indirect_writes = false; ///< It may write through pointers that it finds in memory.
+  std::uint32_t group_size = 0;    ///< The physical group size that it assumes, or 0.
+  bool distinct = false;           ///< It assumes that nothing it writes is also reached through another capture.
+  bool indirect_writes = false;    ///< It may write through pointers that it finds in memory.
+  bool irregular_barriers = false; ///< It assumes a driver that handles conditional barriers.
   std::uint8_t features = 0;
   std::uint64_t private_bytes = 0, local_bytes = 0, scratch_bytes = 0;
   std::vector<capture> captures; ///< The first is the closure.
@@ -141,13 +142,13 @@ struct form {
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.indirect_writes, f.features, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures,
-       f.parameters, f.failures, f.opencl_c, f.spirv);
+    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.features, f.private_bytes, f.local_bytes,
+       f.scratch_bytes, f.captures, f.parameters, f.failures, f.opencl_c, f.spirv);
   }
 };
 
 struct descriptor {
-  std::string location; ///< file:line of the launch.
+  std::string location;  ///< file:line of the launch.
   std::uint8_t kind = 0; ///< A `launch_kind`.
   std::vector<layout> layouts;
   std::vector<form> forms;

@@ -37,7 +37,7 @@ struct device_state {
   device_features features;
   triple max_group_shape{};
   quirks quirk;
-  bool system_svm = false;       ///< Kernels can use any host pointer.
+  bool system_svm = false;        ///< Kernels can use any host pointer.
   bool device_wide_order = false; ///< Atomics and fences order memory between groups.
   bool spirv_sub_groups = false;
   std::string spirv_options, opencl_c_options;
@@ -81,7 +81,8 @@ inline device_state::device_state(cl_platform_id platform, cl_device_id id)
   const auto svm = version >= 20 ? ask<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) : 0;
   features.spirv = contains(languages, "SPIR-V") && ask<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64;
   features.fp64 = contains(extensions, "cl_khr_fp64");
-  features.atomics64 = contains(extensions, "cl_khr_int64_base_atomics") && contains(extensions, "cl_khr_int64_extended_atomics");
+  features.atomics64 =
+      contains(extensions, "cl_khr_int64_base_atomics") && contains(extensions, "cl_khr_int64_extended_atomics");
   features.shared_virtual_memory = svm != 0;
   features.shares_host_memory = is_cpu && ask<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   system_svm = is_cpu && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
@@ -104,12 +105,15 @@ inline void device_state::choose_build_options(int version, const std::string& e
       return;
     }
   }
-  constexpr cl_bitfield all_orders = CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
-  device_wide_order = version >= 30 ? (ask<cl_bitfield>(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) & all_orders) == all_orders
-                                    : version >= 20;
+  constexpr cl_bitfield all_orders =
+      CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+  device_wide_order = version >= 30
+                          ? (ask<cl_bitfield>(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) & all_orders) == all_orders
+                          : version >= 20;
   if (!device_wide_order) return;
   opencl_c_options += version >= 30 ? " -cl-std=CL3.0 -DFERRY_C11_ATOMICS" : " -cl-std=CL2.0 -DFERRY_C11_ATOMICS";
-  features.sub_groups = contains(extensions, "cl_khr_subgroup_shuffle") && contains(extensions, "cl_khr_subgroup_ballot");
+  features.sub_groups =
+      contains(extensions, "cl_khr_subgroup_shuffle") && contains(extensions, "cl_khr_subgroup_ballot");
   if (features.sub_groups) opencl_c_options += " -DFERRY_SUB_GROUPS";
 }
 
@@ -122,8 +126,10 @@ inline image device_state::chosen_image() const {
   const std::string_view wanted = setting("FERRY_IMAGE");
   if (wanted.empty()) return features.spirv ? image::spirv : image::opencl_c;
   if (wanted == "opencl-c") return image::opencl_c;
-  if (wanted != "spirv") raise("FERRY_IMAGE is '" + std::string(wanted) + "'; set it to 'spirv' or 'opencl-c', or unset it");
-  if (!features.spirv) fail("FERRY_IMAGE is 'spirv', but the device takes no SPIR-V; unset it, or set it to 'opencl-c'");
+  if (wanted != "spirv")
+    raise("FERRY_IMAGE is '" + std::string(wanted) + "'; set it to 'spirv' or 'opencl-c', or unset it");
+  if (!features.spirv)
+    fail("FERRY_IMAGE is 'spirv', but the device takes no SPIR-V; unset it, or set it to 'opencl-c'");
   return image::spirv;
 }
 

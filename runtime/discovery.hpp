@@ -26,8 +26,8 @@ inline std::vector<device_state*> find_devices() {
     if (status == CL_SUCCESS)
       for (cl_device_id id : ids) found.push_back(new device_state(platform, id));
     else if (status != CL_DEVICE_NOT_FOUND) // One broken driver must not hide the others.
-      report("skipping '" + query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) + "': " +
-             describe_status(status, "clGetDeviceIDs"));
+      report("skipping '" + query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) +
+             "': " + describe_status(status, "clGetDeviceIDs"));
   }
   // Loaders list platforms in the order of a directory.
   const std::vector<device_state*> listed = found;
@@ -80,7 +80,8 @@ inline device_state& choose_device(std::string_view wanted) {
   }
   if (best) return *best;
   if (key.empty()) raise("no OpenCL device is reliable enough to be the default; name one with FERRY_DEVICE:" + list);
-  raise("FERRY_DEVICE is '" + std::string(wanted) + "', which matches no OpenCL device; set it to 'gpu', 'cpu', an index or part of a name:" + list);
+  raise("FERRY_DEVICE is '" + std::string(wanted) +
+        "', which matches no OpenCL device; set it to 'gpu', 'cpu', an index or part of a name:" + list);
 }
 
 [[gnu::visibility("default")]] inline std::atomic<device_state*> chosen_device{nullptr};
@@ -109,7 +110,8 @@ FERRY_API std::vector<device> devices() {
 
 FERRY_API device default_device() {
   detail::device_state* state = detail::chosen_device.load();
-  if (!state) detail::chosen_device.compare_exchange_strong(state, &detail::choose_device(detail::setting("FERRY_DEVICE")));
+  if (!state)
+    detail::chosen_device.compare_exchange_strong(state, &detail::choose_device(detail::setting("FERRY_DEVICE")));
   return detail::access::wrap(*detail::chosen_device.load());
 }
 

@@ -42,8 +42,8 @@ private:
   void enqueue(const triple& origin, const triple& groups);
   const std::string& location() const { return kernel_.description.location; }
   [[noreturn]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
-    device_.fail("the kernel at " + location() + " asks for " + std::to_string(wanted) + " " + what + ", but the limit is " +
-                 std::to_string(limit));
+    device_.fail("the kernel at " + location() + " asks for " + std::to_string(wanted) + " " + what +
+                 ", but the limit is " + std::to_string(limit));
   }
 
   queue_state& queue_;
@@ -57,11 +57,12 @@ private:
   const form* form_ = nullptr;
   program* program_ = nullptr;
   triple shape_{}, groups_{};
-  int wide_axis_ = none; ///< See `quirks::narrow_groups_repeat`.
+  int wide_axis_ = none;                     ///< See `quirks::narrow_groups_repeat`.
   std::size_t budget_ = 0, local_bytes_ = 0; ///< Groups in one piece; bytes for `local<T>`.
 };
 
 inline bool dispatch::suits(const form& candidate) const {
+  if (candidate.irregular_barriers && device_.quirk.regular_barriers_only) return false;
   if (candidate.group_size == 0) return true;
   if (candidate.group_size > device_.limits.max_group_size) return false;
   // A group of one keeps the group's variables on a thread's stack.
@@ -99,7 +100,8 @@ inline void dispatch::choose_form(const void* closure) {
     local_bytes_ = padding > 16 ? local_bytes_ + padding
                                 : std::min(local_bytes_ + padding, device_.limits.local_memory - form_->local_bytes);
     if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
-      refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_, device_.limits.local_memory);
+      refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_,
+             device_.limits.local_memory);
 
     wide_axis_ = choose_wide_axis();
     std::unique_ptr<program>& built = kernel_.programs[i][wide_axis_ + 1];
@@ -123,10 +125,12 @@ inline void dispatch::choose_geometry() {
     shape_ = {std::min(widest, gpu_group_size), 1, 1};
 
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (shape_[axis] > device_.max_group_shape[axis]) refuse("items along one side of a group", shape_[axis], device_.max_group_shape[axis]);
+    if (shape_[axis] > device_.max_group_shape[axis])
+      refuse("items along one side of a group", shape_[axis], device_.max_group_shape[axis]);
     groups_[axis] = kind_ == launch_kind::flat ? divide_up(request_.size[axis], shape_[axis]) : request_.size[axis];
   }
-  if (product(shape_) > program_->max_group_size) refuse("items in each group", product(shape_), program_->max_group_size);
+  if (product(shape_) > program_->max_group_size)
+    refuse("items in each group", product(shape_), program_->max_group_size);
 
   // Drivers count a launch's groups in 32 bits.
   constexpr std::size_t most_groups = std::size_t{1} << 30, most_scratch = std::size_t{64} << 20;
@@ -141,7 +145,8 @@ inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memor
   case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
   default:
     const capture_set::entry& entry = captures_.entries[p.index];
-    return form_->captures[p.index].kind == capture_kind::local ? entry.local_offset : memory.locate(entry.memory, entry.address).offset;
+    return form_->captures[p.index].kind == capture_kind::local ? entry.local_offset
+                                                                : memory.locate(entry.memory, entry.address).offset;
   }
 }
 
@@ -168,15 +173,20 @@ inline void dispatch::set_arguments(residency& memory) {
     case parameter_kind::launch_value: break; // Set for each piece.
     case parameter_kind::local_memory: program_->set_local(index, local_bytes_); break;
     case parameter_kind::memory:
-      program_->set_memory(index, memory.locate(captures_.entries[p.index].memory, captures_.entries[p.index].address).memory);
+      program_->set_memory(index,
+                           memory.locate(captures_.entries[p.index].memory, captures_.entries[p.index].address).memory);
       break;
     case parameter_kind::scratch:
-      program_->set_memory(index, memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));
+      program_->set_memory(index,
+                           memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));
       break;
     case parameter_kind::failure: program_->set_memory(index, failure_memory()); break;
-    case parameter_kind::address_table: program_->set_memory(index, memory.address_table(program_->kernel(), location())); break;
+    case parameter_kind::address_table:
+      program_->set_memory(index, memory.address_table(program_->kernel(), location()));
+      break;
     case parameter_kind::address_slot:
-      program_->set_memory(index, std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{});
+      program_->set_memory(index,
+                           std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{});
       break;
     case parameter_kind::spill: program_->set_memory(index, memory.upload(std::exchange(spill, {}))); break;
     default: program_->set_scalar(index, scalar(p, memory), p.size);
@@ -199,9 +209,10 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
     std::swap(items[0], items[wide_axis_]);
     std::swap(shape[0], shape[wide_axis_]);
   }
-  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(), shape.data(),
-                                               0, nullptr, nullptr);
-  if (status != CL_SUCCESS) device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
+  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(),
+                                               shape.data(), 0, nullptr, nullptr);
+  if (status != CL_SUCCESS)
+    device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
   totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -218,14 +229,16 @@ inline void dispatch::enqueue_pieces() {
     cursor.advance(box);
     if (!sliced || cursor.done()) continue;
     queue_.wait_locked();
-    const double growth = std::min(std::chrono::duration<double>(slice) / (std::chrono::steady_clock::now() - start), 8.0);
+    const double growth =
+        std::min(std::chrono::duration<double>(slice) / (std::chrono::steady_clock::now() - start), 8.0);
     budget = std::clamp<std::size_t>(static_cast<std::size_t>(static_cast<double>(product(box)) * growth),
                                      std::min(budget_, device_.limits.compute_units), budget_);
   }
 }
 
 inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& lock) {
-  if (kind_ == launch_kind::items && product(asked_) == 0) raise("the kernel at " + location() + " has groups of no items");
+  if (kind_ == launch_kind::items && product(asked_) == 0)
+    raise("the kernel at " + location() + " has groups of no items");
   queue_.begin_work();
   choose_form(closure);
   choose_geometry();

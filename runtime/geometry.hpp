@@ -15,8 +15,9 @@ inline constexpr std::size_t gpu_group_size = 256;
 inline std::size_t widest_group(const device_state& device, const form& code, std::size_t kernel_limit) {
   // A CPU driver pays for each group, but keeps all its items' variables on one thread's stack.
   constexpr std::size_t cpu_group_size = 1024, stack_share = std::size_t{512} << 10;
-  const std::size_t wanted =
-      device.is_cpu ? std::clamp<std::size_t>(stack_share / (code.private_bytes + 1), 1, cpu_group_size) : gpu_group_size;
+  const std::size_t wanted = device.is_cpu
+                                 ? std::clamp<std::size_t>(stack_share / (code.private_bytes + 1), 1, cpu_group_size)
+                                 : gpu_group_size;
   return std::bit_floor(std::min({wanted, kernel_limit, device.max_group_shape[0]}));
 }
 
@@ -90,7 +91,8 @@ FERRY_API persistent_shape shape_for_persistent(const queue& q, const options& s
   if (device.is_cpu) return {device.limits.compute_units, size, cpu_patience};
   // What one compute unit of a current GPU holds at most.
   constexpr std::size_t most_items = 2048, most_groups = 32;
-  return {device.limits.compute_units * std::clamp<std::size_t>(most_items / round_up(size, 32), 1, most_groups), size, gpu_patience};
+  return {device.limits.compute_units * std::clamp<std::size_t>(most_items / round_up(size, 32), 1, most_groups), size,
+          gpu_patience};
 }
 
 } // namespace ferry::detail

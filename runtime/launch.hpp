@@ -58,7 +58,8 @@ private:
 /// Memory for the length of one algorithm. It may go back to the pool while work that uses it is pending.
 template <class T> class scratch {
 public:
-  scratch(queue& q, std::size_t size) : memory_(q, size, sizeof(T), alignof(T), storage::lifetime::pooled), size_(size) {}
+  scratch(queue& q, std::size_t size)
+      : memory_(q, size, sizeof(T), alignof(T), storage::lifetime::pooled), size_(size) {}
   std::span<T> span() const { return {static_cast<T*>(memory_.data()), size_}; }
 
 private:

@@ -90,7 +90,8 @@ struct allocation {
     } else {
       // A CPU driver that allocates lazily cannot report a failure.
       cl_int status = CL_SUCCESS;
-      object.reset(clCreateBuffer(context, CL_MEM_READ_WRITE | (device.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0), padded, nullptr, &status));
+      object.reset(clCreateBuffer(context, CL_MEM_READ_WRITE | (device.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0), padded,
+                                  nullptr, &status));
       if (is_out_of_memory(status)) return;
       device.check(status, "clCreateBuffer");
       start = mmap(nullptr, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -51,10 +51,11 @@ inline bool is_out_of_memory(cl_int status) {
 }
 
 inline std::string describe_status(cl_int status, const char* call) {
-  const char* advice = is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
-                       : status == CL_OUT_OF_RESOURCES
-                           ? "out of resources, or a kernel accessed memory out of bounds; Oclgrind can find such an access"
-                           : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
+  const char* advice =
+      is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
+      : status == CL_OUT_OF_RESOURCES
+          ? "out of resources, or a kernel accessed memory out of bounds; Oclgrind can find such an access"
+          : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
   return std::string(call) + " failed with OpenCL error " + std::to_string(status) + ": " + advice;
 }
 
@@ -64,7 +65,8 @@ inline std::string describe_status(cl_int status, const char* call) {
 template <auto Release> struct releaser {
   void operator()(auto* handle) const noexcept {
     if (exiting.load(std::memory_order_relaxed)) return;
-    if (const cl_int status = Release(handle); status != CL_SUCCESS) report(describe_status(status, "releasing a handle"));
+    if (const cl_int status = Release(handle); status != CL_SUCCESS)
+      report(describe_status(status, "releasing a handle"));
   }
 };
 

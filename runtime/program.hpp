@@ -83,7 +83,8 @@ private:
     if (status != CL_SUCCESS)
       device_.fail("the driver could not build the " + std::string(to_string(spirv ? image::spirv : image::opencl_c)) +
                    " of the kernel at " + location + ". " + describe_status(status, "clBuildProgram") +
-                   ". The driver says:\n" + query_text(clGetProgramBuildInfo, program_.get(), device_.id, CL_PROGRAM_BUILD_LOG));
+                   ". The driver says:\n" +
+                   query_text(clGetProgramBuildInfo, program_.get(), device_.id, CL_PROGRAM_BUILD_LOG));
   }
 
   const device_state& device_;
@@ -97,7 +98,7 @@ struct loaded_kernel {
   descriptor description;
   /// For each form, once used: as it is, and then for each value of FERRY_WIDE_AXIS.
   std::vector<std::array<std::unique_ptr<program>, 4>> programs;
-  std::uint32_t first_id = 0;                     ///< Form n reports failures as `first_id + n`.
+  std::uint32_t first_id = 0; ///< Form n reports failures as `first_id + n`.
 };
 
 } // namespace ferry::detail

@@ -25,8 +25,10 @@ struct device_resources {
 struct queue_state : std::enable_shared_from_this<queue_state> {
   explicit queue_state(device_state& device) : device(device) {
     if (!device.resources) {
-      const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
-      auto context = device.create<context_handle>("clCreateContext", clCreateContext, properties, 1U, &device.id, nullptr, nullptr);
+      const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                  reinterpret_cast<cl_context_properties>(device.platform), 0};
+      auto context = device.create<context_handle>("clCreateContext", clCreateContext, properties, 1U, &device.id,
+                                                   nullptr, nullptr);
       device.resources = new device_resources;
       device.resources->context = std::move(context);
     }
@@ -120,12 +122,14 @@ inline void queue_state::follow(queue_state& other) {
   const event_handle marker = other.mark();
   cl_event event = marker.get();
   device.check(clEnqueueBarrierWithWaitList(handle.get(), 1, &event, nullptr), "clEnqueueBarrierWithWaitList");
-  std::erase_if(predecessors_, [&](const predecessor& p) { return p.queue.expired() || p.queue.lock().get() == &other; });
+  std::erase_if(predecessors_,
+                [&](const predecessor& p) { return p.queue.expired() || p.queue.lock().get() == &other; });
   predecessors_.push_back({other.weak_from_this(), other.serial});
 }
 
 inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
-  std::erase_if(memory.uses, [&](const pending_use& u) { return u.queue.get() != this && u.serial <= u.queue->finished; });
+  std::erase_if(memory.uses,
+                [&](const pending_use& u) { return u.queue.get() != this && u.serial <= u.queue->finished; });
   pending_use* own = nullptr;
   for (pending_use& other : memory.uses) {
     if (other.queue.get() == this)
@@ -154,7 +158,8 @@ inline void queue_state::retire(std::shared_ptr<const void> thing) {
 inline void queue_state::reap() {
   while (!retired_.empty()) {
     cl_int status = CL_COMPLETE;
-    device.check(clGetEventInfo(retired_.front().first.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+    device.check(clGetEventInfo(retired_.front().first.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                                nullptr),
                  "clGetEventInfo");
     if (status > CL_COMPLETE) return;
     retired_.pop_front();
@@ -200,7 +205,8 @@ inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
 
 inline void queue_state::write(allocation& to, std::uintptr_t at, const void* from, std::size_t size) {
   use(to, {at, at + size}, true);
-  device.check(to.object ? clEnqueueWriteBuffer(handle.get(), to.object.get(), CL_FALSE, at - to.addresses.begin, size, from, 0, nullptr, nullptr)
+  device.check(to.object ? clEnqueueWriteBuffer(handle.get(), to.object.get(), CL_FALSE, at - to.addresses.begin, size,
+                                                from, 0, nullptr, nullptr)
                          : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), from, size, 0, nullptr, nullptr),
                "a transfer to the device");
   totals.bytes_to_device += size;
@@ -208,7 +214,8 @@ inline void queue_state::write(allocation& to, std::uintptr_t at, const void* fr
 
 inline void queue_state::read(allocation& from, std::uintptr_t at, void* to, std::size_t size) {
   use(from, {at, at + size}, false);
-  device.check(from.object ? clEnqueueReadBuffer(handle.get(), from.object.get(), CL_FALSE, at - from.addresses.begin, size, to, 0, nullptr, nullptr)
+  device.check(from.object ? clEnqueueReadBuffer(handle.get(), from.object.get(), CL_FALSE, at - from.addresses.begin,
+                                                 size, to, 0, nullptr, nullptr)
                            : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, to, as_pointer(at), size, 0, nullptr, nullptr),
                "a transfer from the device");
   if (&from != failure.get()) totals.bytes_to_host += size;
@@ -217,9 +224,11 @@ inline void queue_state::read(allocation& from, std::uintptr_t at, void* to, std
 inline void queue_state::copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at) {
   use(from, bytes, false);
   use(to, {at, at + bytes.size()}, true);
-  device.check(from.object ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(), bytes.begin - from.addresses.begin,
-                                                 at - to.addresses.begin, bytes.size(), 0, nullptr, nullptr)
-                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin), bytes.size(), 0, nullptr, nullptr),
+  device.check(from.object ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(),
+                                                 bytes.begin - from.addresses.begin, at - to.addresses.begin,
+                                                 bytes.size(), 0, nullptr, nullptr)
+                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin),
+                                                bytes.size(), 0, nullptr, nullptr),
                "a copy on the device");
 }
 
@@ -228,9 +237,11 @@ inline void queue_state::zero(allocation& memory, interval bytes) {
   // Some drivers copy the pattern one instance at a time.
   static constexpr std::byte zeros[16]{};
   const std::size_t pattern = std::size_t{1} << std::countr_zero(bytes.begin | bytes.end | sizeof zeros);
-  device.check(memory.object ? clEnqueueFillBuffer(handle.get(), memory.object.get(), zeros, pattern, bytes.begin - memory.addresses.begin,
-                                                   bytes.size(), 0, nullptr, nullptr)
-                             : clEnqueueSVMMemFill(handle.get(), as_pointer(bytes.begin), zeros, pattern, bytes.size(), 0, nullptr, nullptr),
+  device.check(memory.object
+                   ? clEnqueueFillBuffer(handle.get(), memory.object.get(), zeros, pattern,
+                                         bytes.begin - memory.addresses.begin, bytes.size(), 0, nullptr, nullptr)
+                   : clEnqueueSVMMemFill(handle.get(), as_pointer(bytes.begin), zeros, pattern, bytes.size(), 0,
+                                         nullptr, nullptr),
                "clearing device memory");
 }
 
@@ -242,7 +253,8 @@ public:
   wait_on_error& operator=(const wait_on_error&) = delete;
   ~wait_on_error() {
     if (!queue_) return;
-    if (const cl_int status = clFinish(queue_->handle.get()); status != CL_SUCCESS) report(describe_status(status, "clFinish"));
+    if (const cl_int status = clFinish(queue_->handle.get()); status != CL_SUCCESS)
+      report(describe_status(status, "clFinish"));
   }
   void dismiss() { queue_ = nullptr; }
 

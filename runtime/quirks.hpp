@@ -6,12 +6,13 @@
 namespace ferry::detail {
 
 struct quirks {
-  const char* platform = "";    ///< Part of the platform's name.
-  bool last_resort = false;     ///< Never the default device.
-  bool inline_ptx = false;      ///< The compiler takes inline PTX.
-  bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
-  bool narrow_groups_repeat = false; ///< Code after a barrier may run twice in groups that are one item wide.
-  bool cannot_wait = false;     ///< One group must not wait for another.
+  const char* platform = "";          ///< Part of the platform's name.
+  bool last_resort = false;           ///< Never the default device.
+  bool inline_ptx = false;            ///< The compiler takes inline PTX.
+  bool one_item_groups = false;       ///< Group-scope kernels run fastest with one item in each group.
+  bool narrow_groups_repeat = false;  ///< Code after a barrier may run twice in groups that are one item wide.
+  bool regular_barriers_only = false; ///< Conditional barriers may vanish, hang, or take minutes to compile.
+  bool cannot_wait = false;           ///< One group must not wait for another.
   const char* build_options = "";
 };
 
@@ -21,7 +22,12 @@ inline constexpr quirks quirk_table[] = {
     // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
     // Where a barrier is conditional, that version runs a group's first item apart, and then a loop over the rest of
     // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.
-    {.platform = "Portable Computing Language", .one_item_groups = true, .narrow_groups_repeat = true},
+    {.platform = "Portable Computing Language",
+     .one_item_groups = true,
+     .narrow_groups_repeat = true,
+     .regular_barriers_only = true},
+    // From OpenCL C, a choice between constant addresses in local memory reads garbage.
+    {.platform = "Intel(R) OpenCL", .build_options = " -DFERRY_HIDE_LOCAL_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
     {.platform = "Oclgrind", .cannot_wait = true, .build_options = " -cl-opt-disable"},

@@ -38,6 +38,7 @@ private:
     allocation* copy = nullptr; ///< Or holds a copy of them,
     std::size_t offset = 0;     ///< here.
     std::uint64_t id = 0;
+    void* mapped = nullptr;
   };
   /// Smaller regions travel together, in one transfer each way.
   static constexpr std::size_t packing_limit = std::size_t{64} << 10;
@@ -96,7 +97,8 @@ inline void residency::use_in_place(region& r) {
   if (queue_.device.system_svm) return;
   r.id = next_serial();
   r.in_place = queue_.device.create<memory_handle>("clCreateBuffer", clCreateBuffer, queue_.context(),
-                                                   CL_MEM_USE_HOST_PTR | (r.written.empty() ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE),
+                                                   CL_MEM_USE_HOST_PTR |
+                                                       (r.written.empty() ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE),
                                                    r.bytes.size(), as_pointer(r.bytes.begin));
 }
 
@@ -130,14 +132,16 @@ inline void residency::stage() {
   wait_on_error guard(queue_);
   if (!packed_.empty()) queue_.write(*pack_, pack_->addresses.begin, packed_.data(), packed_.size());
   for (region& r : regions_)
-    if (!is_small(r)) queue_.write(*r.copy, r.copy->addresses.begin + r.offset, as_pointer(r.bytes.begin), r.bytes.size());
+    if (!is_small(r))
+      queue_.write(*r.copy, r.copy->addresses.begin + r.offset, as_pointer(r.bytes.begin), r.bytes.size());
   guard.dismiss();
 }
 
 inline device_address residency::locate(const piece& memory, std::uintptr_t address) const {
   if (memory.buffer) return {memory_argument::of(*memory.buffer), address - memory.buffer->addresses.begin};
   if (memory.bytes.empty()) return {};
-  const region& r = *std::ranges::lower_bound(regions_, memory.bytes.end, {}, [](const region& next) { return next.bytes.end; });
+  const region& r =
+      *std::ranges::lower_bound(regions_, memory.bytes.end, {}, [](const region& next) { return next.bytes.end; });
   const std::uint64_t offset = r.offset + (address - r.bytes.begin);
   if (r.copy) return {memory_argument::of(*r.copy), offset};
   return {{r.in_place.get(), r.in_place ? nullptr : as_pointer(r.bytes.begin), r.id}, offset};
@@ -165,7 +169,8 @@ inline memory_argument residency::address_table(cl_kernel kernel, const std::str
     if (place.memory.object) {
       slot = static_cast<std::size_t>(std::ranges::find(slots, place.memory) - slots.begin());
       if (slot == address_slots)
-        queue_.device.fail("the kernel at " + location + " follows stored pointers into more than " + std::to_string(address_slots) +
+        queue_.device.fail("the kernel at " + location + " follows stored pointers into more than " +
+                           std::to_string(address_slots) +
                            " buffers, which needs shared virtual memory; use fewer buffers, or store indices");
       if (slot == slots.size()) slots.push_back(place.memory);
     } else if (place.memory.id != 0 && (shared.empty() || shared.back() != place.memory.shared)) {
@@ -196,15 +201,16 @@ inline memory_argument residency::address_table(cl_kernel kernel, const std::str
 inline void residency::fetch(region& r) {
   if (r.in_place) {
     // Mapping is what makes the host's bytes current, should the driver have kept a copy.
-    void* mapped = queue_.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_.handle.get(), r.in_place.get(),
-                                               CL_FALSE, CL_MAP_READ, 0U, r.bytes.size(), 0U, nullptr, nullptr);
-    queue_.device.check(clEnqueueUnmapMemObject(queue_.handle.get(), r.in_place.get(), mapped, 0, nullptr, nullptr),
-                        "clEnqueueUnmapMemObject");
+    r.mapped =
+        queue_.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_.handle.get(), r.in_place.get(),
+                                    CL_FALSE, CL_MAP_READ, 0U, r.bytes.size(), 0U, nullptr, nullptr);
   }
   if (!r.copy) return;
   for (const piece& part : r.written) {
-    void* to = part.is_range ? as_pointer(part.bytes.begin) : large_objects_.emplace_back(part.bytes, part.bytes.size()).second.data();
-    queue_.read(*r.copy, r.copy->addresses.begin + r.offset + (part.bytes.begin - r.bytes.begin), to, part.bytes.size());
+    void* to = part.is_range ? as_pointer(part.bytes.begin)
+                             : large_objects_.emplace_back(part.bytes, part.bytes.size()).second.data();
+    queue_.read(*r.copy, r.copy->addresses.begin + r.offset + (part.bytes.begin - r.bytes.begin), to,
+                part.bytes.size());
   }
 }
 
@@ -239,6 +245,15 @@ inline void residency::write_back() const {
     for (std::size_t i = 0; i < bytes.size(); ++i)
       if (before[i] != after[i]) as_pointer(bytes.begin)[i] = after[i];
   };
+  bool unmapped = false;
+  for (const region& r : regions_)
+    if (r.mapped) {
+      // Not every driver takes this before the map is done.
+      queue_.device.check(clEnqueueUnmapMemObject(queue_.handle.get(), r.in_place.get(), r.mapped, 0, nullptr, nullptr),
+                          "clEnqueueUnmapMemObject");
+      unmapped = true;
+    }
+  if (unmapped) queue_.wait_locked();
   for (const auto& [bytes, after] : large_objects_) write_changes(bytes, as_pointer(bytes.begin), after.data());
   for (const region& r : regions_)
     for (const piece& part : r.written) {

@@ -42,7 +42,9 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
   if (from_memory && to_memory && &from_memory->device != &to_memory->device) {
     // Devices share no context, so the bytes pass through the host.
     std::vector<std::byte> between(from.size);
-    const auto queue_for = [&](const allocation* memory) { return q && &access::state(*q).device == &memory->device ? q : nullptr; };
+    const auto queue_for = [&](const allocation* memory) {
+      return q && &access::state(*q).device == &memory->device ? q : nullptr;
+    };
     copy_bytes(queue_for(from_memory), from, {between.data(), from.size}, completion::if_host);
     copy_bytes(queue_for(to_memory), {between.data(), from.size}, to, completion::if_host);
     return;
@@ -50,14 +52,16 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
 
   device_state& device = (from_memory ? from_memory : to_memory)->device;
   queue_state& state = access::state(q ? *q : default_queue_of(device));
-  if (&state.device != &device) state.device.fail("cannot copy a buffer that lives on '" + device.name + "'; use a queue of that device");
+  if (&state.device != &device)
+    state.device.fail("cannot copy a buffer that lives on '" + device.name + "'; use a queue of that device");
   std::unique_lock lock(device.mutex);
   state.begin_work();
   if (from_memory && to_memory) {
     if (!source.overlaps(target)) return state.copy(*from_memory, source, *to_memory, target.begin);
     const pooled_block between = borrow(state, from.size);
     state.copy(*from_memory, source, *between, between->addresses.begin);
-    return state.copy(*between, {between->addresses.begin, between->addresses.begin + from.size}, *to_memory, target.begin);
+    return state.copy(*between, {between->addresses.begin, between->addresses.begin + from.size}, *to_memory,
+                      target.begin);
   }
   if (from_memory)
     state.read(*from_memory, source.begin, as_pointer(target.begin), from.size);
@@ -87,8 +91,8 @@ FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
   const std::lock_guard lock(state.device.mutex);
   auto object = state.device.create<memory_handle>("clCreateBuffer", clCreateBuffer, state.context(),
                                                    CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
-  void* mapped = state.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, state.handle.get(), object.get(), CL_TRUE,
-                                            CL_MAP_READ | CL_MAP_WRITE, 0U, size, 0U, nullptr, nullptr);
+  void* mapped = state.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, state.handle.get(), object.get(),
+                                            CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0U, size, 0U, nullptr, nullptr);
   std::byte* start = as_pointer(round_up(reinterpret_cast<std::uintptr_t>(mapped) + sizeof(pinned_header), alignment));
   new (start - sizeof(pinned_header)) pinned_header{&state, object.release(), mapped};
   return start;
@@ -101,8 +105,9 @@ FERRY_API void free_pinned(void* memory) noexcept {
     const std::lock_guard lock(header.queue->device.mutex);
     const memory_handle object(header.object);
     header.queue->begin_work();
-    header.queue->device.check(clEnqueueUnmapMemObject(header.queue->handle.get(), header.object, header.mapped, 0, nullptr, nullptr),
-                               "clEnqueueUnmapMemObject");
+    header.queue->device.check(
+        clEnqueueUnmapMemObject(header.queue->handle.get(), header.object, header.mapped, 0, nullptr, nullptr),
+        "clEnqueueUnmapMemObject");
   });
 }
 

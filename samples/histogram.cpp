@@ -13,7 +13,9 @@ int main() {
       g.parallel_for(std::min(part, bytes.size() - first), [&](std::size_t i) {
         std::atomic_ref(counts[bytes[first + i]]).fetch_add(1, std::memory_order_relaxed);
       });
-      g.parallel_for(bins, [&](std::size_t bin) { std::atomic_ref(total[bin]).fetch_add(counts[bin], std::memory_order_relaxed); });
+      g.parallel_for(bins, [&](std::size_t bin) {
+        std::atomic_ref(total[bin]).fetch_add(counts[bin], std::memory_order_relaxed);
+      });
     });
     for (const std::uint8_t byte : bytes) ++expected[byte];
     return total == expected;

@@ -22,7 +22,8 @@ inline void matrix_product(std::span<const float> a, std::span<const float> b, s
 #pragma unroll
         for (int k = 0; k < depth; ++k) {
 #pragma unroll
-          for (int i = 0; i < own * own; ++i) sums(y, x)[i] += from_a[k][spread(y, i / own)] * from_b[k][spread(x, i % own)];
+          for (int i = 0; i < own * own; ++i)
+            sums(y, x)[i] += from_a[k][spread(y, i / own)] * from_b[k][spread(x, i % own)];
         }
       });
     }

@@ -19,7 +19,8 @@ inline void motion_search(motion_problem p, std::span<const std::uint8_t> frame,
   ferry::parallel_groups(ferry::extent{p.blocks, p.blocks}, [=](ferry::group<2> g) {
     const std::size_t side = p.side(), corner = (g.group_id().y * side + g.group_id().x) * block;
     ferry::per_item<std::uint8_t, block, block> target;
-    g.parallel_for(ferry::extent{block, block}, [&](std::size_t y, std::size_t x) { target(y, x) = next[corner + y * side + x]; });
+    g.parallel_for(ferry::extent{block, block},
+                   [&](std::size_t y, std::size_t x) { target(y, x) = next[corner + y * side + x]; });
     int least = INT_MAX, best = 0;
     for (int dy = 0; dy < p.reach; ++dy)
       for (int dx = 0; dx < p.reach; ++dx) {
@@ -33,7 +34,8 @@ inline void motion_search(motion_problem p, std::span<const std::uint8_t> frame,
   });
 }
 
-inline std::vector<int> motion_search_on_host(motion_problem p, std::span<const std::uint8_t> frame, std::span<const std::uint8_t> next) {
+inline std::vector<int> motion_search_on_host(motion_problem p, std::span<const std::uint8_t> frame,
+                                              std::span<const std::uint8_t> next) {
   constexpr int block = motion_problem::block;
   std::vector<int> shifts;
   for (int index = 0; index < p.blocks * p.blocks; ++index) {

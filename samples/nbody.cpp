@@ -48,7 +48,8 @@ int main() {
   return run_sample("An n-body step", [] {
     const auto r = random_numbers<float>(4 * 200, 1000);
     std::vector<body> bodies;
-    for (std::size_t i = 0; i < r.size(); i += 4) bodies.push_back({{r[i] / 100, r[i + 1] / 100, r[i + 2] / 100}, r[i + 3] / 1000});
+    for (std::size_t i = 0; i < r.size(); i += 4)
+      bodies.push_back({{r[i] / 100, r[i + 1] / 100, r[i + 2] / 100}, r[i + 3] / 1000});
     const std::vector<vec3> found = pulls(bodies);
     for (std::size_t i = 0; i < bodies.size(); ++i) {
       vec3 sum{};

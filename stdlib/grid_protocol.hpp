@@ -46,7 +46,8 @@ inline membership discover(grid_state& state, std::uint32_t launched, unsigned p
 /// Run by one item of each group. The steps of all groups add up to the top bit, so nothing is ever reset.
 inline void meet(grid_state& state, membership self) {
   const std::atomic_ref arrivals(state.arrivals);
-  const std::uint32_t before = arrivals.fetch_add(self.id == 0 ? top_bit - (self.groups - 1) : 1, std::memory_order_release);
+  const std::uint32_t before =
+      arrivals.fetch_add(self.id == 0 ? top_bit - (self.groups - 1) : 1, std::memory_order_release);
   while (((arrivals.load(std::memory_order_acquire) ^ before) & top_bit) == 0) ferry_device_leave_if_failed();
 }
 

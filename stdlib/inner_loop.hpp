@@ -7,7 +7,8 @@
 namespace ferry::detail {
 
 /// Calls `f` for the element that is `linear` in row-major order, in the item's turn number `turn`.
-template <std::size_t D, class F> decltype(auto) call_inner(F& f, extent<D> size, std::size_t linear, std::size_t turn) {
+template <std::size_t D, class F>
+decltype(auto) call_inner(F& f, extent<D> size, std::size_t linear, std::size_t turn) {
   const std::size_t row = D == 1 ? 0 : linear / size.x;
   return call_at<D>(f, ferry_device_inner_index(D == 3 ? row / size.y : 0, 2, size.z, turn),
                     ferry_device_inner_index(D == 3 ? row % size.y : row, 1, size.y, turn),
@@ -45,11 +46,14 @@ template <std::size_t D, class T, class Op, class F> T inner_reduce(extent<D> si
   maybe<T> sum;
   sum.set(init);
   if (ferry_device_single_item()) {
-    run_alone(size, [&](std::size_t z, std::size_t y, std::size_t x) { sum.set(op(sum.value, T(call_at<D>(f, z, y, x)))); });
+    run_alone(size,
+              [&](std::size_t z, std::size_t y, std::size_t x) { sum.set(op(sum.value, T(call_at<D>(f, z, y, x)))); });
   } else if (count != 0) {
     const std::size_t me = ferry_device_local_id(0);
     if (me < count) sum.set(T(call_inner(f, size, me, 0)));
-    take_turns(count, 1, [&](std::size_t linear, std::size_t turn) { sum.set(op(sum.value, T(call_inner(f, size, linear, turn)))); });
+    take_turns(count, 1, [&](std::size_t linear, std::size_t turn) {
+      sum.set(op(sum.value, T(call_inner(f, size, linear, turn))));
+    });
     const auto holders = static_cast<unsigned>(std::min<std::size_t>(count, ferry_device_local_size(0)));
     sum.set(op(init, fold_items(sum, holders, op)));
   }

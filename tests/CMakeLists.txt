@@ -27,3 +27,17 @@ foreach(source IN LISTS device_tests)
     set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
   endforeach()
 endforeach()
+
+foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram)
+  ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)
+endforeach()
+# rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
+foreach(sample IN ITEMS mandelbrot transpose histogram)
+  add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)
+endforeach()
+
+find_program(FILECHECK FileCheck PATHS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+add_subdirectory(diagnostics)
+add_subdirectory(passes)
+add_subdirectory(graph)
+add_subdirectory(models)

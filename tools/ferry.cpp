@@ -25,12 +25,17 @@ inspect   lists the kernels in a program, library or object file with their capt
 void describe(const ferry::device& device) {
   const ferry::device_limits& limits = device.limits();
   const ferry::device_features& has = device.features();
-  std::cout << "   platform:      " << device.platform_name() << (device.is_gpu() ? " (GPU)" : "") << "\n   features:     ";
+  std::cout << "   platform:      " << device.platform_name() << (device.is_gpu() ? " (GPU)" : "")
+            << "\n   features:     ";
   const char* separator = " ";
-  for (const auto& [present, name] :
-       {std::pair{has.spirv, "SPIR-V"}, {true, "OpenCL C"}, {has.fp64, "double"}, {has.atomics64, "64-bit atomics"},
-        {has.sub_groups, "sub-groups"}, {has.shared_virtual_memory, "shared virtual memory"},
-        {has.shares_host_memory, "no copies"}, {has.watchdog, "watchdog"}})
+  for (const auto& [present, name] : {std::pair{has.spirv, "SPIR-V"},
+                                      {true, "OpenCL C"},
+                                      {has.fp64, "double"},
+                                      {has.atomics64, "64-bit atomics"},
+                                      {has.sub_groups, "sub-groups"},
+                                      {has.shared_virtual_memory, "shared virtual memory"},
+                                      {has.shares_host_memory, "no copies"},
+                                      {has.watchdog, "watchdog"}})
     if (present) std::cout << std::exchange(separator, ", ") << name;
   std::cout << "\n   memory:        " << (limits.global_memory >> 20) << " MiB, " << (limits.max_allocation >> 20)
             << " MiB in one buffer, " << (limits.local_memory >> 10) << " KiB local\n   group size:    up to "
@@ -65,6 +70,7 @@ void list_devices() {
 std::string describe(const form& code) {
   std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
   if (code.distinct) text += ", captures that do not overlap";
+  if (code.irregular_barriers) text += ", conditional barriers";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
   if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
   if ((code.features & feature_double) != 0) text += ", needs double";
@@ -75,13 +81,17 @@ std::string describe(const form& code) {
 void list_captures(const form& code) {
   for (const capture& c : code.captures) {
     if (c.name.empty() || !(c.accessed || c.deep)) continue;
-    const char* kind = c.kind == capture_kind::object ? "object" : c.kind == capture_kind::range ? "range"
-                       : c.kind == capture_kind::local ? "local memory" : "pointer";
-    std::cout << "  " << c.name << ": " << kind << (c.written ? ", written" : ", read") << (c.deep ? ", holds pointers" : "") << "\n";
+    const char* kind = c.kind == capture_kind::object  ? "object"
+                       : c.kind == capture_kind::range ? "range"
+                       : c.kind == capture_kind::local ? "local memory"
+                                                       : "pointer";
+    std::cout << "  " << c.name << ": " << kind << (c.written ? ", written" : ", read")
+              << (c.deep ? ", holds pointers" : "") << "\n";
   }
   std::set<std::string> values;
   for (const parameter& p : code.parameters)
-    if (p.kind == parameter_kind::value && !p.name.empty() && values.insert(p.name).second) std::cout << "  " << p.name << ": value\n";
+    if (p.kind == parameter_kind::value && !p.name.empty() && values.insert(p.name).second)
+      std::cout << "  " << p.name << ": value\n";
 }
 
 std::string disassemble(const std::string& module) {
@@ -115,7 +125,8 @@ void inspect(const std::string& path, std::string_view what) {
   if (!file || !std::filesystem::is_regular_file(path)) throw ferry::error("cannot read the file '" + path + "'");
   const std::string bytes(std::istreambuf_iterator<char>(file), {});
   std::size_t found = 0;
-  for (std::size_t at = bytes.find(descriptor_magic); at != std::string::npos; at = bytes.find(descriptor_magic, at + 1))
+  for (std::size_t at = bytes.find(descriptor_magic); at != std::string::npos;
+       at = bytes.find(descriptor_magic, at + 1))
     if (const auto kernel = deserialize(std::string_view(bytes).substr(at))) {
       show(*kernel, what);
       ++found;

@@ -22,8 +22,7 @@ void emitSPIRV(Kernel &K);
 
 /// Adds the kernel's descriptor to the host's module. Returns the address of
 /// its `kernel_image`.
-llvm::Constant *embedKernel(KernelSource &Source,
-                            std::vector<rt::form> Forms);
+llvm::Constant *embedKernel(KernelSource &Source, std::vector<rt::form> Forms);
 
 } // namespace ferry
 

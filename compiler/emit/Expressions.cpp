@@ -15,7 +15,8 @@ static std::string literal(const ConstantFP &C) {
   const APFloat &Number = C.getValueAPF();
   bool IsFloat = C.getType()->isFloatTy();
   if (!Number.isFinite())
-    return formatv("as_{0}({1:x}{2})", typeOf(&C), Number.bitcastToAPInt().getZExtValue(),
+    return formatv("as_{0}({1:x}{2})", typeOf(&C),
+                   Number.bitcastToAPInt().getZExtValue(),
                    IsFloat ? "u" : "ul");
   char Digits[64];
   Number.convertToHexString(Digits, 0, false, APFloat::rmNearestTiesToEven);
@@ -25,14 +26,16 @@ static std::string literal(const ConstantFP &C) {
 std::string ExpressionWriter::value(const Value *V) {
   if (const auto *C = dyn_cast<ConstantInt>(V)) {
     std::string Digits = std::to_string(C->getZExtValue());
-    return C->getBitWidth() < 32 ? "(" + typeOf(V) + ")" + Digits
-                                 : Digits + (C->getBitWidth() == 32 ? "u" : "ul");
+    return C->getBitWidth() < 32
+               ? "(" + typeOf(V) + ")" + Digits
+               : Digits + (C->getBitWidth() == 32 ? "u" : "ul");
   }
   if (const auto *C = dyn_cast<ConstantFP>(V))
     return literal(*C);
   if (isa<ConstantPointerNull>(V))
     return "(" + typeOf(V) + ")0";
-  return "v" + std::to_string(Numbers.try_emplace(V, Numbers.size()).first->second);
+  return "v" +
+         std::to_string(Numbers.try_emplace(V, Numbers.size()).first->second);
 }
 
 std::string ExpressionWriter::asSigned(const Value *V) {
@@ -43,44 +46,57 @@ std::string ExpressionWriter::asSigned(const Value *V) {
 
 std::string ExpressionWriter::binary(const BinaryOperator &Op) {
   static const DenseMap<unsigned, StringRef> Signs = {
-      {Instruction::Add, "+"},  {Instruction::FAdd, "+"},  {Instruction::Sub, "-"},
-      {Instruction::FSub, "-"}, {Instruction::Mul, "*"},   {Instruction::FMul, "*"},
-      {Instruction::UDiv, "/"}, {Instruction::SDiv, "/"},  {Instruction::FDiv, "/"},
-      {Instruction::URem, "%"}, {Instruction::SRem, "%"},  {Instruction::Shl, "<<"},
-      {Instruction::LShr, ">>"}, {Instruction::AShr, ">>"}, {Instruction::And, "&"},
-      {Instruction::Or, "|"},   {Instruction::Xor, "^"}};
+      {Instruction::Add, "+"},   {Instruction::FAdd, "+"},
+      {Instruction::Sub, "-"},   {Instruction::FSub, "-"},
+      {Instruction::Mul, "*"},   {Instruction::FMul, "*"},
+      {Instruction::UDiv, "/"},  {Instruction::SDiv, "/"},
+      {Instruction::FDiv, "/"},  {Instruction::URem, "%"},
+      {Instruction::SRem, "%"},  {Instruction::Shl, "<<"},
+      {Instruction::LShr, ">>"}, {Instruction::AShr, ">>"},
+      {Instruction::And, "&"},   {Instruction::Or, "|"},
+      {Instruction::Xor, "^"}};
   unsigned Opcode = Op.getOpcode(), Width = Op.getType()->getScalarSizeInBits();
-  bool IsSigned = is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, Opcode);
+  bool IsSigned = is_contained(
+      {Instruction::SDiv, Instruction::SRem, Instruction::AShr}, Opcode);
   // A driver can fold a signed sum into an address. C's overflow is worse than
   // the IR's poison, so only where poison would be undefined behaviour too.
-  IsSigned |= is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul}, Opcode) &&
-              Width == 32 && Op.hasNoSignedWrap() && programUndefinedIfPoison(&Op);
+  IsSigned |=
+      is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul},
+                   Opcode) &&
+      Width == 32 && Op.hasNoSignedWrap() && programUndefinedIfPoison(&Op);
   auto Operand = [&](unsigned N) {
     const Value *V = Op.getOperand(N);
     // C would promote a narrow operand to `int`, where a product can overflow.
     return IsSigned ? asSigned(V) : Width < 32 ? "(uint)" + value(V) : value(V);
   };
   std::string Left = Operand(0);
-  std::string Text = formatv("{0} {1} {2}", Left, Signs.lookup(Opcode), Operand(1));
+  std::string Text =
+      formatv("{0} {1} {2}", Left, Signs.lookup(Opcode), Operand(1));
   return Width == 1 && !Op.isBitwiseLogicOp() ? "(" + Text + ") & 1" : Text;
 }
 
 std::string ExpressionWriter::comparison(const CmpInst &Compare) {
   auto Operand = [&](unsigned N) {
-    return Compare.isSigned() ? asSigned(Compare.getOperand(N)) : value(Compare.getOperand(N));
+    return Compare.isSigned() ? asSigned(Compare.getOperand(N))
+                              : value(Compare.getOperand(N));
   };
   std::string Left = Operand(0), Right = Operand(1);
   CmpInst::Predicate Predicate = Compare.getPredicate();
   // An unordered comparison is the opposite of an ordered one.
   bool Negate = Compare.isFPPredicate() && Predicate >= CmpInst::FCMP_UNO;
-  StringRef Name = CmpInst::getPredicateName(Negate ? Compare.getInversePredicate() : Predicate);
+  StringRef Name = CmpInst::getPredicateName(
+      Negate ? Compare.getInversePredicate() : Predicate);
   std::string Text = "false";
   if (Name == "one")
     Text = formatv("{0} < {1} || {0} > {1}", Left, Right);
   else if (Name == "ord")
     Text = formatv("{0} == {0} && {1} == {1}", Left, Right);
-  for (auto [Suffix, Sign] : {std::pair{"eq", "=="}, {"ne", "!="}, {"lt", "<"},
-                              {"le", "<="}, {"gt", ">"}, {"ge", ">="}})
+  for (auto [Suffix, Sign] : {std::pair{"eq", "=="},
+                              {"ne", "!="},
+                              {"lt", "<"},
+                              {"le", "<="},
+                              {"gt", ">"},
+                              {"ge", ">="}})
     if (Name.ends_with(Suffix) && Name != "one")
       Text = formatv("{0} {1} {2}", Left, Sign, Right);
   return Negate ? "!(" + Text + ")" : Text;
@@ -111,12 +127,15 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   std::string Name = builtinOf(&Call).str(), Arguments;
   ListSeparator Comma;
   for (const Value *Arg : Call.args()) {
-    bool IsExponent = Call.getType()->isFloatingPointTy() && Arg->getType()->isIntegerTy();
-    Arguments += StringRef(Comma).str() + (IsExponent ? asSigned(Arg) : value(Arg));
+    bool IsExponent =
+        Call.getType()->isFloatingPointTy() && Arg->getType()->isIntegerTy();
+    Arguments +=
+        StringRef(Comma).str() + (IsExponent ? asSigned(Arg) : value(Arg));
   }
   auto P = primitiveOf(&Call);
   if (P == Primitive::barrier)
-    return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+    return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | "
+           "CLK_GLOBAL_MEM_FENCE)";
   if (P && !isSubGroupCall(&Call)) {
     Name = P == Primitive::group_count
                ? "get_num_groups"
@@ -133,7 +152,8 @@ std::string ExpressionWriter::call(const CallInst &Call) {
 
 std::string ExpressionWriter::place(const Instruction &Access) {
   const Value *Pointer = getLoadStorePointerOperand(&Access);
-  return formatv("*({0}{1} any_{2}*){3}", Access.isVolatile() ? "volatile " : "",
+  return formatv("*({0}{1} any_{2}*){3}",
+                 Access.isVolatile() ? "volatile " : "",
                  StringRef(typeOf(Pointer)).split(' ').first,
                  openCLCType(getLoadStoreType(&Access)), value(Pointer));
 }
@@ -147,7 +167,8 @@ std::string ExpressionWriter::expression(const Instruction &I) {
     return conversion(*Cast);
   if (const auto *Call = dyn_cast<CallInst>(&I))
     return call(*Call);
-  auto Operands = map_to_vector(I.operand_values(), [&](const Value *V) { return value(V); });
+  auto Operands = map_to_vector(I.operand_values(),
+                                [&](const Value *V) { return value(V); });
   switch (I.getOpcode()) {
   case Instruction::Load:
     return place(I);

@@ -68,9 +68,12 @@ ProgramWriter::ProgramWriter(Kernel &K)
       continue;
     BasicBlock *Parent = Dominators.getNode(Block)->getIDom()->getBlock();
     Loop *Left = nullptr;
-    for (Loop *L = Loops.getLoopFor(Parent); L && !L->contains(Block); L = L->getParentLoop())
+    for (Loop *L = Loops.getLoopFor(Parent); L && !L->contains(Block);
+         L = L->getParentLoop())
       Left = L;
-    auto IsForward = [&](BasicBlock *From) { return !Dominators.dominates(Block, From); };
+    auto IsForward = [&](BasicBlock *From) {
+      return !Dominators.dominates(Block, From);
+    };
     if (Left)
       Exits[Left->getHeader()].push_back(Block);
     else if (count_if(predecessors(Block), IsForward) > 1)
@@ -90,7 +93,9 @@ ProgramWriter::ProgramWriter(Kernel &K)
 
 void ProgramWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
   for (PHINode &Phi : To->phis())
-    line() << Code.value(&Phi) << "_next = " << Code.value(Phi.getIncomingValueForBlock(From)) << ";\n";
+    line() << Code.value(&Phi)
+           << "_next = " << Code.value(Phi.getIncomingValueForBlock(From))
+           << ";\n";
   bool IsBackEdge = Dominators.dominates(To, From);
   if (!IsBackEdge && Weights.contains(To))
     return writeTree(To, Where);
@@ -100,7 +105,8 @@ void ProgramWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
     line() << (To == Where.Continue ? "continue;\n" : "break;\n");
     return;
   }
-  line() << "goto " << UsedLabels.insert(label(To, IsBackEdge)).first->getKey() << ";\n";
+  line() << "goto " << UsedLabels.insert(label(To, IsBackEdge)).first->getKey()
+         << ";\n";
 }
 
 void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
@@ -109,7 +115,8 @@ void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
     return writeEdge(From, First, Where);
   BasicBlock *Second = Branch.getSuccessor(1);
   auto Weight = [&](BasicBlock *To) {
-    return 2 * (Dominators.dominates(To, From) ? 0 : Weights.lookup(To)) + (To == Where.Next);
+    return 2 * (Dominators.dominates(To, From) ? 0 : Weights.lookup(To)) +
+           (To == Where.Next);
   };
   bool Negate = Weight(Second) < Weight(First);
   if (Negate)
@@ -117,9 +124,11 @@ void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
   // Drivers limit the depth of brackets, so only the lighter arm always nests.
   constexpr unsigned DeepestElse = 12;
   bool HasElse = Weight(First) > 0 && Depth < DeepestElse;
-  line() << "if (" << (Negate ? "!" : "") << Code.value(Branch.getCondition()) << ") {\n";
+  line() << "if (" << (Negate ? "!" : "") << Code.value(Branch.getCondition())
+         << ") {\n";
   ++Depth;
-  writeEdge(From, First, {HasElse ? Where.Next : nullptr, Where.Continue, Where.Break});
+  writeEdge(From, First,
+            {HasElse ? Where.Next : nullptr, Where.Continue, Where.Break});
   if (HasElse) {
     Body.indent(2 * Depth - 2) << "} else {\n";
     writeEdge(From, Second, Where);
@@ -130,10 +139,12 @@ void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
     writeEdge(From, Second, Where);
 }
 
-void ProgramWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks, Context Where) {
+void ProgramWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
+                                   Context Where) {
   for (auto [N, Block] : enumerate(Blocks)) {
     placeLabel(label(Block, false));
-    writeTree(Block, {N + 1 < Blocks.size() ? Blocks[N + 1] : Where.Next, Where.Continue, Where.Break});
+    writeTree(Block, {N + 1 < Blocks.size() ? Blocks[N + 1] : Where.Next,
+                      Where.Continue, Where.Break});
   }
 }
 
@@ -144,11 +155,13 @@ void ProgramWriter::writeBlock(BasicBlock *Block, Context Where) {
     line();
     if (!I.getType()->isVoidTy())
       Body << Code.value(&I) << " = ";
-    Body << (isa<PHINode>(I) ? Code.value(&I) + "_next" : Code.expression(I)) << ";\n";
+    Body << (isa<PHINode>(I) ? Code.value(&I) + "_next" : Code.expression(I))
+         << ";\n";
   }
   auto After = Joins.lookup(Block);
   if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()))
-    writeBranch(*Branch, {After.empty() ? Where.Next : After.front(), Where.Continue, Where.Break});
+    writeBranch(*Branch, {After.empty() ? Where.Next : After.front(),
+                          Where.Continue, Where.Break});
   else
     line() << "return;\n";
   writeFollowers(After, Where);
@@ -169,16 +182,23 @@ void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
 
 /// All at the top, so that no `goto` passes a declaration.
 void ProgramWriter::writeVariables() {
-  auto Array = [&](StringRef Space, const Value &V, Type *Ty, Align Alignment) {
-    line() << Space << "uchar " << Code.value(&V) << "[" << Ty->getArrayNumElements()
+  auto Array = [&](StringRef Space, const std::string &Name, Type *Ty,
+                   Align Alignment) {
+    line() << Space << "uchar " << Name << "[" << Ty->getArrayNumElements()
            << "] __attribute__((aligned(" << Alignment.value() << ")));\n";
   };
   for (GlobalVariable &G : K.M->globals())
-    if (spaceOf(&G) == LocalSpace)
-      Array("__local ", G, G.getValueType(), G.getAlign().valueOrOne());
+    if (spaceOf(&G) == LocalSpace) {
+      std::string Name = Code.value(&G);
+      Array("__local ", Name + "_bytes", G.getValueType(),
+            G.getAlign().valueOrOne());
+      line() << "__local uchar* " << Name << " = " << Name
+             << "_bytes + FERRY_ZERO;\n";
+    }
   for (Instruction &I : instructions(F)) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
-      Array("", I, Variable->getAllocatedType(), Variable->getAlign());
+      Array("", Code.value(&I), Variable->getAllocatedType(),
+            Variable->getAlign());
     else if (!I.getType()->isVoidTy())
       line() << openCLCType(I.getType()) << " " << Code.value(&I) << ";\n";
     if (isa<PHINode>(I))
@@ -191,33 +211,42 @@ std::string ProgramWriter::write() {
     if (spaceOf(&G) != ConstantSpace)
       continue;
     uint64_t Size = G.getValueType()->getArrayNumElements();
-    Body << "__constant uchar " << Code.value(&G) << "[" << Size << "] __attribute__((aligned("
-         << G.getAlign().valueOrOne().value() << "))) = {";
+    Body << "__constant uchar " << Code.value(&G) << "[" << Size
+         << "] __attribute__((aligned(" << G.getAlign().valueOrOne().value()
+         << "))) = {";
     for (unsigned N = 0; N < Size; ++N)
       Body << (N % 32 ? "" : "\n  ")
-           << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))->getZExtValue() << ",";
+           << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))
+                  ->getZExtValue()
+           << ",";
     Body << "};\n";
   }
   Body << "__kernel ";
   if (K.Form.group_size)
-    Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size << ", 1, 1))) ";
+    Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size
+         << ", 1, 1))) ";
   Body << "void " << rt::entry_point_name << "(";
   ListSeparator Comma(",\n    ");
   for (Argument &Arg : F.args())
-    Body << Comma << (Arg.onlyReadsMemory() ? "const " : "") << openCLCType(Arg.getType())
+    Body << Comma << (Arg.onlyReadsMemory() ? "const " : "")
+         << openCLCType(Arg.getType())
          << (Arg.hasNoAliasAttr() ? " restrict " : " ") << Code.value(&Arg)
          << (Arg.onlyReadsMemory() ? "_const" : "");
   Body << ") {\n";
   for (Argument &Arg : F.args())
     if (Arg.onlyReadsMemory())
       line() << openCLCType(Arg.getType()) << " " << Code.value(&Arg) << " = ("
-             << openCLCType(Arg.getType()) << ")" << Code.value(&Arg) << "_const;\n";
+             << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
+             << "_const;\n";
   writeVariables();
   // Never true; see hideUniformity() for the reason.
-  line() << "if (FERRY_ALONE && get_global_id(0) >= get_num_groups(0)) return;\n";
+  line()
+      << "if (FERRY_ALONE && get_global_id(0) >= get_num_groups(0)) return;\n";
   writeTree(&F.getEntryBlock(), {});
   Body << "}\n";
   return openCLCPrelude(K.Form.features) + Code.helpers() + Text;
 }
 
-void ferry::emitOpenCLC(Kernel &K) { K.Form.opencl_c = ProgramWriter(K).write(); }
+void ferry::emitOpenCLC(Kernel &K) {
+  K.Form.opencl_c = ProgramWriter(K).write();
+}

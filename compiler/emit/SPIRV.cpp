@@ -41,7 +41,8 @@ Value *callMangled(IRBuilderBase &B, const Twine &Name, Type *Result,
                 Code(Result->isVoidTy() ? Args.back()->getType() : Result);
     else
       Symbol += Code(Arg->getType());
-  CallInst *Call = callOperation(B, Symbol + (Args.empty() ? "v" : ""), Effect::Collective, Result, Args);
+  CallInst *Call = callOperation(B, Symbol + (Args.empty() ? "v" : ""),
+                                 Effect::Collective, Result, Args);
   Call->setCallingConv(CallingConv::SPIR_FUNC);
   Call->getCalledFunction()->setCallingConv(CallingConv::SPIR_FUNC);
   return Call;
@@ -58,12 +59,15 @@ Value *semantics(IRBuilderBase &B, AtomicOrdering Order) {
                                                : SequentialSemantics));
 }
 
-/// SPIR-V's own floating-point addition needs an extension that few devices have.
+/// SPIR-V's own floating-point addition needs an extension that few devices
+/// have.
 Value *addByCompareAndSwap(CallInst &Call, AtomicOperation Op) {
   IRBuilder<> B(&Call);
   Type *Word = B.getIntNTy(Call.getType()->getScalarSizeInBits());
   Value *Pointer = Call.getArgOperand(0);
-  Value *First = AtomicOperation{"load", AtomicOrdering::Monotonic, Op.GroupScope}.call(B, Word, Pointer);
+  Value *First =
+      AtomicOperation{"load", AtomicOrdering::Monotonic, Op.GroupScope}.call(
+          B, Word, Pointer);
   BasicBlock *Before = Call.getParent(), *Loop = Before->splitBasicBlock(&Call);
   BasicBlock *After = Loop->splitBasicBlock(&Call);
   Loop->getTerminator()->eraseFromParent();
@@ -71,7 +75,10 @@ Value *addByCompareAndSwap(CallInst &Call, AtomicOperation Op) {
   PHINode *Expected = B.CreatePHI(Word, 2);
   Value *Old = B.CreateBitCast(Expected, Call.getType());
   Op.Name = "cmpxchg";
-  Value *Seen = Op.call(B, Word, {Pointer, Expected, B.CreateBitCast(B.CreateFAdd(Old, Call.getArgOperand(1)), Word)});
+  Value *Seen = Op.call(
+      B, Word,
+      {Pointer, Expected,
+       B.CreateBitCast(B.CreateFAdd(Old, Call.getArgOperand(1)), Word)});
   Expected->addIncoming(First, Before);
   Expected->addIncoming(Seen, Loop);
   B.CreateCondBr(B.CreateICmpEQ(Seen, Expected), After, Loop);
@@ -81,24 +88,36 @@ Value *addByCompareAndSwap(CallInst &Call, AtomicOperation Op) {
 Value *respellAtomic(IRBuilderBase &B, CallInst &Call, AtomicOperation Op) {
   Value *Scope = B.getInt32(Op.GroupScope ? WorkgroupScope : DeviceScope);
   if (Op.Name == "fence")
-    return callMangled(B, "__spirv_MemoryBarrier", B.getVoidTy(), {Scope, semantics(B, Op.Order)});
-  SmallVector<Value *> Args{Call.getArgOperand(0), Scope, semantics(B, Op.Order)};
+    return callMangled(B, "__spirv_MemoryBarrier", B.getVoidTy(),
+                       {Scope, semantics(B, Op.Order)});
+  SmallVector<Value *> Args{Call.getArgOperand(0), Scope,
+                            semantics(B, Op.Order)};
   if (Op.Name == "cmpxchg")
-    Args.push_back(semantics(B, AtomicCmpXchgInst::getStrongestFailureOrdering(Op.Order)));
+    Args.push_back(
+        semantics(B, AtomicCmpXchgInst::getStrongestFailureOrdering(Op.Order)));
   // The new value comes before the expected one.
   append_range(Args, reverse(drop_begin(Call.args())));
   StringRef Name = StringSwitch<StringRef>(Op.Name)
-                       .Case("load", "Load").Case("store", "Store").Case("xchg", "Exchange")
-                       .Case("cmpxchg", "CompareExchange").Case("add", "IAdd").Case("and", "And")
-                       .Case("or", "Or").Case("xor", "Xor").Case("min", "SMin").Case("max", "SMax")
-                       .Case("umin", "UMin").Case("umax", "UMax");
+                       .Case("load", "Load")
+                       .Case("store", "Store")
+                       .Case("xchg", "Exchange")
+                       .Case("cmpxchg", "CompareExchange")
+                       .Case("add", "IAdd")
+                       .Case("and", "And")
+                       .Case("or", "Or")
+                       .Case("xor", "Xor")
+                       .Case("min", "SMin")
+                       .Case("max", "SMax")
+                       .Case("umin", "UMin")
+                       .Case("umax", "UMax");
   return callMangled(B, "__spirv_Atomic" + Name, Call.getType(), Args);
 }
 
 Value *respellPrimitive(IRBuilderBase &B, CallInst &Call, Primitive P) {
   Type *Ty = Call.getType();
   auto Ask = [&](StringRef Name) {
-    return B.CreateTrunc(callMangled(B, Name, B.getInt64Ty(), {Call.getArgOperand(0)}), Ty);
+    return B.CreateTrunc(
+        callMangled(B, Name, B.getInt64Ty(), {Call.getArgOperand(0)}), Ty);
   };
   switch (P) {
   case Primitive::global_id:
@@ -120,12 +139,17 @@ Value *respellPrimitive(IRBuilderBase &B, CallInst &Call, Primitive P) {
   case Primitive::lane_id:
     return callMangled(B, "get_sub_group_local_id", Ty, {});
   case Primitive::shuffle:
-    return callMangled(B, "sub_group_shuffle", Ty, {Call.getArgOperand(1), Call.getArgOperand(2)});
+    return callMangled(B, "sub_group_shuffle", Ty,
+                       {Call.getArgOperand(1), Call.getArgOperand(2)});
   case Primitive::ballot: {
-    Value *Votes = callMangled(B, "sub_group_ballot", FixedVectorType::get(B.getInt32Ty(), 4),
-                               {B.CreateZExt(Call.getArgOperand(1), B.getInt32Ty())}, true);
+    Value *Votes = callMangled(
+        B, "sub_group_ballot", FixedVectorType::get(B.getInt32Ty(), 4),
+        {B.CreateZExt(Call.getArgOperand(1), B.getInt32Ty())}, true);
     Value *Low = B.CreateZExt(B.CreateExtractElement(Votes, B.getInt32(0)), Ty);
-    return B.CreateOr(Low, B.CreateShl(B.CreateZExt(B.CreateExtractElement(Votes, B.getInt32(1)), Ty), 32));
+    return B.CreateOr(
+        Low, B.CreateShl(
+                 B.CreateZExt(B.CreateExtractElement(Votes, B.getInt32(1)), Ty),
+                 32));
   }
   default:
     return callMangled(B, "__spirv_ControlBarrier", Ty,
@@ -140,7 +164,8 @@ void respellCalls(Function &F) {
     IRBuilder<> B(Call);
     if (auto Op = AtomicOperation::of(Call); Op && Op->Name == "fadd")
       replaceAndErase(Call, addByCompareAndSwap(*Call, *Op));
-    else if (isSubGroupCall(Call) && cast<Constant>(Call->getArgOperand(0))->isNullValue())
+    else if (isSubGroupCall(Call) &&
+             cast<Constant>(Call->getArgOperand(0))->isNullValue())
       replaceAndErase(Call, expandForLoneItem(B, *Call));
   }
   for (CallInst *Call : collect<CallInst>(F)) {
@@ -151,10 +176,33 @@ void respellCalls(Function &F) {
     else if (auto P = primitiveOf(Call))
       replaceAndErase(Call, respellPrimitive(B, *Call, *P));
     else // OpenCL's `mad` may be as inexact as it likes.
-      replaceAndErase(Call, callMangled(B, Builtin == "mad" ? "fma" : Builtin, Call->getType(),
+      replaceAndErase(Call, callMangled(B, Builtin == "mad" ? "fma" : Builtin,
+                                        Call->getType(),
                                         SmallVector<Value *>(Call->args()),
                                         Call->getType()->isFloatingPointTy()));
   }
+}
+
+/// The target merges a cast of a cast itself, and then gets its type wrong.
+void mergeIntegerCasts(Function &F) {
+  auto IsIntegerCast = IsaPred<TruncInst, ZExtInst, SExtInst>;
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (CastInst *Outer : collect<CastInst>(F)) {
+      if (!IsIntegerCast(Outer) || !IsIntegerCast(Outer->getOperand(0)))
+        continue;
+      auto *Inner = cast<CastInst>(Outer->getOperand(0));
+      IRBuilder<> B(Outer);
+      Value *Result = B.CreateIntCast(Inner->getOperand(0), Outer->getType(),
+                                      isa<SExtInst>(Inner));
+      unsigned Width = Outer->getType()->getIntegerBitWidth(),
+               Kept = Inner->getType()->getIntegerBitWidth();
+      if (isa<ZExtInst>(Outer))
+        Result = B.CreateAnd(Result, APInt::getLowBitsSet(Width, Kept));
+      else if (isa<SExtInst>(Outer))
+        Result = B.CreateAShr(B.CreateShl(Result, Width - Kept), Width - Kept);
+      replaceAndErase(Outer, Result);
+      Changed = true;
+    }
 }
 
 } // namespace
@@ -162,6 +210,7 @@ void respellCalls(Function &F) {
 void ferry::emitSPIRV(Kernel &K) {
   Function &F = K.entry();
   respellCalls(F);
+  mergeIntegerCasts(F);
   for (Function &Other : make_early_inc_range(*K.M))
     if (&Other != &F && Other.use_empty())
       Other.eraseFromParent();
@@ -170,23 +219,31 @@ void ferry::emitSPIRV(Kernel &K) {
   F.setCallingConv(CallingConv::SPIR_KERNEL);
   if (K.Form.group_size) {
     IRBuilder<> B(K.context());
-    auto Size = [&](unsigned N) { return ConstantAsMetadata::get(B.getInt32(N)); };
-    F.setMetadata("reqd_work_group_size",
-                  MDNode::get(K.context(), {Size(K.Form.group_size), Size(1), Size(1)}));
+    auto Size = [&](unsigned N) {
+      return ConstantAsMetadata::get(B.getInt32(N));
+    };
+    F.setMetadata(
+        "reqd_work_group_size",
+        MDNode::get(K.context(), {Size(K.Form.group_size), Size(1), Size(1)}));
   }
 
   bool NeedsSubGroups = K.Form.features & rt::feature_sub_groups;
   std::string Problem;
-  K.Form.spirv = encodeSPIRV(*K.M, Triple(NeedsSubGroups ? "spirv64v1.3-unknown-unknown"
-                                                    : "spirv64v1.0-unknown-unknown"), Problem);
+  K.Form.spirv =
+      encodeSPIRV(*K.M,
+                  Triple(NeedsSubGroups ? "spirv64v1.3-unknown-unknown"
+                                        : "spirv64v1.0-unknown-unknown"),
+                  Problem);
   if (K.Form.spirv.empty())
     return K.internalError("LLVM's SPIR-V target failed: " + Problem);
   std::vector<uint32_t> Words(K.Form.spirv.size() / 4);
   std::memcpy(Words.data(), K.Form.spirv.data(), Words.size() * 4);
   // The validator's OpenCL environments know no optional capabilities.
-  spvtools::SpirvTools Validator(NeedsSubGroups ? SPV_ENV_UNIVERSAL_1_3 : SPV_ENV_UNIVERSAL_1_0);
-  Validator.SetMessageConsumer([&](spv_message_level_t, const char *, const spv_position_t &,
-                                   const char *Message) { Problem += Message; });
+  spvtools::SpirvTools Validator(NeedsSubGroups ? SPV_ENV_UNIVERSAL_1_3
+                                                : SPV_ENV_UNIVERSAL_1_0);
+  Validator.SetMessageConsumer(
+      [&](spv_message_level_t, const char *, const spv_position_t &,
+          const char *Message) { Problem += Message; });
   if (!Validator.Validate(Words))
     K.internalError("the SPIR-V is invalid: " + Problem);
 }

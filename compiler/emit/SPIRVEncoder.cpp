@@ -1,7 +1,7 @@
 // The target runs in a child process, for two reasons. LLVM 22 keeps its block
 // labels in a static table that it never clears, so a second module in the same
-// process gets the first one's ids. And it ends the process on any input that it
-// dislikes, where Ferry owes the user an error with a line.
+// process gets the first one's ids. And it ends the process on any input that
+// it dislikes, where Ferry owes the user an error with a line.
 
 #include "emit/SPIRVEncoder.h"
 

@@ -62,7 +62,8 @@ class FerryAction : public PluginASTAction {
 
     for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries) {
       SmallString<128> Dir(Entry.Path);
-      if (Entry.Group >= frontend::System && !llvm::sys::fs::make_absolute(Dir)) {
+      if (Entry.Group >= frontend::System &&
+          !llvm::sys::fs::make_absolute(Dir)) {
         llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
         S->LibraryDirs.emplace_back(Dir);
       }

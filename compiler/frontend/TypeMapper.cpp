@@ -121,7 +121,8 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
   Record = Record->getDefinition();
   const ASTRecordLayout &Layout = Ctx.getASTRecordLayout(Record);
   Info.Is = TypeFacts::Kind::Record;
-  Info.IsPrivate = Record->isLambda() || (isFerrys(Record) && Record->isAggregate());
+  Info.IsPrivate =
+      Record->isLambda() || (isFerrys(Record) && Record->isAggregate());
   auto Add = [&](StringRef Name, CharUnits Offset, TypeId Type) {
     Info.HasPointers |= Types[Type].HasPointers;
     Info.HasArrays |= Types[Type].HasArrays;
@@ -144,16 +145,18 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
       CaptureNames[Field] = Variable->getName();
     CaptureNames[This] = "this";
   }
-  bool IsLibrary = isFerrys(Record) || Record->isInStdNamespace() ||
-                   Ctx.getSourceManager().isInSystemHeader(Record->getLocation());
-  bool HoldsReference =
-      IsLibrary && Record->getIdentifier() &&
-      (Record->getName() == "reference_wrapper" || Record->getName() == "ref_view");
+  bool IsLibrary =
+      isFerrys(Record) || Record->isInStdNamespace() ||
+      Ctx.getSourceManager().isInSystemHeader(Record->getLocation());
+  bool HoldsReference = IsLibrary && Record->getIdentifier() &&
+                        (Record->getName() == "reference_wrapper" ||
+                         Record->getName() == "ref_view");
   for (FieldDecl *Field : Record->fields()) {
     if (Field->isZeroSize(Ctx) || Field->isBitField())
       continue;
     QualType T = Field->getType();
-    StringRef Name = Record->isLambda() ? CaptureNames.lookup(Field) : Field->getName();
+    StringRef Name =
+        Record->isLambda() ? CaptureNames.lookup(Field) : Field->getName();
     Add(IsLibrary ? "" : Name,
         Ctx.toCharUnitsFromBits(
             int64_t(Layout.getFieldOffset(Field->getFieldIndex()))),
@@ -184,8 +187,9 @@ void TypeMapper::mapRange(QualType T, TypeId Id, TypeFacts &Info) {
 }
 
 void TypeMapper::mapEntry(FunctionDecl *Entry) {
-  addAnnotation(Entry, EntryAnnotation,
-           map(Entry->getTemplateSpecializationArgs()->get(0).getAsType()));
+  addAnnotation(
+      Entry, EntryAnnotation,
+      map(Entry->getTemplateSpecializationArgs()->get(0).getAsType()));
 }
 
 void TypeMapper::mapGlobal(const VarDecl *Variable) {
@@ -242,8 +246,9 @@ void ferry::mapKernelTypes(Sema &Sema, Session &S) {
     return;
 
   // The entry point is declared in <ferry/runtime/launch.hpp>.
-  SmallString<128> Dir(
-      Sema.getSourceManager().getPresumedLoc(Entry->getLocation()).getFilename());
+  SmallString<128> Dir(Sema.getSourceManager()
+                           .getPresumedLoc(Entry->getLocation())
+                           .getFilename());
   if (!llvm::sys::fs::make_absolute(Dir)) {
     llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
     using llvm::sys::path::parent_path;

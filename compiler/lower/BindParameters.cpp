@@ -1,7 +1,6 @@
 #include "lower/Passes.h"
 #include "support/Accesses.h"
 
-
 #include <map>
 
 using namespace llvm;
@@ -32,21 +31,23 @@ static void noteRequirements(Kernel &K) {
     };
     if (Has([](Type *Ty) { return Ty->isDoubleTy(); }))
       K.Form.features |= rt::feature_double;
-    if (AtomicOperation::of(&I) && Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))
+    if (AtomicOperation::of(&I) &&
+        Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))
       K.Form.features |= rt::feature_atomics64;
     if (isSubGroupCall(&I) && !cast<Constant>(I.getOperand(0))->isNullValue())
       K.Form.features |= rt::feature_sub_groups;
   }
   for (GlobalVariable &G : K.M->globals())
     if (spaceOf(&G) == LocalSpace)
-      K.Form.local_bytes = alignTo(K.Form.local_bytes, G.getAlign().valueOrOne()) +
-                           K.layout().getTypeAllocSize(G.getValueType());
+      K.Form.local_bytes =
+          alignTo(K.Form.local_bytes, G.getAlign().valueOrOne()) +
+          K.layout().getTypeAllocSize(G.getValueType());
 }
 
 /// `restrict` lets a driver forward loads across barriers and atomics, so
 /// written memory gets it only in a kernel that has none.
-static void markDistinctArguments(Kernel &K, Argument &Arg, const rt::parameter &P,
-                                  bool Synchronises) {
+static void markDistinctArguments(Kernel &K, Argument &Arg,
+                                  const rt::parameter &P, bool Synchronises) {
   if (!K.Form.distinct || P.kind != parameter_kind::memory)
     return;
   bool IsWritten = K.Form.captures[P.index].written;
@@ -71,28 +72,36 @@ void ferry::bindParameters(Kernel &K) {
 
   std::vector<rt::parameter> &Parameters = K.Form.parameters;
   SmallVector<Type *> Types;
-  size_t Excess = Uses.size() > MaxArguments ? Uses.size() + 1 - MaxArguments : 0;
+  size_t Excess =
+      Uses.size() > MaxArguments ? Uses.size() + 1 - MaxArguments : 0;
   bool Spills = Excess != 0;
   for (const auto &[Id, Calls] : Uses) {
     auto [Kind, Index, Offset, Size] = Id;
     // What changes between the pieces of one launch stays an argument.
-    bool Spilled = Excess && is_scalar(Kind) && Kind != parameter_kind::launch_value;
+    bool Spilled =
+        Excess && is_scalar(Kind) && Kind != parameter_kind::launch_value;
     Excess -= Spilled;
     Parameters.push_back({Kind, Index, Offset, Size, Spilled,
- Kind == parameter_kind::value ? K.ValueNames.lookup({Index, Offset}) : ""});
+                          Kind == parameter_kind::value
+                              ? K.ValueNames.lookup({Index, Offset})
+                              : ""});
     if (!Spilled)
-      Types.push_back(is_scalar(Kind) ? Type::getIntNTy(Ctx, Size * 8) : Calls[0]->getType());
+      Types.push_back(is_scalar(Kind) ? Type::getIntNTy(Ctx, Size * 8)
+                                      : Calls[0]->getType());
   }
   if (Excess)
-    return K.error(nullptr, "this kernel uses more separate pieces of memory than a device "
-                            "takes; put some of them in one container");
+    return K.error(
+        nullptr,
+        "this kernel uses more separate pieces of memory than a device "
+        "takes; put some of them in one container");
   if (Spills) {
     Parameters.push_back({parameter_kind::spill});
     Types.push_back(PointerType::get(Ctx, GlobalSpace));
   }
 
-  Function *New = Function::Create(FunctionType::get(Type::getVoidTy(Ctx), Types, false),
-                                   Function::ExternalLinkage, "", *K.M);
+  Function *New =
+      Function::Create(FunctionType::get(Type::getVoidTy(Ctx), Types, false),
+                       Function::ExternalLinkage, "", *K.M);
   New->splice(New->end(), &Old);
   New->takeName(&Old);
   Old.eraseFromParent();
@@ -103,8 +112,9 @@ void ferry::bindParameters(Kernel &K) {
   for (auto [P, Entry] : zip(Parameters, Uses)) {
     Value *Bits = Next;
     if (P.spilled) {
-      Bits = B.CreateLoad(B.getIntNTy(P.size * 8),
-                          B.CreatePtrAdd(New->arg_end() - 1, B.getInt64(SpillOffset)));
+      Bits = B.CreateLoad(
+          B.getIntNTy(P.size * 8),
+          B.CreatePtrAdd(New->arg_end() - 1, B.getInt64(SpillOffset)));
       SpillOffset += 8;
     } else {
       markDistinctArguments(K, *Next++, P, Synchronises);

@@ -20,7 +20,8 @@ static std::string readableName(StringRef Symbol) {
 static bool allocates(StringRef Name) {
   return Name.starts_with("_Znw") || Name.starts_with("_Zna") ||
          Name.starts_with("_Zdl") || Name.starts_with("_Zda") ||
-         is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc"}, Name);
+         is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc"},
+                      Name);
 }
 
 static std::string describeCall(const Kernel &K, const CallBase &Call) {
@@ -34,8 +35,10 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
     return "'try' and 'catch' cannot run on a device; a kernel's exception "
            "reaches the host as a ferry::error";
   if (Callee->isTargetIntrinsic())
-    return ("the host's instruction '" + Name + "' cannot run on a device").str();
-  if (Callee->isIntrinsic() || Name.starts_with("ferry.") || primitiveNamed(Name))
+    return ("the host's instruction '" + Name + "' cannot run on a device")
+        .str();
+  if (Callee->isIntrinsic() || Name.starts_with("ferry.") ||
+      primitiveNamed(Name))
     return {};
   if (allocates(Name))
     return "a kernel cannot allocate or free memory, or resize a container";
@@ -58,7 +61,8 @@ static std::string describe(const Kernel &K, const Instruction &I) {
     return "'long double' and other floating-point types than 'float' and "
            "'double' cannot run on a device";
   for (const Value *Operand : I.operands())
-    if (const auto *G = dyn_cast<GlobalVariable>(Operand); G && G->isThreadLocal())
+    if (const auto *G = dyn_cast<GlobalVariable>(Operand);
+        G && G->isThreadLocal())
       return "the thread_local variable '" + demangle(G->getName()) +
              "' does not exist on a device";
   if (const auto *Variable = dyn_cast<AllocaInst>(&I);
@@ -72,7 +76,8 @@ static std::string describe(const Kernel &K, const Instruction &I) {
 }
 
 void ferry::checkHostOnlyCode(Kernel &K) {
-  // The optimiser drops the lines of some instructions; prefer one that has one.
+  // The optimiser drops the lines of some instructions; prefer one that has
+  // one.
   const Instruction *Culprit = nullptr;
   for (const Instruction &I : instructions(K.entry()))
     if (!describe(K, I).empty() &&

@@ -59,7 +59,8 @@ static bool passesOnDifference(Instruction &I,
     return !Mask || Mask->getValue()[0] || !IsGlobalIndex(I.getOperand(0));
   }
   case Instruction::Sub:
-    return !all_of(I.operands(), [&](Value *V) { return Differing.contains(V); });
+    return !all_of(I.operands(),
+                   [&](Value *V) { return Differing.contains(V); });
   default:
     return !isa<CallInst>(I) || !I.mayReadOrWriteMemory();
   }
@@ -94,10 +95,11 @@ static void checkBarriers(Kernel &K, Function &F) {
         continue;
       for (Instruction &I : *Apart[B])
         if (primitiveOf(&I) == Primitive::barrier)
-          return K.error(&I, "every item of a group must reach this barrier, "
-                             "but the condition at " +
-                                 fileAndLine(K.Source.S.userFrame(Branch->getDebugLoc())) +
-                                 " differs between items");
+          return K.error(
+              &I, "every item of a group must reach this barrier, "
+                  "but the condition at " +
+                      fileAndLine(K.Source.S.userFrame(Branch->getDebugLoc())) +
+                      " differs between items");
       Apart.insert_range(successors(Apart[B]));
     }
     for (PHINode &Phi : Join ? Join->phis() : Branch->getParent()->phis()) {
@@ -129,10 +131,13 @@ static bool isOuterScalar(Value *Pointer) {
 static bool singlesOut(Value *Condition, bool Holds) {
   if (anyInput(
           Condition, [](Instruction &I) { return !I.mayReadOrWriteMemory(); },
-          [](Value *V) { return isa<Instruction>(V) && cast<Instruction>(V)->isAtomic(); }))
+          [](Value *V) {
+            return isa<Instruction>(V) && cast<Instruction>(V)->isAtomic();
+          }))
     return true;
   auto KeepsIndex = [](Instruction &I) {
-    return isArithmetic(I) && !I.isIntDivRem() && I.getOpcode() != Instruction::And;
+    return isArithmetic(I) && !I.isIntDivRem() &&
+           I.getOpcode() != Instruction::And;
   };
   if (!Condition->getType()->isIntegerTy(1))
     return anyInput(Condition, KeepsIndex, isItemIndex);
@@ -148,14 +153,16 @@ static bool singlesOut(Value *Condition, bool Holds) {
   if (!match(Condition, m_ICmp(Predicate, m_Value(A), m_Value(B))))
     return false;
   auto Known = ICmpInst::getUnsignedPredicate(
-      Holds ? CmpInst::Predicate(Predicate) : CmpInst::getInversePredicate(Predicate));
+      Holds ? CmpInst::Predicate(Predicate)
+            : CmpInst::getInversePredicate(Predicate));
   return (Known == CmpInst::ICMP_EQ ||
           (Known == CmpInst::ICMP_ULT && match(B, m_One())) ||
           (Known == CmpInst::ICMP_ULE && match(B, m_Zero()))) &&
          anyInput(Condition, KeepsIndex, isItemIndex);
 }
 
-static bool mayRunInOneItem(BasicBlock *Block, const DominatorTree &Dominators) {
+static bool mayRunInOneItem(BasicBlock *Block,
+                            const DominatorTree &Dominators) {
   for (DomTreeNode *Node = Dominators.getNode(Block)->getIDom(); Node;
        Node = Node->getIDom()) {
     Instruction *End = Node->getBlock()->getTerminator();
@@ -175,9 +182,11 @@ static bool makeFlagAtomic(StoreInst &Store, LoadInst &Load) {
     using namespace PatternMatch;
     if (!V->hasOneUse() ||
         !match(V->user_back(),
-               m_CombineOr(m_CombineOr(m_ZExtOrSExt(m_Value()), m_Trunc(m_Value())),
-                           m_CombineOr(m_Or(m_Value(), m_Value()),
-                                       m_SpecificICmp(CmpInst::ICMP_NE, m_Value(), m_Zero())))))
+               m_CombineOr(
+                   m_CombineOr(m_ZExtOrSExt(m_Value()), m_Trunc(m_Value())),
+                   m_CombineOr(
+                       m_Or(m_Value(), m_Value()),
+                       m_SpecificICmp(CmpInst::ICMP_NE, m_Value(), m_Zero())))))
       return false;
   }
   if (!is_contained({8, 16, 32, 64}, Load.getType()->getScalarSizeInBits()) ||
@@ -202,17 +211,22 @@ static void checkUpdates(Kernel &K) {
   for (StoreInst *Store : collect<StoreInst>(F)) {
     if (K.Source.Kind == rt::launch_kind::groups) {
       CallInst *Begin = Loops.around(Store);
-      if (!Begin || PatternMatch::match(Begin->getArgOperand(0), PatternMatch::m_One()))
+      if (!Begin ||
+          PatternMatch::match(Begin->getArgOperand(0), PatternMatch::m_One()))
         continue;
     }
-    if (Store->isAtomic() || !isOuterScalar(Store->getPointerOperand()))
+    // Later passes have better words for a change of a captured pointer.
+    if (Store->isAtomic() ||
+        Store->getValueOperand()->getType()->isPointerTy() ||
+        !isOuterScalar(Store->getPointerOperand()))
       continue;
     LoadInst *Old = nullptr;
     if (anyInput(Store->getValueOperand(), isArithmetic,
                  [&](Value *V) {
                    Old = dyn_cast<LoadInst>(V);
                    return Old && Loops.around(Old) == Loops.around(Store) &&
-                          Old->getPointerOperand() == Store->getPointerOperand();
+                          Old->getPointerOperand() ==
+                              Store->getPointerOperand();
                  }) &&
         !mayRunInOneItem(Store->getParent(), Dominators))
       Updates.push_back({Store, Old});

@@ -12,10 +12,13 @@
 using namespace llvm;
 using namespace ferry;
 
-static unsigned widthOf(const Value *V) { return V->getType()->getScalarSizeInBits(); }
+static unsigned widthOf(const Value *V) {
+  return V->getType()->getScalarSizeInBits();
+}
 
 static Value *number(const Value *Like, uint64_t N) {
-  return ConstantInt::get(Like->getType(), APInt(64, N).zextOrTrunc(widthOf(Like)));
+  return ConstantInt::get(Like->getType(),
+                          APInt(64, N).zextOrTrunc(widthOf(Like)));
 }
 
 static Value *countOnes(IRBuilderBase &B, Value *X) {
@@ -23,8 +26,9 @@ static Value *countOnes(IRBuilderBase &B, Value *X) {
   Value *Sum = number(X, 0);
   for (unsigned Low = 0; Low < widthOf(X); Low += 64) {
     Value *Part = B.CreateZExtOrTrunc(B.CreateLShr(X, Low), Word);
-    Sum = B.CreateAdd(Sum, B.CreateZExtOrTrunc(callBuiltin(B, "popcount", Word, Part),
-                                               X->getType()));
+    Sum = B.CreateAdd(
+        Sum, B.CreateZExtOrTrunc(callBuiltin(B, "popcount", Word, Part),
+                                 X->getType()));
   }
   return Sum;
 }
@@ -34,7 +38,8 @@ static Value *countLeadingZeros(IRBuilderBase &B, Value *X) {
   Value *Count = nullptr;
   for (unsigned Low = 0; Low < widthOf(X); Low += 64) {
     Value *Part = B.CreateZExtOrTrunc(B.CreateLShr(X, Low), Word);
-    Value *Zeros = B.CreateZExtOrTrunc(callBuiltin(B, "clz", Word, Part), X->getType());
+    Value *Zeros =
+        B.CreateZExtOrTrunc(callBuiltin(B, "clz", Word, Part), X->getType());
     Zeros = B.CreateSub(B.CreateAdd(Zeros, number(X, widthOf(X) - Low)),
                         number(X, widthOf(Part)));
     Count = Count ? B.CreateSelect(B.CreateIsNull(Part), Count, Zeros) : Zeros;
@@ -46,7 +51,8 @@ static Value *countLeadingZeros(IRBuilderBase &B, Value *X) {
 static Value *reverseGroups(IRBuilderBase &B, Value *X, unsigned Step) {
   Value *Result = number(X, 0);
   for (unsigned Low = 0; Low < widthOf(X); Low += Step) {
-    Value *Group = B.CreateAnd(B.CreateLShr(X, Low), number(X, (1U << Step) - 1));
+    Value *Group =
+        B.CreateAnd(B.CreateLShr(X, Low), number(X, (1U << Step) - 1));
     Result = B.CreateOr(Result, B.CreateShl(Group, widthOf(X) - Step - Low));
   }
   return Result;
@@ -66,12 +72,15 @@ static Value *funnelShift(IRBuilderBase &B, IntrinsicInst &Call, bool Left) {
 }
 
 /// Gives the wrapped result and whether it overflowed.
-static std::pair<Value *, Value *> withOverflow(IRBuilderBase &B, BinaryOpIntrinsic &Call) {
+static std::pair<Value *, Value *> withOverflow(IRBuilderBase &B,
+                                                BinaryOpIntrinsic &Call) {
   Value *X = Call.getLHS(), *Y = Call.getRHS();
   Value *Result = B.CreateBinOp(Call.getBinaryOp(), X, Y);
   if (Call.getBinaryOp() == Instruction::Mul) {
     Type *Wide = B.getIntNTy(2 * widthOf(X));
-    auto Widen = [&](Value *V) { return B.CreateIntCast(V, Wide, Call.isSigned()); };
+    auto Widen = [&](Value *V) {
+      return B.CreateIntCast(V, Wide, Call.isSigned());
+    };
     X = Widen(X);
     Value *Product = B.CreateMul(X, Widen(Y));
     return {Result, B.CreateICmpNE(Product, Widen(Result))};
@@ -80,16 +89,19 @@ static std::pair<Value *, Value *> withOverflow(IRBuilderBase &B, BinaryOpIntrin
   if (!Call.isSigned())
     return {Result, Adds ? B.CreateICmpULT(Result, X) : B.CreateICmpULT(X, Y)};
   Value *Flipped = B.CreateXor(Result, X);
-  return {Result, B.CreateIsNeg(B.CreateAnd(Flipped, B.CreateXor(Adds ? Result : X, Y)))};
+  return {Result, B.CreateIsNeg(
+                      B.CreateAnd(Flipped, B.CreateXor(Adds ? Result : X, Y)))};
 }
 
 static Value *saturate(IRBuilderBase &B, SaturatingInst &Call) {
   auto [Result, Overflows] = withOverflow(B, Call);
   unsigned Width = widthOf(Result);
-  Value *Limit = B.getInt(Call.getBinaryOp() == Instruction::Add ? APInt::getMaxValue(Width)
-                                                                 : APInt::getZero(Width));
+  Value *Limit = B.getInt(Call.getBinaryOp() == Instruction::Add
+                              ? APInt::getMaxValue(Width)
+                              : APInt::getZero(Width));
   if (Call.isSigned())
-    Limit = B.CreateXor(B.CreateAShr(Result, Width - 1), APInt::getSignedMinValue(Width));
+    Limit = B.CreateXor(B.CreateAShr(Result, Width - 1),
+                        APInt::getSignedMinValue(Width));
   return B.CreateSelect(Overflows, Limit, Result);
 }
 
@@ -114,9 +126,11 @@ static Value *testClass(IRBuilderBase &B, Value *X, FPClassTest Classes) {
     bool Positive = Classes & R.Positive, Negative = Classes & R.Negative;
     if (!Positive && !Negative)
       continue;
-    Value *Inside = B.CreateICmpULE(B.CreateSub(Size, B.getInt(R.First)), B.getInt(R.Last - R.First));
+    Value *Inside = B.CreateICmpULE(B.CreateSub(Size, B.getInt(R.First)),
+                                    B.getInt(R.Last - R.First));
     if (Positive != Negative)
-      Inside = B.CreateAnd(Inside, Negative ? B.CreateIsNeg(Bits) : B.CreateIsNotNeg(Bits));
+      Inside = B.CreateAnd(Inside, Negative ? B.CreateIsNeg(Bits)
+                                            : B.CreateIsNotNeg(Bits));
     Result = B.CreateOr(Inside, Result);
   }
   return Result;
@@ -125,9 +139,12 @@ static Value *testClass(IRBuilderBase &B, Value *X, FPClassTest Classes) {
 /// The built-in function that does the work of a floating-point intrinsic.
 static StringRef builtinFor(Intrinsic::ID Id) {
   StringRef Name = Intrinsic::getBaseName(Id).drop_front(strlen("llvm."));
-  if (is_contained({"fabs", "sqrt", "floor", "ceil", "trunc", "round", "rint", "copysign", "fma",
-                    "pow", "exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "tan",
-                    "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "ldexp"}, Name))
+  if (is_contained({"fabs",  "sqrt",     "floor", "ceil",  "trunc", "round",
+                    "rint",  "copysign", "fma",   "pow",   "exp",   "exp2",
+                    "exp10", "log",      "log2",  "log10", "sin",   "cos",
+                    "tan",   "asin",     "acos",  "atan",  "atan2", "sinh",
+                    "cosh",  "tanh",     "ldexp"},
+                   Name))
     return Name;
   return StringSwitch<StringRef>(Name)
       .Cases({"minnum", "minimumnum"}, "fmin")
@@ -150,11 +167,14 @@ static Value *expand(IRBuilderBase &B, IntrinsicInst &Call) {
     return saturate(B, *Saturating);
   if (auto *Checked = dyn_cast<WithOverflowInst>(&Call)) {
     auto [Result, Overflows] = withOverflow(B, *Checked);
-    return B.CreateInsertValue(B.CreateInsertValue(PoisonValue::get(Ty), Result, 0), Overflows, 1);
+    return B.CreateInsertValue(
+        B.CreateInsertValue(PoisonValue::get(Ty), Result, 0), Overflows, 1);
   }
   if (auto *Order = dyn_cast<CmpIntrinsic>(&Call)) {
-    Value *Greater = B.CreateZExt(B.CreateICmp(Order->getGTPredicate(), X, Y), Ty);
-    return B.CreateSub(Greater, B.CreateZExt(B.CreateICmp(Order->getLTPredicate(), X, Y), Ty));
+    Value *Greater =
+        B.CreateZExt(B.CreateICmp(Order->getGTPredicate(), X, Y), Ty);
+    return B.CreateSub(
+        Greater, B.CreateZExt(B.CreateICmp(Order->getLTPredicate(), X, Y), Ty));
   }
   switch (Intrinsic::ID Id = Call.getIntrinsicID()) {
   case Intrinsic::abs: {
@@ -199,26 +219,37 @@ static Value *convertWide(IRBuilderBase &B, CastInst &Cast) {
   bool IsSigned = isa<SIToFPInst, FPToSIInst>(Cast);
   if (Ty->isFloatingPointTy()) {
     // Keep the top 64 bits, with a last one that remembers the others.
-    Value *Size = IsSigned ? B.CreateBinaryIntrinsic(Intrinsic::abs, X, B.getFalse()) : X;
-    Value *Dropped = B.CreateBinaryIntrinsic(Intrinsic::usub_sat, number(X, widthOf(X) - 64),
-                                             countLeadingZeros(B, Size));
+    Value *Size =
+        IsSigned ? B.CreateBinaryIntrinsic(Intrinsic::abs, X, B.getFalse()) : X;
+    Value *Dropped =
+        B.CreateBinaryIntrinsic(Intrinsic::usub_sat, number(X, widthOf(X) - 64),
+                                countLeadingZeros(B, Size));
     Value *Top = B.CreateLShr(Size, Dropped);
-    Value *Sticky = B.CreateZExt(B.CreateICmpNE(B.CreateShl(Top, Dropped), Size), Word);
-    Value *Result = B.CreateUIToFP(B.CreateOr(B.CreateTrunc(Top, Word), Sticky), Ty);
-    Result = callBuiltin(B, "ldexp", Ty, {Result, B.CreateTrunc(Dropped, B.getInt32Ty())});
+    Value *Sticky =
+        B.CreateZExt(B.CreateICmpNE(B.CreateShl(Top, Dropped), Size), Word);
+    Value *Result =
+        B.CreateUIToFP(B.CreateOr(B.CreateTrunc(Top, Word), Sticky), Ty);
+    Result = callBuiltin(B, "ldexp", Ty,
+                         {Result, B.CreateTrunc(Dropped, B.getInt32Ty())});
     Value *Negated = B.CreateFNeg(Result);
-    return IsSigned ? B.CreateSelect(B.CreateIsNeg(X), Negated, Result) : Result;
+    return IsSigned ? B.CreateSelect(B.CreateIsNeg(X), Negated, Result)
+                    : Result;
   }
-  Value *Rest = B.CreateUnaryIntrinsic(Intrinsic::fabs, X), *Result = ConstantInt::get(Ty, 0);
+  Value *Rest = B.CreateUnaryIntrinsic(Intrinsic::fabs, X),
+        *Result = ConstantInt::get(Ty, 0);
   for (int Low = int(alignDown(widthOf(&Cast) - 1, 64)); Low >= 0; Low -= 64) {
     Value *Part = B.CreateFPToUI(
-        B.CreateFMul(Rest, ConstantFP::get(X->getType(), std::ldexp(1.0, -Low))), Word);
+        B.CreateFMul(Rest,
+                     ConstantFP::get(X->getType(), std::ldexp(1.0, -Low))),
+        Word);
     Result = B.CreateOr(Result, B.CreateShl(B.CreateZExt(Part, Ty), Low));
     Rest = B.CreateFSub(Rest, callBuiltin(B, "ldexp", X->getType(),
-                                          {B.CreateUIToFP(Part, X->getType()), B.getInt32(Low)}));
+                                          {B.CreateUIToFP(Part, X->getType()),
+                                           B.getInt32(Low)}));
   }
   Value *Negated = B.CreateNeg(Result);
-  return B.CreateSelect(B.CreateFCmpOLT(X, ConstantFP::get(X->getType(), 0)), Negated, Result);
+  return B.CreateSelect(B.CreateFCmpOLT(X, ConstantFP::get(X->getType(), 0)),
+                        Negated, Result);
 }
 
 void ferry::expandIntrinsics(Kernel &K) {
@@ -226,20 +257,23 @@ void ferry::expandIntrinsics(Kernel &K) {
   for (Instruction *I : collect(F)) {
     IRBuilder<> B(I);
     if (I->getOpcode() == Instruction::FRem)
-      replaceAndErase(I, callBuiltin(B, "fmod", I->getType(), {I->getOperand(0), I->getOperand(1)}));
+      replaceAndErase(I, callBuiltin(B, "fmod", I->getType(),
+                                     {I->getOperand(0), I->getOperand(1)}));
     else if (isa<SIToFPInst, UIToFPInst, FPToSIInst, FPToUIInst>(I) &&
              std::max(widthOf(I), widthOf(I->getOperand(0))) > 64)
       replaceAndErase(I, convertWide(B, *cast<CastInst>(I)));
   }
   for (IntrinsicInst *Call : collect<IntrinsicInst>(F))
-    if (is_contained({Intrinsic::fshl, Intrinsic::fshr}, Call->getIntrinsicID())) {
+    if (is_contained({Intrinsic::fshl, Intrinsic::fshr},
+                     Call->getIntrinsicID())) {
       IRBuilder<> B(Call);
       replaceAndErase(Call, expand(B, *Call));
     }
   // These expansions bring intrinsics of their own.
   for (BinaryOperator *Op : collect<BinaryOperator>(F))
     if (Op->isIntDivRem() && widthOf(Op) > 64) {
-      if (Op->getOpcode() == Instruction::UDiv || Op->getOpcode() == Instruction::SDiv)
+      if (Op->getOpcode() == Instruction::UDiv ||
+          Op->getOpcode() == Instruction::SDiv)
         expandDivision(Op);
       else
         expandRemainder(Op);

@@ -53,8 +53,9 @@ void addVirtualTargets(Kernel &K, GlobalVariable &Table, int64_t Slot,
     if (FunctionAt(Point) && !FunctionAt(Point - 8) && Callee &&
         Callee->getFunctionType() == Ty)
       Targets.push_back(
-          {ConstantExpr::getGetElementPtr(Type::getInt8Ty(K.context()),
-               &Table, ConstantInt::get(Type::getInt64Ty(K.context()), Point)),
+          {ConstantExpr::getGetElementPtr(
+               Type::getInt8Ty(K.context()), &Table,
+               ConstantInt::get(Type::getInt64Ty(K.context()), Point)),
            Callee});
   }
 }
@@ -63,7 +64,8 @@ void addVirtualTargets(Kernel &K, GlobalVariable &Table, int64_t Slot,
 bool isAddressTaken(const Constant &F) {
   return any_of(F.uses(), [](const Use &U) {
     if (const auto *Call = dyn_cast<CallBase>(U.getUser()))
-      return !Call->isCallee(&U) && calleeName(Call) != "ferry_describe_kernel" &&
+      return !Call->isCallee(&U) &&
+             calleeName(Call) != "ferry_describe_kernel" &&
              !calleeName(Call).starts_with("__cxa_");
     if (const auto *G = dyn_cast<GlobalValue>(U.getUser()))
       return isa<GlobalVariable>(G) && !G->getName().starts_with("_ZTV") &&
@@ -157,11 +159,13 @@ void Expander::expand(CallInst &Call) {
   Block->getTerminator()->eraseFromParent();
   PHINode *Result = nullptr;
   if (!Call.getType()->isVoidTy())
-    Result = PHINode::Create(Call.getType(), Targets.size(), "", After->begin());
+    Result =
+        PHINode::Create(Call.getType(), Targets.size(), "", After->begin());
   IRBuilder<> B(Block);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
   for (const Target &T : Targets) {
-    auto *Match = BasicBlock::Create(K.context(), "", Block->getParent(), After);
+    auto *Match =
+        BasicBlock::Create(K.context(), "", Block->getParent(), After);
     auto *Next = BasicBlock::Create(K.context(), "", Block->getParent(), After);
     B.CreateCondBr(B.CreateICmpEQ(Key, T.Key), Match, Next);
     B.SetInsertPoint(Match);

@@ -13,9 +13,13 @@ using namespace ferry;
 static void hideUniformity(Function &F) {
   auto Start = F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   IRBuilder<> B(&*Start);
-  Value *Id = callPrimitive(B, Primitive::global_id, B.getInt64Ty(), {B.getInt32(0)});
-  Value *Count = callPrimitive(B, Primitive::group_count, B.getInt32Ty(), {B.getInt32(0)});
-  SplitBlockAndInsertIfThen(B.CreateICmpUGE(Id, B.CreateZExt(Count, B.getInt64Ty())), Start, /*Unreachable=*/true);
+  Value *Id =
+      callPrimitive(B, Primitive::global_id, B.getInt64Ty(), {B.getInt32(0)});
+  Value *Count =
+      callPrimitive(B, Primitive::group_count, B.getInt32Ty(), {B.getInt32(0)});
+  SplitBlockAndInsertIfThen(
+      B.CreateICmpUGE(Id, B.CreateZExt(Count, B.getInt64Ty())), Start,
+      /*Unreachable=*/true);
 }
 
 void ferry::legaliseControlFlow(Kernel &K) {
@@ -37,7 +41,8 @@ void ferry::legaliseControlFlow(Kernel &K) {
   auto *Variable = dyn_cast<AllocaInst>(startOf(F));
   for (Instruction *I : collect(F)) {
     for (Use &U : I->operands())
-      if (isa<ConstantPointerNull, UndefValue>(U) && Variable && U->getType() == Variable->getType() && !isa<ICmpInst>(I))
+      if (isa<ConstantPointerNull, UndefValue>(U) && Variable &&
+          U->getType() == Variable->getType() && !isa<ICmpInst>(I))
         U.set(Variable);
       else if (isa<UndefValue>(U))
         U.set(Constant::getNullValue(U->getType()));

@@ -56,7 +56,8 @@ Limbs Legaliser::limbsOf(Value *V) {
     return {V};
   unsigned Step = limbWidth(widthOf(V)), Count = limbCount(widthOf(V));
   auto *Constant = dyn_cast<ConstantInt>(V);
-  APInt Bits = Constant ? Constant->getValue().zext(Step * Count) : APInt(Step * Count, 0);
+  APInt Bits = Constant ? Constant->getValue().zext(Step * Count)
+                        : APInt(Step * Count, 0);
   Limbs Result;
   for (unsigned N = 0; N < Count; ++N)
     Result.push_back(B.getInt(Bits.extractBits(Step, N * Step)));
@@ -77,7 +78,8 @@ Limbs Legaliser::resize(Limbs X, unsigned Width, bool IsSigned) {
   X.truncate(std::min<size_t>(X.size(), limbCount(Width)));
   X.back() = B.CreateIntCast(X.back(), B.getIntNTy(Step), IsSigned);
   if (X.size() < limbCount(Width))
-    X.resize(limbCount(Width), IsSigned ? B.CreateAShr(X.back(), 63) : B.getInt64(0));
+    X.resize(limbCount(Width),
+             IsSigned ? B.CreateAShr(X.back(), 63) : B.getInt64(0));
   if (Width % Step)
     X.back() = B.CreateAnd(X.back(), APInt::getLowBitsSet(Step, Width % Step));
   return X;
@@ -90,7 +92,8 @@ Limbs Legaliser::add(const Limbs &X, const Limbs &Y, bool Subtract) {
     Value *Sum = B.CreateAdd(Left, Subtract ? B.CreateNot(Right) : Right);
     Result.push_back(B.CreateAdd(Sum, Carry));
     Value *First = B.CreateICmpULT(Sum, Left);
-    Carry = B.CreateZExt(B.CreateOr(First, B.CreateICmpULT(Result.back(), Sum)), Sum->getType());
+    Carry = B.CreateZExt(B.CreateOr(First, B.CreateICmpULT(Result.back(), Sum)),
+                         Sum->getType());
   }
   return Result;
 }
@@ -103,7 +106,8 @@ Limbs Legaliser::multiply(const Limbs &X, const Limbs &Y) {
       Limbs Term = Zero;
       Term[I + J] = B.CreateMul(X[I], Y[J]);
       if (I + J + 1 < X.size())
-        Term[I + J + 1] = callBuiltin(B, "mul_hi", B.getInt64Ty(), {X[I], Y[J]});
+        Term[I + J + 1] =
+            callBuiltin(B, "mul_hi", B.getInt64Ty(), {X[I], Y[J]});
       Result = I + J ? add(Result, Term, false) : Term;
     }
   return Result;
@@ -112,7 +116,8 @@ Limbs Legaliser::multiply(const Limbs &X, const Limbs &Y) {
 Limbs Legaliser::shift(Limbs X, Value *By, unsigned Opcode) {
   // A right shift is a left shift in a mirror.
   bool IsLeft = Opcode == Instruction::Shl;
-  Value *Fill = Opcode == Instruction::AShr ? B.CreateAShr(X.back(), 63) : B.getInt64(0);
+  Value *Fill =
+      Opcode == Instruction::AShr ? B.CreateAShr(X.back(), 63) : B.getInt64(0);
   if (!IsLeft)
     std::reverse(X.begin(), X.end());
   auto Forth = IsLeft ? Instruction::Shl : Instruction::LShr;
@@ -123,11 +128,13 @@ Limbs Legaliser::shift(Limbs X, Value *By, unsigned Opcode) {
   Limbs Moved, Result;
   for (size_t N = 0; N < X.size(); ++N) {
     // Two steps, so that no shift is by the whole width.
-    Value *Spill = B.CreateBinOp(Back, B.CreateBinOp(Back, N ? X[N - 1] : Fill, B.getInt64(1)), Rest);
+    Value *Spill = B.CreateBinOp(
+        Back, B.CreateBinOp(Back, N ? X[N - 1] : Fill, B.getInt64(1)), Rest);
     Moved.push_back(B.CreateOr(B.CreateBinOp(Forth, X[N], Bits), Spill));
     Result.push_back(Fill);
     for (size_t From = 0; From <= N; ++From)
-      Result[N] = B.CreateSelect(B.CreateICmpEQ(Words, B.getInt64(N - From)), Moved[From], Result[N]);
+      Result[N] = B.CreateSelect(B.CreateICmpEQ(Words, B.getInt64(N - From)),
+                                 Moved[From], Result[N]);
   }
   if (!IsLeft)
     std::reverse(Result.begin(), Result.end());
@@ -136,9 +143,12 @@ Limbs Legaliser::shift(Limbs X, Value *By, unsigned Opcode) {
 
 Limbs Legaliser::binary(BinaryOperator &Op) {
   auto Opcode = Op.getOpcode();
-  bool IsSigned = is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, Opcode);
-  Limbs X = IsSigned ? signExtended(Op.getOperand(0)) : limbsOf(Op.getOperand(0));
-  Limbs Y = IsSigned && !Op.isShift() ? signExtended(Op.getOperand(1)) : limbsOf(Op.getOperand(1));
+  bool IsSigned = is_contained(
+      {Instruction::SDiv, Instruction::SRem, Instruction::AShr}, Opcode);
+  Limbs X =
+      IsSigned ? signExtended(Op.getOperand(0)) : limbsOf(Op.getOperand(0));
+  Limbs Y = IsSigned && !Op.isShift() ? signExtended(Op.getOperand(1))
+                                      : limbsOf(Op.getOperand(1));
   if (X.size() == 1 || Op.isBitwiseLogicOp())
     for (auto [Left, Right] : zip(X, Y))
       Left = B.CreateBinOp(Opcode, Left, Right);
@@ -155,16 +165,19 @@ Limbs Legaliser::binary(BinaryOperator &Op) {
 
 Value *Legaliser::compare(ICmpInst &Compare) {
   auto Operand = [&](unsigned N) {
-    return Compare.isSigned() ? signExtended(Compare.getOperand(N)) : limbsOf(Compare.getOperand(N));
+    return Compare.isSigned() ? signExtended(Compare.getOperand(N))
+                              : limbsOf(Compare.getOperand(N));
   };
   Limbs X = Operand(0), Y = Operand(1);
   Value *Result = nullptr;
   for (size_t N = 0; N < X.size(); ++N) {
     // The highest limbs that differ decide; only the top one has a sign.
-    Value *Here = B.CreateICmp(N + 1 == X.size() ? Compare.getPredicate()
-                                                 : Compare.getUnsignedPredicate(),
-                               X[N], Y[N]);
-    Result = Result ? B.CreateSelect(B.CreateICmpEQ(X[N], Y[N]), Result, Here) : Here;
+    Value *Here =
+        B.CreateICmp(N + 1 == X.size() ? Compare.getPredicate()
+                                       : Compare.getUnsignedPredicate(),
+                     X[N], Y[N]);
+    Result = Result ? B.CreateSelect(B.CreateICmpEQ(X[N], Y[N]), Result, Here)
+                    : Here;
   }
   return Result;
 }
@@ -178,15 +191,18 @@ Limbs Legaliser::access(Instruction &I) {
     unsigned Size = std::min(bit_floor(Bytes - Offset), 8U);
     uint64_t Position = uint64_t(Offset % 8) * 8;
     Value *&Limb = X[Offset / 8];
-    Value *Pointer = B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
+    Value *Pointer =
+        B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
     Align Alignment = commonAlignment(getLoadStoreAlignment(&I), Offset);
     Type *Piece = B.getIntNTy(Size * 8);
     if (Loads) {
-      Value *Part = B.CreateAlignedLoad(Piece, Pointer, Alignment, I.isVolatile());
-      Limb = B.CreateOr(Limb, B.CreateShl(B.CreateZExt(Part, Limb->getType()), Position));
+      Value *Part =
+          B.CreateAlignedLoad(Piece, Pointer, Alignment, I.isVolatile());
+      Limb = B.CreateOr(
+          Limb, B.CreateShl(B.CreateZExt(Part, Limb->getType()), Position));
     } else {
-      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Limb, Position), Piece), Pointer,
-                           Alignment, I.isVolatile());
+      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Limb, Position), Piece),
+                           Pointer, Alignment, I.isVolatile());
     }
     Offset += Size;
   }
@@ -247,8 +263,9 @@ void Legaliser::run() {
     B.SetInsertPoint(I);
     std::optional<Limbs> Result = rewrite(*I);
     if (!Result)
-      return K.error(I, Twine("'") + I->getOpcodeName() +
-                            "' on an integer of this width cannot run on a device");
+      return K.error(
+          I, Twine("'") + I->getOpcodeName() +
+                 "' on an integer of this width cannot run on a device");
     if (isOdd(I))
       Known[I] = *Result;
     else if (!I->getType()->isVoidTy())
@@ -271,7 +288,8 @@ void ferry::legaliseIntegers(Kernel &K) {
   for (GetElementPtrInst *Element : collect<GetElementPtrInst>(F))
     for (Use &Index : Element->indices())
       if (isOdd(Index))
-        Index.set(IRBuilder<>(Element).CreateSExtOrTrunc(Index, Type::getInt64Ty(K.context())));
+        Index.set(IRBuilder<>(Element).CreateSExtOrTrunc(
+            Index, Type::getInt64Ty(K.context())));
   runPasses(K, F, "lower-switch");
   removeUnreachableBlocks(F);
   Legaliser(K).run();

@@ -17,19 +17,24 @@ static void splitAccess(Instruction &I) {
     return;
   IRBuilder<> B(&I);
   Type *Whole = B.getIntNTy(Size * 8), *Piece = B.getIntNTy(Step * 8);
-  Value *Bits = isa<LoadInst>(I) ? ConstantInt::get(Whole, 0)
-                                 : B.CreateZExtOrBitCast(I.getOperand(0), Whole);
+  Value *Bits = isa<LoadInst>(I)
+                    ? ConstantInt::get(Whole, 0)
+                    : B.CreateZExtOrBitCast(I.getOperand(0), Whole);
   for (uint64_t Offset = 0; Offset < Size; Offset += Step) {
-    Value *Pointer = B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
+    Value *Pointer =
+        B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
     if (isa<LoadInst>(I)) {
-      Value *Part = B.CreateAlignedLoad(Piece, Pointer, Align(Step), I.isVolatile());
-      Bits = B.CreateOr(B.CreateShl(B.CreateZExt(Part, Whole), Offset * 8), Bits);
+      Value *Part =
+          B.CreateAlignedLoad(Piece, Pointer, Align(Step), I.isVolatile());
+      Bits =
+          B.CreateOr(B.CreateShl(B.CreateZExt(Part, Whole), Offset * 8), Bits);
     } else {
-      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Bits, Offset * 8), Piece), Pointer,
-                           Align(Step), I.isVolatile());
+      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Bits, Offset * 8), Piece),
+                           Pointer, Align(Step), I.isVolatile());
     }
   }
-  replaceAndErase(&I, isa<LoadInst>(I) ? B.CreateTruncOrBitCast(Bits, Ty) : nullptr);
+  replaceAndErase(&I, isa<LoadInst>(I) ? B.CreateTruncOrBitCast(Bits, Ty)
+                                       : nullptr);
 }
 
 void ferry::legaliseMemory(Kernel &K) {
@@ -49,8 +54,8 @@ void ferry::legaliseMemory(Kernel &K) {
   }
   for (AllocaInst *Variable : collect<AllocaInst>(F)) {
     IRBuilder<> B(&*startOf(F));
-    AllocaInst *Bytes = B.CreateAlloca(
-        ArrayType::get(B.getInt8Ty(), std::max<uint64_t>(sizeOf(*Variable), 1)));
+    AllocaInst *Bytes = B.CreateAlloca(ArrayType::get(
+        B.getInt8Ty(), std::max<uint64_t>(sizeOf(*Variable), 1)));
     Bytes->setAlignment(Variable->getAlign());
     replaceAndErase(Variable, Bytes);
   }

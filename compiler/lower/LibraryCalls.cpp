@@ -34,10 +34,10 @@ static Intrinsic::ID intrinsicFor(StringRef Name) {
 
 /// Functions of <cmath> that OpenCL has, and that take no pointer.
 static constexpr StringLiteral Builtins[] = {
-    "acos",  "acosh", "asin",      "asinh",     "atan",  "atan2",  "atanh",
-    "cbrt",  "cosh",  "erf",       "erfc",      "exp10", "expm1",  "fdim",
-    "fmod",  "hypot", "ldexp",     "lgamma",    "log1p", "logb",   "sinh",
-    "tan",   "tanh",  "nextafter", "remainder", "tgamma"};
+    "acos", "acosh", "asin",      "asinh",     "atan",  "atan2", "atanh",
+    "cbrt", "cosh",  "erf",       "erfc",      "exp10", "expm1", "fdim",
+    "fmod", "hypot", "ldexp",     "lgamma",    "log1p", "logb",  "sinh",
+    "tan",  "tanh",  "nextafter", "remainder", "tgamma"};
 
 static Value *replaceMath(IRBuilderBase &B, CallInst &Call, StringRef Name) {
   if (!Call.arg_size())
@@ -102,16 +102,41 @@ static Value *replaceFloatAtomic(IRBuilderBase &B, CallInst &Call,
   return Operation.starts_with("fetch") ? Old : B.CreateFAdd(Old, Step);
 }
 
+/// Clang makes intrinsics of frexp and modf, which give a pair. The support
+/// library's functions give the second part through a pointer.
+static Value *replacePairedMath(IRBuilderBase &B, CallInst &Call) {
+  Intrinsic::ID Id = Call.getIntrinsicID();
+  if (Id != Intrinsic::frexp && Id != Intrinsic::modf)
+    return nullptr;
+  Type *Ty = Call.getType()->getStructElementType(0);
+  Type *SecondTy = Call.getType()->getStructElementType(1);
+  if (!Ty->isFloatTy() && !Ty->isDoubleTy())
+    return nullptr;
+  Value *Second =
+      IRBuilder<>(&*startOf(*Call.getFunction())).CreateAlloca(SecondTy);
+  Value *First = B.CreateCall(
+      Call.getModule()->getOrInsertFunction(
+          (SupportPrefix + (Id == Intrinsic::frexp ? "frexp" : "modf") +
+           (Ty->isFloatTy() ? "f" : ""))
+              .str(),
+          Ty, Ty, B.getPtrTy()),
+      {Call.getArgOperand(0), Second});
+  Value *Pair = B.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0);
+  return B.CreateInsertValue(Pair, B.CreateLoad(SecondTy, Second), 1);
+}
+
 void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
   for (CallInst *Call : collect<CallInst>(F)) {
     StringRef Name = calleeName(Call);
-    if (Name.empty() || isa<IntrinsicInst>(Call) || Name.starts_with("ferry"))
-      continue;
     IRBuilder<> B(Call);
-    if (Value *Result = replaceFloatAtomic(B, *Call, Name)) {
+    if (Value *Result = isa<IntrinsicInst>(Call)
+                            ? replacePairedMath(B, *Call)
+                            : replaceFloatAtomic(B, *Call, Name)) {
       replaceAndErase(Call, Result);
       continue;
     }
+    if (Name.empty() || isa<IntrinsicInst>(Call) || Name.starts_with("ferry"))
+      continue;
     // The user's own function of the same name is not the library's.
     const Function *Original = K.Source.Host.getFunction(Name);
     if (Name.starts_with("_Z") ||

@@ -49,16 +49,20 @@ AtomicLowering::AtomicLowering(Instruction &I, Value *Pointer, Type *Ty,
 }
 
 Value *AtomicLowering::extract(Value *Bits) {
-  return Shift ? B.CreateTrunc(B.CreateLShr(Bits, Shift), Ty) : B.CreateBitCast(Bits, Ty);
+  return Shift ? B.CreateTrunc(B.CreateLShr(Bits, Shift), Ty)
+               : B.CreateBitCast(Bits, Ty);
 }
 
 Value *AtomicLowering::place(Value *Data) {
-  return Shift ? B.CreateShl(B.CreateZExt(Data, WordTy), Shift) : B.CreateBitCast(Data, WordTy);
+  return Shift ? B.CreateShl(B.CreateZExt(Data, WordTy), Shift)
+               : B.CreateBitCast(Data, WordTy);
 }
 
 /// A compare-and-swap loop. Gives the value that it replaced.
 Value *AtomicLowering::update(function_ref<Value *(Value *)> Next) {
-  Value *First = AtomicOperation{"load", AtomicOrdering::Monotonic, GroupScope}.call(B, WordTy, Word);
+  Value *First =
+      AtomicOperation{"load", AtomicOrdering::Monotonic, GroupScope}.call(
+          B, WordTy, Word);
   BasicBlock *Before = I.getParent(), *After = Before->splitBasicBlock(&I);
   auto *Loop = BasicBlock::Create(I.getContext(), "", I.getFunction(), After);
   Before->getTerminator()->setSuccessor(0, Loop);
@@ -101,9 +105,12 @@ Value *AtomicLowering::lower() {
   if (Kind == Op::FAdd)
     return call("fadd", Ty, Operand);
   if (Kind == Op::Or || Kind == Op::Xor ||
-      (!Shift && is_contained({Op::Xchg, Op::Add, Op::And, Op::Min, Op::Max, Op::UMin, Op::UMax}, Kind)))
+      (!Shift && is_contained({Op::Xchg, Op::Add, Op::And, Op::Min, Op::Max,
+                               Op::UMin, Op::UMax},
+                              Kind)))
     return extract(call(Op::getOperationName(Kind), WordTy, place(Operand)));
-  return update([&](Value *Old) { return buildAtomicRMWValue(Kind, B, Old, Operand); });
+  return update(
+      [&](Value *Old) { return buildAtomicRMWValue(Kind, B, Old, Operand); });
 }
 
 static AtomicOrdering orderOf(Instruction &I) {
@@ -140,7 +147,8 @@ void ferry::lowerAtomics(Kernel &K) {
     bool GroupScope = getAtomicSyncScopeID(I) != SyncScope::System;
     if (isa<FenceInst>(I)) {
       IRBuilder<> B(I);
-      replaceAndErase(I, AtomicOperation{"fence", orderOf(*I), GroupScope}.call(B, B.getVoidTy(), {}));
+      replaceAndErase(I, AtomicOperation{"fence", orderOf(*I), GroupScope}.call(
+                             B, B.getVoidTy(), {}));
       continue;
     }
     Access A = accessesOf(*I).front();
@@ -150,10 +158,13 @@ void ferry::lowerAtomics(Kernel &K) {
       continue;
     }
     if (A.Size > 8U)
-      return K.error(I, "an atomic of more than 64 bits cannot run on a device");
-    Type *Ty = isa<LoadInst, StoreInst>(I) ? getLoadStoreType(I) : I->getOperand(1)->getType();
+      return K.error(I,
+                     "an atomic of more than 64 bits cannot run on a device");
+    Type *Ty = isa<LoadInst, StoreInst>(I) ? getLoadStoreType(I)
+                                           : I->getOperand(1)->getType();
     GroupScope |= spaceOf(Pointer) == LocalSpace;
-    replaceAndErase(I, AtomicLowering(*I, Pointer, Ty, orderOf(*I), GroupScope).lower());
+    replaceAndErase(
+        I, AtomicLowering(*I, Pointer, Ty, orderOf(*I), GroupScope).lower());
   }
   // Takes apart the pairs, and expands a loop's fmin or fmax.
   expandIntrinsics(K);

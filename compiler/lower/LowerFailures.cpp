@@ -1,5 +1,4 @@
 #include "lower/Passes.h"
-#include "support/Optimise.h"
 
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -9,15 +8,18 @@ using rt::failure_record;
 using rt::parameter_kind;
 
 static Value *recordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
-  return B.CreatePtrAdd(K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::failure),
-                        B.getInt64(Offset));
+  return B.CreatePtrAdd(
+      K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::failure),
+      B.getInt64(Offset));
 }
 
 static void expandPoll(Kernel &K, CallInst &Poll) {
   IRBuilder<> B(&Poll);
-  LoadInst *Failed = B.CreateLoad(B.getInt32Ty(), recordField(K, B, offsetof(failure_record, failed)));
+  LoadInst *Failed = B.CreateLoad(
+      B.getInt32Ty(), recordField(K, B, offsetof(failure_record, failed)));
   Failed->setAtomic(AtomicOrdering::Monotonic);
-  Instruction *End = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Failed), Poll.getIterator(), true);
+  Instruction *End = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Failed),
+                                               Poll.getIterator(), true);
   B.SetInsertPoint(End);
   K.leave(B);
   End->eraseFromParent();
@@ -44,17 +46,23 @@ static void record(Kernel &K, IRBuilderBase &B, Value *Site) {
   B.CreateCondBr(B.CreateIsNull(Earlier), Fill, After);
 
   B.SetInsertPoint(Fill);
-  auto Store = [&](Value *V, size_t Offset) { B.CreateStore(V, recordField(K, B, Offset)); };
-  Store(K.parameter(B, B.getInt32Ty(), parameter_kind::kernel_id), offsetof(failure_record, kernel_id));
+  auto Store = [&](Value *V, size_t Offset) {
+    B.CreateStore(V, recordField(K, B, Offset));
+  };
+  Store(K.parameter(B, B.getInt32Ty(), parameter_kind::kernel_id),
+        offsetof(failure_record, kernel_id));
   Store(B.CreateZExt(Site, B.getInt64Ty()), offsetof(failure_record, site));
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     auto Ask = [&](Primitive P) {
-      return B.CreateZExt(callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Axis)}), B.getInt64Ty());
+      return B.CreateZExt(
+          callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Axis)}),
+          B.getInt64Ty());
     };
     Value *Id = K.parameter(B, B.getInt64Ty(), parameter_kind::launch_value,
                             int32_t(rt::launch_origin + Axis));
     if (K.Source.Kind == rt::launch_kind::flat)
-      Id = B.CreateAdd(Id, callPrimitive(B, Primitive::global_id, B.getInt64Ty(), {B.getInt32(Axis)}));
+      Id = B.CreateAdd(Id, callPrimitive(B, Primitive::global_id,
+                                         B.getInt64Ty(), {B.getInt32(Axis)}));
     else
       Id = B.CreateAdd(Id, Ask(Primitive::group_id));
     if (K.Source.Kind == rt::launch_kind::items) {
@@ -65,68 +73,6 @@ static void record(Kernel &K, IRBuilderBase &B, Value *Site) {
   }
   B.CreateBr(After);
   B.SetInsertPoint(After);
-}
-
-/// A failed item must still meet the others, wherever they stop next. So all
-/// barriers and returns become one barrier in a loop, which resumes the kernel
-/// where it was, unless an item failed before it. Failed ends in a return.
-static void meetAtOneBarrier(Kernel &K, BasicBlock *Failed) {
-  Function &F = K.entry();
-  auto Barriers = callsTo(F, Primitive::barrier);
-  auto Returns = collect<ReturnInst>(F);
-  SmallVector<BasicBlock *> Resumes;
-  for (CallInst *Barrier : Barriers)
-    Resumes.push_back(Barrier->getParent()->splitBasicBlock(Barrier));
-  // Values that cross blocks wait in variables while the edges change.
-  runPasses(K, F, "reg2mem");
-
-  BasicBlock *Start = &F.getEntryBlock();
-  auto NewBlock = [&] { return BasicBlock::Create(K.context(), "", &F); };
-  IRBuilder<> B(BasicBlock::Create(K.context(), "", &F, Start));
-  for (AllocaInst *Variable : collect<AllocaInst>(F))
-    Variable->moveBefore(*B.GetInsertBlock(), B.GetInsertBlock()->end());
-  // Two flags, used in turn: a slow item may still be reading the last one.
-  GlobalVariable *Flags = K.localVariable(8, Align(8));
-  auto Flag = [&](Value *Phase) { return B.CreatePtrAdd(Flags, Phase); };
-  auto Atomic = [](auto *Access) {
-    Access->setAtomic(AtomicOrdering::Monotonic);
-    return Access;
-  };
-  for (uint64_t Phase : {0, 4})
-    Atomic(B.CreateStore(B.getInt32(0), Flag(B.getInt64(Phase))));
-  callPrimitive(B, Primitive::barrier, B.getVoidTy());
-  BasicBlock *Entry = B.GetInsertBlock(), *Dispatch = NewBlock(), *Meet = NewBlock(), *Exit = NewBlock();
-  B.CreateBr(Dispatch);
-
-  B.SetInsertPoint(Dispatch);
-  PHINode *State = B.CreatePHI(B.getInt32Ty(), 2), *Phase = B.CreatePHI(B.getInt64Ty(), 2);
-  SwitchInst *Switch = B.CreateSwitch(State, Start);
-  B.SetInsertPoint(Meet);
-  PHINode *Next = B.CreatePHI(B.getInt32Ty(), Resumes.size() + Returns.size());
-  callPrimitive(B, Primitive::barrier, B.getVoidTy());
-  Value *AnyFailed = B.CreateIsNotNull(Atomic(B.CreateLoad(B.getInt32Ty(), Flag(Phase))));
-  State->addIncoming(B.getInt32(0), Entry);
-  State->addIncoming(Next, Meet);
-  Phase->addIncoming(B.getInt64(0), Entry);
-  Phase->addIncoming(B.CreateXor(Phase, 4), Meet);
-  B.CreateCondBr(B.CreateOr(AnyFailed, B.CreateIsNull(Next)), Exit, Dispatch);
-  B.SetInsertPoint(Exit);
-  B.CreateRetVoid();
-
-  auto Redirect = [&](Instruction *End, unsigned To) {
-    Next->addIncoming(B.getInt32(To), End->getParent());
-    ReplaceInstWithInst(End, BranchInst::Create(Meet));
-  };
-  B.SetInsertPoint(Failed->getTerminator());
-  Atomic(B.CreateStore(B.getInt32(1), Flag(Phase)));
-  for (ReturnInst *Return : Returns)
-    Redirect(Return, 0);
-  for (auto [N, Resume] : enumerate(Resumes)) {
-    Redirect(Resume->getSinglePredecessor()->getTerminator(), N + 1);
-    Switch->addCase(B.getInt32(N + 1), Resume);
-    Barriers[N]->eraseFromParent();
-  }
-  runPasses(K, F, "mem2reg");
 }
 
 void ferry::lowerFailures(Kernel &K) {
@@ -152,13 +98,16 @@ void ferry::lowerFailures(Kernel &K) {
     Site->addIncoming(B.getInt32(K.Form.failures.size()), Call->getParent());
     const DILocation *Frame = K.Source.S.userFrame(Call->getDebugLoc());
     if (Index != rt::none)
-      K.Form.failures.push_back(fileAndLine(Frame ? Frame : K.Source.LaunchSite) +
-                                ": " + Messages[Index]);
-    ReplaceInstWithInst(Call->getParent()->getTerminator(), BranchInst::Create(Site->getParent()));
+      K.Form.failures.push_back(
+          fileAndLine(Frame ? Frame : K.Source.LaunchSite) + ": " +
+          Messages[Index]);
+    ReplaceInstWithInst(Call->getParent()->getTerminator(),
+                        BranchInst::Create(Site->getParent()));
     Call->eraseFromParent();
   }
   record(K, B, Site);
   B.CreateRetVoid();
+  // A failed item must still meet the others, wherever they stop next.
   if (!callsTo(F, Primitive::barrier).empty())
     meetAtOneBarrier(K, B.GetInsertBlock());
 }

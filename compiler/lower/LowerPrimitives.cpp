@@ -25,7 +25,8 @@ static Value *lower(Kernel &K, CallInst &Call, Primitive P) {
   };
   // Only the user makes groups of several dimensions.
   auto KnownSize = [&]() -> uint64_t {
-    bool IsRow = K.Source.Kind == rt::launch_kind::groups || K.Source.Kind == rt::launch_kind::persistent;
+    bool IsRow = K.Source.Kind == rt::launch_kind::groups ||
+                 K.Source.Kind == rt::launch_kind::persistent;
     return IsRow && Constant(0) != 0 ? 1 : K.Form.group_size;
   };
   SyncScope::ID Group = K.context().getOrInsertSyncScopeID(GroupScopeName);
@@ -50,7 +51,8 @@ static Value *lower(Kernel &K, CallInst &Call, Primitive P) {
         K.localVariable(Constant(0), Align(Constant(1))), Call.getType());
   case Primitive::group_scope:
     for (User *By : Call.users())
-      if (auto *Atomic = dyn_cast<Instruction>(By); Atomic && Atomic->isAtomic())
+      if (auto *Atomic = dyn_cast<Instruction>(By);
+          Atomic && Atomic->isAtomic())
         setAtomicSyncScopeID(Atomic, Group);
     return Call.getArgOperand(0);
   case Primitive::group_fence:

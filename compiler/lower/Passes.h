@@ -82,6 +82,15 @@ void legaliseIntegers(Kernel &K);
 /// the whole group leaves at the next one.
 void lowerFailures(Kernel &K);
 
+/// Turns all barriers and returns into one barrier in a loop, which resumes the
+/// kernel where it was. If an item has come through Failed, a block that ends
+/// in a return, the whole group leaves instead.
+void meetAtOneBarrier(Kernel &K, llvm::BasicBlock *Failed);
+
+/// Notes whether any barrier is conditional, or in a form for the drivers that
+/// get those wrong, does meetAtOneBarrier().
+void regulariseBarriers(Kernel &K);
+
 /// Turns LLVM's atomics into AtomicOperation calls on 32 and 64 bits.
 void lowerAtomics(Kernel &K);
 

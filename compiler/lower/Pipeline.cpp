@@ -30,6 +30,7 @@ static constexpr NamedPass Passes[] = {
     // The last optimisation: any later one would undo the legalising.
     {"optimise", optimise},
     {"lower-failures", lowerFailures},
+    {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.
     {"expand-memory-intrinsics", expandMemoryIntrinsics},
     {"scalarise", scalarise},
@@ -47,9 +48,11 @@ static constexpr NamedPass Passes[] = {
 ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
 
 static rt::form compileForm(KernelSource &Source, GroupShape Shape,
-                          bool Distinct) {
-  Kernel K(Source, std::make_unique<Module>("kernel", Source.Host.getContext()));
+                            bool Distinct, bool RegularBarriers) {
+  Kernel K(Source,
+           std::make_unique<Module>("kernel", Source.Host.getContext()));
   K.Shape = Shape;
+  K.NeedsRegularBarriers = RegularBarriers;
   K.Form.distinct = Distinct;
   importEntry(K);
   for (const NamedPass &Pass : Passes) {
@@ -65,19 +68,23 @@ static rt::form compileForm(KernelSource &Source, GroupShape Shape,
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   std::vector<rt::form> Forms;
-  auto Add = [&](GroupShape Shape, bool Distinct) {
+  auto Add = [&](GroupShape Shape, bool Distinct,
+                 bool RegularBarriers = false) {
     if (!Source.Failed)
-      Forms.push_back(compileForm(Source, Shape, Distinct));
+      Forms.push_back(compileForm(Source, Shape, Distinct, RegularBarriers));
   };
   bool IsGroups = Source.Kind == rt::launch_kind::groups;
   Add(IsGroups ? GroupShape::Wide : GroupShape::Any, true);
   // The last form assumes nothing.
   if (IsGroups || Forms.back().distinct)
     Add(GroupShape::Any, false);
+  if (Forms.back().irregular_barriers)
+    Add(GroupShape::Any, false, true);
   // For CPUs. It skips the checks that the others have passed.
   if (IsGroups || Source.Kind == rt::launch_kind::persistent) {
     Add(GroupShape::Single, true);
-    std::rotate(Forms.begin() + IsGroups, Forms.end() - !Source.Failed, Forms.end());
+    std::rotate(Forms.begin() + IsGroups, Forms.end() - !Source.Failed,
+                Forms.end());
   }
   return Forms;
 }

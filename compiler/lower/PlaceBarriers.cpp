@@ -1,6 +1,7 @@
 // All items run a group's serial code, so they agree on every branch in it. Its
 // reads are done by all, and its side effects by item 0 alone. A barrier goes
-// before each step that conflicts with one that some item may not have finished.
+// before each step that conflicts with one that some item may not have
+// finished.
 
 #include "lower/InnerLoops.h"
 #include "lower/Passes.h"
@@ -78,8 +79,10 @@ void BarrierPlacer::guard(Instruction &I) {
   IRBuilder<> B(&I);
   Value *IsLeader = B.CreateIsNull(
       callPrimitive(B, Primitive::local_id, B.getInt32Ty(), {B.getInt32(0)}));
-  Instruction *End = SplitBlockAndInsertIfThen(IsLeader, I.getIterator(), false);
-  Instruction *Guard = End->getParent()->getSinglePredecessor()->getTerminator();
+  Instruction *End =
+      SplitBlockAndInsertIfThen(IsLeader, I.getIterator(), false);
+  Instruction *Guard =
+      End->getParent()->getSinglePredecessor()->getTerminator();
   B.SetInsertPoint(I.getNextNode());
   I.moveBefore(End->getIterator());
   Guards[&I] = Guard;
@@ -124,14 +127,16 @@ bool BarrierPlacer::conflict(const Touch &Earlier, const Touch &Later) const {
 
 /// Carries the unfinished accesses through Block. Returns whether that changed
 /// what is unfinished at its end.
-bool BarrierPlacer::visit(BasicBlock &Block, const InnerLoops &Loops, bool Place) {
+bool BarrierPlacer::visit(BasicBlock &Block, const InnerLoops &Loops,
+                          bool Place) {
   BitVector Pending(Touches.size());
   for (BasicBlock *Before : predecessors(&Block))
     Pending |= PendingAtEnd.lookup(Before);
   for (Instruction &I : Block) {
     if (primitiveOf(&I) == Primitive::barrier)
       Pending.reset();
-    if (Place && !Loops.around(&I) && any_of(Needs.lookup(&I), [&](unsigned Later) {
+    if (Place && !Loops.around(&I) &&
+        any_of(Needs.lookup(&I), [&](unsigned Later) {
           return any_of(Pending.set_bits(), [&](unsigned Earlier) {
             return conflict(Touches[Earlier], Touches[Later]);
           });
@@ -160,8 +165,8 @@ void BarrierPlacer::run() {
   }
 
   // The first round sees no back edge, so it places the barriers that the way
-  // forward needs; those often serve the next turn of a loop as well. Each later
-  // round starts from the exact state that the barriers so far leave.
+  // forward needs; those often serve the next turn of a loop as well. Each
+  // later round starts from the exact state that the barriers so far leave.
   ReversePostOrderTraversal<Function *> Order(&F);
   auto Sweep = [&](bool Place) {
     bool Changed = false;
@@ -178,7 +183,8 @@ void BarrierPlacer::run() {
 }
 
 void ferry::placeBarriers(Kernel &K) {
-  if (K.Source.Kind == rt::launch_kind::groups && K.Shape != GroupShape::Single) {
+  if (K.Source.Kind == rt::launch_kind::groups &&
+      K.Shape != GroupShape::Single) {
     // Dead reads would ask for barriers, and a copy into a private variable
     // may turn out to be dead in part.
     runPasses(K, K.entry(), "early-cse,adce");

@@ -34,7 +34,8 @@ static std::string describeThrow(CallInst &Allocation) {
         Type = Name.str();
       break;
     }
-    for (unsigned Arg = 0; Call && Arg < Call->arg_size() && Text.empty(); ++Arg)
+    for (unsigned Arg = 0; Call && Arg < Call->arg_size() && Text.empty();
+         ++Arg)
       Text = literalArgument(*Call, Arg);
     if (!Path[I]->isTerminator())
       Path.insert(Path[I]->getNextNode());

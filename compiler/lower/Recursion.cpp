@@ -99,7 +99,8 @@ void StackMachine::jumpTo(Value *State) {
 Value *StackMachine::frameAddress(uint64_t Offset) {
   Value *Frame = B.CreateMul(B.CreateLoad(B.getInt32Ty(), Depth), FrameSize);
   return B.CreatePtrAdd(
-      Stack, B.CreateZExt(B.CreateAdd(Frame, B.getInt32(Offset)), B.getInt64Ty()));
+      Stack,
+      B.CreateZExt(B.CreateAdd(Frame, B.getInt32(Offset)), B.getInt64Ty()));
 }
 
 void StackMachine::moveToFrame(AllocaInst &Variable, uint64_t &Size) {
@@ -118,11 +119,13 @@ void StackMachine::moveToFrame(AllocaInst &Variable, uint64_t &Size) {
 void StackMachine::expandCall(CallInst &Call) {
   const Member &Callee = Members[Call.getCalledFunction()];
   B.SetInsertPoint(&Call);
-  Value *Deeper = B.CreateAdd(B.CreateLoad(B.getInt32Ty(), Depth), B.getInt32(1));
+  Value *Deeper =
+      B.CreateAdd(B.CreateLoad(B.getInt32Ty(), Depth), B.getInt32(1));
   unsigned Limit = K.Source.S.StackDepth;
-  K.require(B.CreateICmpULT(Deeper, B.getInt32(Limit)), &Call,
-            "recursion went deeper than " + Twine(Limit) +
-                " calls; raise the limit with -fplugin-arg-ferry-stack-depth=N");
+  K.require(
+      B.CreateICmpULT(Deeper, B.getInt32(Limit)), &Call,
+      "recursion went deeper than " + Twine(Limit) +
+          " calls; raise the limit with -fplugin-arg-ferry-stack-depth=N");
   BasicBlock *Block = Call.getParent();
   BasicBlock *Resume = Block->splitBasicBlock(&Call);
   Block->getTerminator()->eraseFromParent();
@@ -156,7 +159,8 @@ void StackMachine::absorb(Function &F) {
   SmallVector<LoadInst *> Loads;
   for (Argument &Arg : F.args()) {
     // The variable belongs to the machine, so it is filled in after the move.
-    Loads.push_back(B.CreateLoad(Arg.getType(), PoisonValue::get(B.getPtrTy())));
+    Loads.push_back(
+        B.CreateLoad(Arg.getType(), PoisonValue::get(B.getPtrTy())));
     Arg.replaceAllUsesWith(Loads.back());
   }
   SmallVector<CallInst *> Calls(

@@ -1,7 +1,8 @@
 // C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. This
 // pass mirrors each pointer's computation in several views, on demand: its
 // integer address, a tag for its kind of memory, a typed pointer for each kind
-// that it may point into, and the distance from its host address to its device address.
+// that it may point into, and the distance from its host address to its device
+// address.
 
 #include "lower/Passes.h"
 #include "outline/Import.h"
@@ -20,7 +21,16 @@ using rt::parameter_kind;
 namespace {
 
 /// The first five are kinds of memory.
-enum class View : uint8_t { Private, Local, Constant, Scratch, Host, Address, Tag, Delta };
+enum class View : uint8_t {
+  Private,
+  Local,
+  Constant,
+  Scratch,
+  Host,
+  Address,
+  Tag,
+  Delta
+};
 
 Space spaceFor(View Memory) {
   constexpr Space Spaces[] = {PrivateSpace, LocalSpace, ConstantSpace,
@@ -43,7 +53,8 @@ public:
 private:
   View memoryOf(Value *Root) const;
   Type *typeOf(View V) const {
-    return V >= View::Address ? Int64 : PointerType::get(K.context(), spaceFor(V));
+    return V >= View::Address ? Int64
+                              : PointerType::get(K.context(), spaceFor(V));
   }
   Value *mirror(Value *Pointer, View V);
   Value *mirrorRoot(Value *Root, View V, IRBuilderBase &B);
@@ -102,8 +113,8 @@ GlobalVariable *toConstantSpace(GlobalVariable &G) {
   // Whole words, because narrow atomics work on the word around them.
   std::vector<uint8_t> Bytes(alignTo(std::max<uint64_t>(Size, 1), 4));
   for (uint64_t I = 0; I < Size; ++I)
-    if (auto *Value = dyn_cast_or_null<ConstantInt>(
-            ConstantFoldLoadFromConst(G.getInitializer(), Byte, APInt(64, I), DL)))
+    if (auto *Value = dyn_cast_or_null<ConstantInt>(ConstantFoldLoadFromConst(
+            G.getInitializer(), Byte, APInt(64, I), DL)))
       Bytes[I] = Value->getZExtValue();
   Constant *Data = ConstantDataArray::get(G.getContext(), Bytes);
   auto *Table = new GlobalVariable(
@@ -134,7 +145,8 @@ Value *Resolver::nativeRoot(Value *Root, IRBuilderBase &B) {
   auto Index = Kernel::captureOf(Root);
   if (!Index)
     return Root;
-  Value *Offset = K.parameter(B, Int64, parameter_kind::offset, int32_t(*Index));
+  Value *Offset =
+      K.parameter(B, Int64, parameter_kind::offset, int32_t(*Index));
   if (memoryOf(Root) == View::Host)
     return B.CreatePtrAdd(K.parameter(B, typeOf(View::Host),
                                       parameter_kind::memory, int32_t(*Index)),
@@ -144,7 +156,8 @@ Value *Resolver::nativeRoot(Value *Root, IRBuilderBase &B) {
   for (const rt::capture &C : K.Form.captures)
     if (C.kind == rt::capture_kind::local)
       Alignment = std::max<uint64_t>(Alignment, C.alignment);
-  Value *Base = K.parameter(B, typeOf(View::Local), parameter_kind::local_memory);
+  Value *Base =
+      K.parameter(B, typeOf(View::Local), parameter_kind::local_memory);
   Value *Padding =
       B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Base, Int64)), Alignment - 1);
   return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
@@ -197,19 +210,20 @@ Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
     return K.parameter(B, Int64, parameter_kind::symbol,
                        K.Source.symbolIndex(hostGlobal(K, *Target)));
   if (V == View::Address) {
-    uint64_t Number = ObjectNumbers.try_emplace(Root, ObjectNumbers.size())
-                          .first->second;
+    uint64_t Number =
+        ObjectNumbers.try_emplace(Root, ObjectNumbers.size()).first->second;
     return B.getInt64(tagFor(Memory) << TagShift | Number << ObjectShift);
   }
   if (V == View::Delta && Index && Memory == View::Host) {
-    Value *Native = mirror(Root, Memory), *Address = mirror(Root, View::Address);
+    Value *Native = mirror(Root, Memory),
+          *Address = mirror(Root, View::Address);
     return B.CreateSub(B.CreatePtrToInt(Native, Int64), Address);
   }
   if (V == View::Delta)
     return B.getInt64(rt::missing_delta);
   // A view of another kind of memory is never used for this root.
   return V == Memory && !isa<Function>(Root) ? nativeRoot(Root, B)
- : PoisonValue::get(typeOf(V));
+                                             : PoisonValue::get(typeOf(V));
 }
 
 Value *Resolver::mirror(Value *Pointer, View V) {
@@ -227,7 +241,8 @@ Value *Resolver::mirror(Value *Pointer, View V) {
     return Copy;
   }
   SmallVector<Value *, 2> Inputs;
-  if (isa<GetElementPtrInst, SelectInst, AddrSpaceCastInst, FreezeInst>(Pointer))
+  if (isa<GetElementPtrInst, SelectInst, AddrSpaceCastInst, FreezeInst>(
+          Pointer))
     for (Value *Operand : I->operands())
       if (Operand->getType()->isPointerTy())
         Inputs.push_back(mirror(Operand, V));
@@ -244,7 +259,8 @@ Value *Resolver::mirror(Value *Pointer, View V) {
   else if (!Element || V == View::Tag || V == View::Delta)
     Result = Inputs[0];
   else if (V == View::Address)
-    Result = B.CreateAdd(Inputs[0], emitGEPOffset(&B, K.layout(), Element, true));
+    Result =
+        B.CreateAdd(Inputs[0], emitGEPOffset(&B, K.layout(), Element, true));
   else
     Result = B.CreateGEP(Element->getSourceElementType(), Inputs[0],
                          SmallVector<Value *>(Element->indices()), "",
@@ -261,7 +277,8 @@ Value *Resolver::decode(Value *Pointer, View Memory, Instruction &At) {
     Value *IsKnown = B.CreateICmpNE(Delta, B.getInt64(rt::missing_delta));
     if (auto *Range = dyn_cast<MemIntrinsic>(&At))
       IsKnown = B.CreateOr(IsKnown, B.CreateIsNull(Range->getLength()));
-    Value *Native = B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
+    Value *Native =
+        B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
     K.require(IsKnown, &At,
               "followed a stored pointer that leads to nothing that the kernel "
               "captures; store an index or a std::span instead");
@@ -295,7 +312,8 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   bool IsUnknown = false;
   for (const Origin &O : Roots.of(Pointer)) {
     IsUnknown |= !O.Root;
-    for (Value *Root : O.Root ? ArrayRef(O.Root) : Roots.exposed().getArrayRef())
+    for (Value *Root :
+         O.Root ? ArrayRef(O.Root) : Roots.exposed().getArrayRef())
       if (!isa<Function>(Root))
         Kinds.push_back(memoryOf(Root));
   }
@@ -308,7 +326,8 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
 
   auto Finish = [&](Instruction &Use, View Memory) {
     setPointer(Use, Operand,
-               IsUnknown ? decode(Pointer, Memory, Use) : mirror(Pointer, Memory));
+               IsUnknown ? decode(Pointer, Memory, Use)
+                         : mirror(Pointer, Memory));
     resolve(Use, FirstAccess + 1);
   };
   // Host memory has no tag, and comes last.
@@ -317,8 +336,8 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
     IRBuilder<> B(&I);
     Instruction *Then = nullptr, *Else = nullptr;
     SplitBlockAndInsertIfThenElse(
-        B.CreateICmpEQ(Tag, B.getInt64(tagFor(Memory))),
-        I.getIterator(), &Then, &Else);
+        B.CreateICmpEQ(Tag, B.getInt64(tagFor(Memory))), I.getIterator(), &Then,
+        &Else);
     Instruction *Copy = I.clone();
     Copy->insertBefore(Then->getIterator());
     if (!I.getType()->isVoidTy()) {
@@ -344,8 +363,8 @@ void Resolver::run() {
   }
   for (PtrToIntInst *Cast : Casts) {
     Value *Address = mirror(Cast->getOperand(0), View::Address);
-    replaceAndErase(Cast,
-                    IRBuilder<>(Cast).CreateZExtOrTrunc(Address, Cast->getType()));
+    replaceAndErase(
+        Cast, IRBuilder<>(Cast).CreateZExtOrTrunc(Address, Cast->getType()));
   }
 }
 

@@ -8,12 +8,14 @@ using namespace llvm;
 using namespace ferry;
 
 static unsigned fieldCount(Type *Ty) {
-  return Ty->isStructTy() ? Ty->getStructNumElements() : Ty->getArrayNumElements();
+  return Ty->isStructTy() ? Ty->getStructNumElements()
+                          : Ty->getArrayNumElements();
 }
 
 /// Replaces an operation on an aggregate by one on each field, between
 /// extractvalue and insertvalue. Adds the new operations to Work.
-static void splitAggregate(Instruction &I, SmallVectorImpl<Instruction *> &Work) {
+static void splitAggregate(Instruction &I,
+                           SmallVectorImpl<Instruction *> &Work) {
   Type *Ty = isa<StoreInst>(I) ? I.getOperand(0)->getType() : I.getType();
   if (!Ty->isAggregateType() ||
       !isa<LoadInst, StoreInst, PHINode, SelectInst, FreezeInst>(I))
@@ -30,7 +32,8 @@ static void splitAggregate(Instruction &I, SmallVectorImpl<Instruction *> &Work)
     for (Use &U : Part->operands()) {
       if (U->getType() != Ty)
         continue;
-      BasicBlock *From = Phi ? Phi->getIncomingBlock(U.getOperandNo()) : nullptr;
+      BasicBlock *From =
+          Phi ? Phi->getIncomingBlock(U.getOperandNo()) : nullptr;
       if (!From || !FromBlock.contains(From))
         FromBlock[From] = IRBuilder<>(From ? From->getTerminator() : &I)
                               .CreateExtractValue(U, Field);
@@ -39,8 +42,10 @@ static void splitAggregate(Instruction &I, SmallVectorImpl<Instruction *> &Work)
     if (Value *Pointer = getLoadStorePointerOperand(&I)) {
       uint64_t Offset = I.getDataLayout().getIndexedOffsetInType(
           Ty, {B.getInt32(0), B.getInt32(Field)});
-      Part->setOperand(isa<StoreInst>(I), B.CreatePtrAdd(Pointer, B.getInt64(Offset)));
-      setLoadStoreAlignment(Part, commonAlignment(getLoadStoreAlignment(&I), Offset));
+      Part->setOperand(isa<StoreInst>(I),
+                       B.CreatePtrAdd(Pointer, B.getInt64(Offset)));
+      setLoadStoreAlignment(Part,
+                            commonAlignment(getLoadStoreAlignment(&I), Offset));
     }
     Work.push_back(B.Insert(Part));
     if (!isa<StoreInst>(I))
@@ -55,7 +60,8 @@ static void expandVectorCast(BitCastInst &Cast) {
   Value *Bits = Cast.getOperand(0);
   auto *From = dyn_cast<FixedVectorType>(Bits->getType());
   auto *To = dyn_cast<FixedVectorType>(Cast.getType());
-  if ((!From && !To) || (From && To && From->getNumElements() == To->getNumElements()))
+  if ((!From && !To) ||
+      (From && To && From->getNumElements() == To->getNumElements()))
     return;
   IRBuilder<> B(&Cast);
   Type *Wide = B.getIntNTy(Cast.getType()->getPrimitiveSizeInBits());
@@ -70,12 +76,15 @@ static void expandVectorCast(BitCastInst &Cast) {
     }
     Bits = Packed;
   }
-  Value *Result = To ? PoisonValue::get(To) : B.CreateBitCast(Bits, Cast.getType());
+  Value *Result =
+      To ? PoisonValue::get(To) : B.CreateBitCast(Bits, Cast.getType());
   for (unsigned N = 0; To && N < To->getNumElements(); ++N) {
     unsigned Step = To->getScalarSizeInBits();
     Value *Element = B.CreateTrunc(
-        B.CreateLShr(B.CreateBitCast(Bits, Wide), uint64_t(N) * Step), B.getIntNTy(Step));
-    Result = B.CreateInsertElement(Result, B.CreateBitCast(Element, To->getScalarType()), N);
+        B.CreateLShr(B.CreateBitCast(Bits, Wide), uint64_t(N) * Step),
+        B.getIntNTy(Step));
+    Result = B.CreateInsertElement(
+        Result, B.CreateBitCast(Element, To->getScalarType()), N);
   }
   replaceAndErase(&Cast, Result);
 }

@@ -16,7 +16,8 @@ static constexpr uint64_t LocalMemoryBudget = 32 << 10;
 static constexpr uint64_t WidestGroup = 256, GroupSizeStep = 32;
 
 void ferry::pinGroupVariable(AllocaInst &Variable) {
-  IRBuilder<> B(&*Variable.getFunction()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  IRBuilder<> B(
+      &*Variable.getFunction()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   if (!Variable.comesBefore(&*B.GetInsertPoint()))
     B.SetInsertPoint(Variable.getNextNode());
   callOperation(B, PinName, Effect::Opaque, B.getVoidTy(), {&Variable});
@@ -47,8 +48,8 @@ static bool allUses(Value *Pointer, function_ref<bool(Use &)> Allowed) {
 
 static bool staysInSight(Use &U) {
   return !exposesPointer(U) &&
-         isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic,
-             ICmpInst, PtrToIntInst>(U.getUser());
+         isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst,
+             MemIntrinsic, ICmpInst, PtrToIntInst>(U.getUser());
 }
 
 /// Lets each item keep its own copy of the variables that no inner loop writes.
@@ -62,8 +63,8 @@ static void unpinReplicatedVariables(Kernel &K) {
       auto &By = *cast<Instruction>(U.getUser());
       return staysInSight(U) &&
              (!Loops.around(&By) || none_of(accessesOf(By), [&](Access A) {
-                return A.Writes && A.Pointer == &U;
-              }));
+               return A.Writes && A.Pointer == &U;
+             }));
     };
     for (CallInst *Pin : findPins(F))
       if (!isa<AllocaInst>(Pin->getArgOperand(0)) || Loops.around(Pin) ||
@@ -149,7 +150,8 @@ static bool spreadOverItems(Kernel &K, AllocaInst &Variable) {
   Own->setAlignment(Variable.getAlign());
   for (auto [Call, ItemTurn] : Turns) {
     B.SetInsertPoint(Call);
-    replaceAndErase(Call, Slots == 1 ? Own : B.CreateInBoundsGEP(Slot, Own, ItemTurn));
+    replaceAndErase(
+        Call, Slots == 1 ? Own : B.CreateInBoundsGEP(Slot, Own, ItemTurn));
   }
   return true;
 }
@@ -225,7 +227,8 @@ void ferry::shareGroupVariables(Kernel &K) {
   for (CallInst *Pin : findPins(F)) {
     auto *Variable = cast<AllocaInst>(Pin->getArgOperand(0));
     if (!isa<ConstantInt>(Variable->getArraySize()))
-      return K.error(Pin, "an array of variable length cannot live on a device");
+      return K.error(Pin,
+                     "an array of variable length cannot live on a device");
     Pin->eraseFromParent();
     if (!K.Form.group_size || !spreadOverItems(K, *Variable))
       Shared.push_back(Variable);

@@ -21,7 +21,8 @@ static bool isInstrumentation(const CallBase &Call) {
   default:
     StringRef Name = calleeName(&Call);
     return isa<InstrProfInstBase>(Call) || Name.starts_with("__ubsan_handle") ||
-           Name.starts_with("__sanitizer_") || Name.starts_with("__cyg_profile");
+           Name.starts_with("__sanitizer_") ||
+           Name.starts_with("__cyg_profile");
   }
 }
 
@@ -103,11 +104,14 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
     }
     auto P = primitiveOf(Call);
     if (isInstrumentation(*Call)) {
-      replaceAndErase(Call, Call->use_empty() ? nullptr : PoisonValue::get(Call->getType()));
+      replaceAndErase(Call, Call->use_empty()
+                                ? nullptr
+                                : PoisonValue::get(Call->getType()));
     } else if (P == Primitive::on_device || P == Primitive::single_item) {
-      replaceAndErase(Call, ConstantInt::getBool(
-                                K.context(), P == Primitive::on_device ||
-                                                 K.Shape == GroupShape::Single));
+      replaceAndErase(
+          Call,
+          ConstantInt::getBool(K.context(), P == Primitive::on_device ||
+                                                K.Shape == GroupShape::Single));
     } else if (!isa<IntrinsicInst>(Call)) {
       markVirtualCall(*Call);
       Call->setAttributes({});

@@ -25,7 +25,8 @@ static bool isPortable(Type *Ty) {
     return is_contained({1, 8, 16, 32, 64}, Ty->getIntegerBitWidth());
   if (Ty->isPointerTy())
     return Ty->getPointerAddressSpace() <= LocalSpace;
-  return Ty->isFloatTy() || Ty->isDoubleTy() || Ty->isVoidTy() || Ty->isLabelTy();
+  return Ty->isFloatTy() || Ty->isDoubleTy() || Ty->isVoidTy() ||
+         Ty->isLabelTy();
 }
 
 static bool isBytes(Type *Ty) {
@@ -34,13 +35,16 @@ static bool isBytes(Type *Ty) {
 
 static bool isPortableOperand(const Value *V) {
   if (const auto *G = dyn_cast<GlobalVariable>(V))
-    return isBytes(G->getValueType()) && (spaceOf(G) == LocalSpace || spaceOf(G) == ConstantSpace);
-  return !isa<Constant>(V) || isa<ConstantInt, ConstantFP, ConstantPointerNull>(V);
+    return isBytes(G->getValueType()) &&
+           (spaceOf(G) == LocalSpace || spaceOf(G) == ConstantSpace);
+  return !isa<Constant>(V) ||
+         isa<ConstantInt, ConstantFP, ConstantPointerNull>(V);
 }
 
 static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
-  return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) || isSubGroupCall(&Call) ||
+  return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
+         isSubGroupCall(&Call) ||
          (P >= Primitive::global_id && P <= Primitive::barrier);
 }
 
@@ -50,7 +54,8 @@ static bool isPortableOperation(Instruction &I) {
   if (auto *Variable = dyn_cast<AllocaInst>(&I))
     return Variable->isStaticAlloca() && isBytes(Variable->getAllocatedType());
   if (auto *Element = dyn_cast<GetElementPtrInst>(&I))
-    return Element->getSourceElementType()->isIntegerTy(8) && I.getOperand(1)->getType()->isIntegerTy(64);
+    return Element->getSourceElementType()->isIntegerTy(8) &&
+           I.getOperand(1)->getType()->isIntegerTy(64);
   if (isa<LoadInst, StoreInst>(I)) {
     Type *Ty = getLoadStoreType(&I);
     return !I.isAtomic() && Ty->getScalarSizeInBits() >= 8 &&
@@ -59,7 +64,8 @@ static bool isPortableOperation(Instruction &I) {
   if (isa<BinaryOperator>(I))
     return I.getOpcode() != Instruction::FRem;
   return (isa<CastInst>(I) && !isa<AddrSpaceCastInst, PtrToAddrInst>(I)) ||
-         isa<UnaryOperator, CmpInst, SelectInst, PHINode, BranchInst, ReturnInst>(I);
+         isa<UnaryOperator, CmpInst, SelectInst, PHINode, BranchInst,
+             ReturnInst>(I);
 }
 
 /// What is wrong with I; empty if nothing.
@@ -67,14 +73,17 @@ static std::string objectionTo(Instruction &I) {
   std::string Text;
   raw_string_ostream OS(Text);
   auto Operands = isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands();
-  auto *OddType = find_if(Operands, [](Value *V) { return !isPortable(V->getType()); });
+  auto *OddType =
+      find_if(Operands, [](Value *V) { return !isPortable(V->getType()); });
   if (isa<CallInst>(I) && !isPortableOperation(I))
     OS << "a call of '" << calleeName(&I) << "'";
   else if (!isPortable(I.getType()) || OddType != Operands.end())
-    OS << "a value of type '" << *(isPortable(I.getType()) ? OddType->get() : &I)->getType() << "'";
+    OS << "a value of type '"
+       << *(isPortable(I.getType()) ? OddType->get() : &I)->getType() << "'";
   else if (!isPortableOperation(I))
     OS << "this form of '" << I.getOpcodeName() << "'";
-  else if (auto *Odd = find_if_not(Operands, isPortableOperand); Odd != Operands.end()) {
+  else if (auto *Odd = find_if_not(Operands, isPortableOperand);
+           Odd != Operands.end()) {
     OS << "the constant ";
     Odd->get()->printAsOperand(OS);
   }
@@ -85,7 +94,8 @@ void ferry::verifyPortableIR(Kernel &K) {
   Function &F = K.entry();
   for (Instruction &I : instructions(F))
     if (std::string Objection = objectionTo(I); !Objection.empty())
-      return K.error(&I, "this code needs " + Objection + ", which cannot run on a device");
+      return K.error(&I, "this code needs " + Objection +
+                             ", which cannot run on a device");
 
   // Lines have served their purpose, and belong to the host's module.
   stripDebugInfo(F);
@@ -99,5 +109,6 @@ void ferry::verifyPortableIR(Kernel &K) {
   DominatorTree Dominators(F);
   ReversePostOrderTraversal<const Function *> Order(&F);
   if (containsIrreducibleCFG<const BasicBlock *>(Order, LoopInfo(Dominators)))
-    K.error(nullptr, "this kernel has a loop with two entries, which cannot run on a device");
+    K.error(nullptr, "this kernel has a loop with two entries, which cannot "
+                     "run on a device");
 }

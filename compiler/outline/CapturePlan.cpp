@@ -86,7 +86,8 @@ private:
 
 unsigned Planner::add(rt::capture Capture, Node Facts) {
   Capture.layout = layoutIndex(K.Source, Facts.Type);
-  Capture.alignment = std::max<uint32_t>(Capture.alignment, Types[Facts.Type].Alignment);
+  Capture.alignment =
+      std::max<uint32_t>(Capture.alignment, Types[Facts.Type].Alignment);
   Capture.size = Facts.Size;
   Captures.push_back(std::move(Capture));
   Nodes.push_back(std::move(Facts));
@@ -173,7 +174,8 @@ bool Planner::promote(LoadInst &Load, Promotion Leaf) {
   using Place = std::pair<Value *, int64_t>;
   auto Strip = [&](Value *Pointer, int64_t Offset) {
     APInt More(64, 0);
-    Pointer = Pointer->stripAndAccumulateConstantOffsets(K.layout(), More, true);
+    Pointer =
+        Pointer->stripAndAccumulateConstantOffsets(K.layout(), More, true);
     return Place{Pointer, Offset + More.getSExtValue()};
   };
 
@@ -234,7 +236,8 @@ void Planner::promoteValues() {
     Type *Ty = Load->getType();
     auto Size = int64_t(K.layout().getTypeStoreSize(Ty));
     if (!(Ty->isIntegerTy() || Ty->isFloatTy() || Ty->isDoubleTy()) ||
-        Size > 8 || !isPowerOf2_64(Size) || Ty->getScalarSizeInBits() != Size * 8)
+        Size > 8 || !isPowerOf2_64(Size) ||
+        Ty->getScalarSizeInBits() != Size * 8)
       continue;
     promote(*Load, [&](unsigned Index, int64_t Offset) -> Value * {
       const Node &N = Nodes[Index];
@@ -279,8 +282,9 @@ void Planner::checkWrite(Instruction &At, unsigned Index, Interval Bytes) {
   for (const rt::capture &Child : Captures)
     if (Child.parent == int32_t(Index) &&
         Bytes.overlaps({Child.offset, Child.offset + 8}))
-      K.error(&At, "a kernel cannot both use and change the captured pointer '" +
-                       Child.name + "'; copy it to a variable of the kernel");
+      K.error(&At,
+              "a kernel cannot both use and change the captured pointer '" +
+                  Child.name + "'; copy it to a variable of the kernel");
 }
 
 void Planner::findWrites(const Origins &Roots) {
@@ -385,8 +389,8 @@ void Planner::touch(unsigned Index, const Origin &Where,
     Bytes = {Where.Min, Where.Max + int64_t(*Size)};
   } else if (C.kind == capture_kind::object) {
     // The optimiser moves constants between an index and its array's offset, so
-    // only the whole object is sure to hold the access. But `(&first)[i]` leaves
-    // the object, and then it is as good as a raw pointer.
+    // only the whole object is sure to hold the access. But `(&first)[i]`
+    // leaves the object, and then it is as good as a raw pointer.
     bool IsArray = !N.Type || Types[N.Type].HasArrays;
     if (!N.Size || Where.Min > N.Size - !IsArray ||
         (!IsArray && int64_t(Where.Stride) >= N.Size))
@@ -401,7 +405,8 @@ void Planner::touch(unsigned Index, const Origin &Where,
 void Planner::findAccesses(const Origins &Roots) {
   forEachAccess(Roots, [&](Instruction &, const Access &A, unsigned Index,
                            const Origin &O) { touch(Index, O, A.Size); });
-  // Such a capture need not be followed at all, so it is no error if it is wild.
+  // Such a capture need not be followed at all, so it is no error if it is
+  // wild.
   for (unsigned Index : Reachable) {
     rt::capture &C = Captures[Index];
     C.begin = std::min<int64_t>(C.begin, 0);

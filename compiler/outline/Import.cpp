@@ -81,10 +81,10 @@ Value *Importer::materialize(Value *V) {
     return F;
   }
   auto *Original = cast<GlobalVariable>(G);
-  auto *Variable = new GlobalVariable(
-      *K.M, G->getValueType(), Original->isConstant(),
-      GlobalValue::ExternalLinkage, nullptr, G->getName(), nullptr,
-      G->getThreadLocalMode());
+  auto *Variable =
+      new GlobalVariable(*K.M, G->getValueType(), Original->isConstant(),
+                         GlobalValue::ExternalLinkage, nullptr, G->getName(),
+                         nullptr, G->getThreadLocalMode());
   Variable->setAlignment(Original->getPointerAlignment(K.layout()));
   if (Original->isConstant() && Original->hasDefinitiveInitializer())
     Initialisers.push_back({Variable, Original->getInitializer()});
@@ -129,14 +129,15 @@ Constant *ferry::importConstant(Kernel &K, Constant *HostValue) {
 static Function *findDefinition(Kernel &K, const Function &F) {
   if (F.isIntrinsic() || primitiveNamed(F.getName()))
     return nullptr;
-  Module &Home =
-      F.getName().starts_with(SupportPrefix) ? supportLibrary(K) : K.Source.Host;
+  Module &Home = F.getName().starts_with(SupportPrefix) ? supportLibrary(K)
+                                                        : K.Source.Host;
   Function *Definition = Home.getFunction(F.getName());
   if (!Definition || Definition->isDeclaration() ||
       Definition->getFunctionType() != F.getFunctionType())
     return nullptr;
   cantFail(Definition->materialize());
-  if (Definition->isVarArg() && any_of(instructions(*Definition), IsaPred<VAStartInst>))
+  if (Definition->isVarArg() &&
+      any_of(instructions(*Definition), IsaPred<VAStartInst>))
     return nullptr;
   return Definition;
 }

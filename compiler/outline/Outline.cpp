@@ -59,7 +59,8 @@ const CallBase *findLaunch(const Session &S, const CallBase *Describe) {
     if (S.userFrame(Calls[I]->getDebugLoc()))
       return Calls[I];
     // Uses are listed from the last to the first.
-    for (auto Users = to_vector(Calls[I]->getFunction()->users()); const User *U : reverse(Users))
+    for (auto Users = to_vector(Calls[I]->getFunction()->users());
+         const User *U : reverse(Users))
       if (const auto *Call = dyn_cast<CallBase>(U))
         Calls.insert(Call);
   }

@@ -27,9 +27,8 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
   auto Note = [&](const char *Text, const DILocation *Loc) {
     StringRef Name = Loc->getScope()->getSubprogram()->getName();
     S.Report(Severity::Note, SourcePlace::of(Loc),
-             Name == "operator()"
-                 ? (Text + Twine(" a function object")).str()
-                 : (Text + Twine(" '") + Name + "'").str());
+             Name == "operator()" ? (Text + Twine(" a function object")).str()
+                                  : (Text + Twine(" '") + Name + "'").str());
   };
   if (Exact && Exact != Frame && Exact->getLine())
     Note("inside", Exact);
@@ -47,9 +46,8 @@ void Kernel::internalError(const Twine &Message) {
                      Message);
 }
 
-Value *Kernel::parameter(IRBuilderBase &B, Type *Ty,
-                         rt::parameter_kind Kind, int32_t Index,
-                         int64_t Offset) {
+Value *Kernel::parameter(IRBuilderBase &B, Type *Ty, rt::parameter_kind Kind,
+                         int32_t Index, int64_t Offset) {
   return callOperation(
       B, "ferry.parameter." + typeSuffix(Ty), Effect::Pure, Ty,
       {B.getInt8(uint8_t(Kind)), B.getInt32(Index), B.getInt64(Offset)});
@@ -112,9 +110,11 @@ GlobalVariable *Kernel::localVariable(uint64_t Size, Align Alignment) {
   // Whole words, because narrow atomics work on the word around them.
   Type *Ty = ArrayType::get(Type::getInt8Ty(context()),
                             alignTo(std::max<uint64_t>(Size, 1), 4));
+  // PoCL gives each group its own copy only if the name starts as the kernel's.
   auto *Variable = new GlobalVariable(
       *M, Ty, false, GlobalValue::InternalLinkage, PoisonValue::get(Ty),
-      "ferry.local", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+      Twine(rt::entry_point_name) + ".local", nullptr,
+      GlobalValue::NotThreadLocal, LocalSpace);
   // 16 lets a GPU use its widest loads.
   Variable->setAlignment(std::max(Alignment, Align(Size >= 16 ? 16 : 4)));
   return Variable;

@@ -57,6 +57,7 @@ public:
   /// Its globals have the names of the host's that they stand for.
   std::unique_ptr<llvm::Module> M;
   GroupShape Shape = GroupShape::Any;
+  bool NeedsRegularBarriers = false, MeetsAtOneBarrier = false;
   rt::form Form;
   /// The source's name for each captured value, by capture and offset.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;

@@ -1,5 +1,6 @@
 // Calls that stand for device operations: the primitives that the headers use,
-// and the operations that the passes introduce, whose names start with "ferry.".
+// and the operations that the passes introduce, whose names start with
+// "ferry.".
 
 #ifndef FERRY_SUPPORT_PRIMITIVES_H
 #define FERRY_SUPPORT_PRIMITIVES_H

@@ -27,13 +27,15 @@ template <class Target> using atomic_value = std::remove_pointer_t<decltype(atom
 /// Atomically lowers `target` to `value`, and returns what it held. `target` is a std::atomic, a std::atomic_ref or
 /// a plain number. A NaN counts as missing, as for std::fmin.
 template <class Target>
-auto fetch_min(Target&& target, detail::atomic_value<Target> value, std::memory_order order = std::memory_order_seq_cst) {
+auto fetch_min(Target&& target, detail::atomic_value<Target> value,
+               std::memory_order order = std::memory_order_seq_cst) {
   return __atomic_fetch_min(detail::atomic_target(target), value, static_cast<int>(order));
 }
 
 /// Atomically raises `target` to `value`, and returns what it held.
 template <class Target>
-auto fetch_max(Target&& target, detail::atomic_value<Target> value, std::memory_order order = std::memory_order_seq_cst) {
+auto fetch_max(Target&& target, detail::atomic_value<Target> value,
+               std::memory_order order = std::memory_order_seq_cst) {
   return __atomic_fetch_max(detail::atomic_target(target), value, static_cast<int>(order));
 }
 

@@ -35,7 +35,8 @@ public:
   explicit buffer(const R& values) : buffer(default_queue(), values) {}
 
   buffer(buffer&& other) noexcept
-      : memory_(std::move(other.memory_)), data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+      : memory_(std::move(other.memory_)), data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)) {}
   buffer& operator=(buffer&& other) noexcept {
     buffer taken(std::move(other));
     std::swap(memory_, taken.memory_);
@@ -79,11 +80,12 @@ public:
 private:
   struct uninitialised {};
   buffer(queue& q, std::size_t size, uninitialised)
-      : memory_(q, size, sizeof(T), alignof(T), detail::storage::lifetime::owned), data_(static_cast<T*>(memory_.data())),
-        size_(size) {}
+      : memory_(q, size, sizeof(T), alignof(T), detail::storage::lifetime::owned),
+        data_(static_cast<T*>(memory_.data())), size_(size) {}
 
   T* element(std::size_t i) const {
-    if (!on_device()) detail::throw_error("a buffer's elements are on the device; read them with to_vector() or ferry::copy");
+    if (!on_device())
+      detail::throw_error("a buffer's elements are on the device; read them with to_vector() or ferry::copy");
     return data_ + i;
   }
 

@@ -11,7 +11,8 @@ template <range From, range To> void copy_range(queue* q, From& from, To& to, co
   const auto source = elements(from);
   const auto target = elements(to);
   static_assert(!std::is_const_v<typename decltype(target)::element_type>, "the target of a copy must be writable");
-  static_assert(std::is_same_v<element_of<From>, element_of<To>> || sizeof(element_of<From>) == 1 || sizeof(element_of<To>) == 1,
+  static_assert(std::is_same_v<element_of<From>, element_of<To>> || sizeof(element_of<From>) == 1 ||
+                    sizeof(element_of<To>) == 1,
                 "a copy moves bytes and converts nothing: the ranges need one element type, or one must be of bytes");
   copy_bytes(q, {source.data(), source.size_bytes()}, {target.data(), target.size_bytes()}, wait);
 }

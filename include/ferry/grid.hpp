@@ -103,7 +103,8 @@ private:
 
   /// Neighbouring items take neighbouring indices; a group of one item, as on a CPU, takes a contiguous run.
   share share_of(std::size_t count) const {
-    if (group_size() != 1) return {global_id(), count, size(), std::min((count + group_size() - 1) / group_size(), group_count())};
+    if (group_size() != 1)
+      return {global_id(), count, size(), std::min((count + group_size() - 1) / group_size(), group_count())};
     const std::size_t length = count / group_count() + 1;
     return {group_id() * length, std::min((group_id() + 1) * length, count), 1, (count + length - 1) / length};
   }
@@ -115,7 +116,9 @@ private:
     return detail::fold_items(sum, static_cast<unsigned>(holders), op);
   }
 
-  void meet() const { detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())}); }
+  void meet() const {
+    detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())});
+  }
 
   detail::grid_state* state_;
   detail::grid_slot* slots_;
@@ -123,15 +126,18 @@ private:
   std::uint32_t* round_; ///< The item's own count of votes and reductions, which copies of a grid share.
 };
 
-template <class Body> std::size_t detail::launch_persistent(queue& q, const options& settings, Body& body, bool count_only) {
+template <class Body>
+std::size_t detail::launch_persistent(queue& q, const options& settings, Body& body, bool count_only) {
   const persistent_shape shape = shape_for_persistent(q, settings);
   const scratch<grid_state> state(q, 1);
   const scratch<grid_slot> slots(q, 2 * shape.groups);
   zero_bytes(q, {state.span().data(), sizeof(grid_state)});
   launch<launch_kind::persistent>(
-      q, extent(shape.groups), settings, [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
+      q, extent(shape.groups), settings,
+      [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
         grid_group_state* shared = group_array<grid_group_state>();
-        if (ferry_device_local_id(0) == 0) *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0};
+        if (ferry_device_local_id(0) == 0)
+          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0};
         ferry_device_barrier();
         if (shared->self.groups == 0 || count_only) return;
         std::uint32_t round = 0;
@@ -148,7 +154,9 @@ template <class Body> void persistent(queue& q, const options& settings, Body&& 
   detail::launch_persistent(q, settings, body, false);
 }
 template <class Body> void persistent(queue& q, Body&& body) { ferry::persistent(q, options{}, body); }
-template <class Body> void persistent(const options& settings, Body&& body) { ferry::persistent(default_queue(), settings, body); }
+template <class Body> void persistent(const options& settings, Body&& body) {
+  ferry::persistent(default_queue(), settings, body);
+}
 template <class Body> void persistent(Body&& body) { ferry::persistent(default_queue(), options{}, body); }
 
 /// How many groups `persistent` would find for `body` now. Launches the same kernel, but does not run the body.

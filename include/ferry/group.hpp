@@ -12,7 +12,9 @@ public:
   id<D> group_count() const { return detail::all_groups<D>(); }
 
   /// Runs `body` for each index, in any order and in parallel. `size` is independent of the group's physical size.
-  template <launch_size Size, class Body> void parallel_for(Size size, Body&& body) const { detail::inner_for(extent(size), body); }
+  template <launch_size Size, class Body> void parallel_for(Size size, Body&& body) const {
+    detail::inner_for(extent(size), body);
+  }
 
   /// Combines `init` and `body`'s result for each index. `op` must be associative and commutative.
   template <launch_size Size, class T, class Op, class Body> T reduce(Size size, T init, Op&& op, Body&& body) const {
@@ -59,7 +61,8 @@ private:
 };
 
 /// Runs `body` for each group, as if once and serially; only the group's own loops are parallel.
-template <launch_size Groups, class Body> void parallel_groups(queue& q, Groups groups, const options& settings, Body&& body) {
+template <launch_size Groups, class Body>
+void parallel_groups(queue& q, Groups groups, const options& settings, Body&& body) {
   detail::launch<detail::launch_kind::groups>(q, extent(groups), settings, [&body] {
     group<detail::dimensions<Groups>> self;
     body(self);

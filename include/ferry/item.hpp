@@ -12,7 +12,8 @@ namespace ferry {
 template <class T> class local {
 public:
   explicit local(detail::count auto size) : data_(std::bit_cast<T*>(next_name())), size_(detail::to_size(size)) {
-    if (size_ > std::size_t(-1) / 1024 / sizeof(T)) detail::throw_error("a ferry::local is larger than any device's local memory");
+    if (size_ > std::size_t(-1) / 1024 / sizeof(T))
+      detail::throw_error("a ferry::local is larger than any device's local memory");
   }
 
   std::size_t size() const { return size_; }
@@ -84,14 +85,16 @@ void parallel_items(queue& q, Groups groups, Size group_size, const options& set
     body(self);
   });
 }
-template <launch_size Groups, launch_size Size, class Body> void parallel_items(queue& q, Groups groups, Size group_size, Body&& body) {
+template <launch_size Groups, launch_size Size, class Body>
+void parallel_items(queue& q, Groups groups, Size group_size, Body&& body) {
   ferry::parallel_items(q, groups, group_size, options{}, body);
 }
 template <launch_size Groups, launch_size Size, class Body>
 void parallel_items(Groups groups, Size group_size, const options& settings, Body&& body) {
   ferry::parallel_items(default_queue(), groups, group_size, settings, body);
 }
-template <launch_size Groups, launch_size Size, class Body> void parallel_items(Groups groups, Size group_size, Body&& body) {
+template <launch_size Groups, launch_size Size, class Body>
+void parallel_items(Groups groups, Size group_size, Body&& body) {
   ferry::parallel_items(default_queue(), groups, group_size, options{}, body);
 }
 

@@ -45,7 +45,8 @@ struct byte_range {
 };
 
 template <class R> struct element_pointer : std::type_identity<void> {};
-template <range R> struct element_pointer<R> : std::type_identity<decltype(range_traits<R>::data(std::declval<R&>()))> {};
+template <range R>
+struct element_pointer<R> : std::type_identity<decltype(range_traits<R>::data(std::declval<R&>()))> {};
 
 // The plugin instantiates these two for each captured type: the first says whether it is a range, and of what.
 template <class R> typename element_pointer<R>::type range_element();

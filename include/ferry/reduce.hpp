@@ -54,11 +54,12 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
   const detail::partition work(q, total, settings);
   const detail::scratch<detail::maybe<T>> memory(q, work.parts + 1);
   const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
-  ferry::parallel_groups(q, work.parts, work.settings, [&body, &op, shape, partial, total, length = work.length](group<1> g) {
-    auto at = [&](std::size_t i) { return T(detail::call_inner(body, shape, i, 0)); };
-    const std::size_t first = g.group_id() * length;
-    partial[g.group_id()].set(detail::fold_span<T>(first, std::min(length, total - first), op, at));
-  });
+  ferry::parallel_groups(
+      q, work.parts, work.settings, [&body, &op, shape, partial, total, length = work.length](group<1> g) {
+        auto at = [&](std::size_t i) { return T(detail::call_inner(body, shape, i, 0)); };
+        const std::size_t first = g.group_id() * length;
+        partial[g.group_id()].set(detail::fold_span<T>(first, std::min(length, total - first), op, at));
+      });
   ferry::parallel_groups(q, 1, work.settings, [&op, init, partial, answer](group<1> g) {
     answer[0].set(g.reduce(partial.size(), init, op, [&](std::size_t i) { return partial[i].value; }));
   });
@@ -66,7 +67,8 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
   ferry::copy(q, answer, std::span(&value, 1));
   return value.value;
 }
-template <launch_size Size, class T, class Op, class Body> T parallel_reduce(queue& q, Size size, T init, Op&& op, Body&& body) {
+template <launch_size Size, class T, class Op, class Body>
+T parallel_reduce(queue& q, Size size, T init, Op&& op, Body&& body) {
   return ferry::parallel_reduce(q, size, init, op, options{}, body);
 }
 template <launch_size Size, class T, class Op, class Body>

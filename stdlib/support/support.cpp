@@ -46,7 +46,9 @@ template <class T> T split_fraction(T x, T* whole) {
 /// An infinite complex number as its direction, and otherwise the number with zeros for its NaNs.
 template <class T> bool to_direction(T& re, T& im) {
   const bool infinite = __builtin_isinf(re) || __builtin_isinf(im);
-  const auto part = [&](T x) { return with_sign(infinite ? T(__builtin_isinf(x) != 0) : __builtin_isnan(x) ? 0 : x, x); };
+  const auto part = [&](T x) {
+    return with_sign(infinite ? T(__builtin_isinf(x) != 0) : __builtin_isnan(x) ? 0 : x, x);
+  };
   re = part(re);
   im = part(im);
   return infinite;
@@ -90,9 +92,9 @@ template <class Complex, class T> Complex square_root(T re, T im) {
 // The functions that exist for both `float` and `double`. `f` is the C library's suffix, and `m` the compiler's.
 #define FERRY_FLOATING_POINT_SUPPORT(T, f, m, bits)                                                                    \
   using complex_##T = _Complex T;                                                                                      \
-  T ferry_support_fetch_add_f##bits(T(*target), T step, int order) { return fetch_add(target, step, order); }           \
+  T ferry_support_fetch_add_f##bits(T(*target), T step, int order) { return fetch_add(target, step, order); }          \
   T ferry_support_frexp##f(T x, int* exponent) { return split_exponent(x, exponent); }                                 \
-  T ferry_support_modf##f(T x, T(*whole)) { return split_fraction(x, whole); }                                          \
+  T ferry_support_modf##f(T x, T(*whole)) { return split_fraction(x, whole); }                                         \
   int ferry_support_ilogb##f(T x) { return integer_exponent(x); }                                                      \
   T ferry_support_scalbln##f(T x, long n) { return scale(x, n > 9999 ? 9999 : n < -9999 ? -9999 : int(n)); }           \
   T ferry_support_remquo##f(T x, T y, int* quotient) {                                                                 \
@@ -128,7 +130,9 @@ template <class Complex, class T> Complex square_root(T re, T im) {
     const complex_##T turned = ferry_support_csinh##f(complex_##T{-__imag__ z, __real__ z});                           \
     return {__imag__ turned, -__real__ turned};                                                                        \
   }                                                                                                                    \
-  complex_##T ferry_support_ccos##f(complex_##T z) { return ferry_support_ccosh##f(complex_##T{-__imag__ z, __real__ z}); }
+  complex_##T ferry_support_ccos##f(complex_##T z) {                                                                   \
+    return ferry_support_ccosh##f(complex_##T{-__imag__ z, __real__ z});                                               \
+  }
 
 extern "C" {
 
@@ -176,7 +180,9 @@ int ferry_support_strncmp(const unsigned char* a, const unsigned char* b, std::s
   return 0;
 }
 
-int ferry_support_strcmp(const unsigned char* a, const unsigned char* b) { return ferry_support_strncmp(a, b, SIZE_MAX); }
+int ferry_support_strcmp(const unsigned char* a, const unsigned char* b) {
+  return ferry_support_strncmp(a, b, SIZE_MAX);
+}
 
 const unsigned char* ferry_support_memchr(const unsigned char* bytes, int wanted, std::size_t size) {
   for (std::size_t i = 0; i < size; ++i)

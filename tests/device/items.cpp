@@ -1,0 +1,104 @@
+// Explicit work-items: ids, local memory, barriers and sub-groups.
+#include "test.hpp"
+
+TEST_CASE("ids in three dimensions, with a barrier that only some groups reach") {
+  const auto [z, y, x] = GENERATE(table<size_t, size_t, size_t>({{2, 3, 4}, {1, 1, 1}, {2, 3, 1}, {3, 1, 1}}));
+  std::vector<size_t> out(2 * z * 3 * y * 2 * x), expected(out.size());
+  std::iota(expected.begin(), expected.end(), 1);
+  ferry::parallel_items(ferry::extent{2, 3, 2}, ferry::extent{z, y, x}, [&](ferry::item<3> it) {
+    const ferry::coordinates size = it.group_size(), groups = it.group_count(), at = it.global_id();
+    const size_t index = (at.z * groups.y * size.y + at.y) * groups.x * size.x + at.x;
+    for (size_t round = 0; round < 3; ++round) {
+      it.barrier();
+      if (round == it.group_id().y) break;
+    }
+    out[index] += index + (at.y == it.group_id().y * size.y + it.local_id().y);
+  });
+  REQUIRE(out == expected);
+}
+
+TEST_CASE("each local array is apart from the others, and aligned for its type") {
+  struct alignas(256) wide {
+    int value;
+  };
+  const ferry::local<char> bytes(35);
+  const ferry::local<wide> wides(32);
+  std::vector<int> out(64);
+  ferry::parallel_items(2, 32, [&, same = bytes](ferry::item<1> it) {
+    const size_t me = it.local_id();
+    bytes[me] = static_cast<char>(me);
+    wides[me].value = static_cast<int>(100 * it.group_id() + reinterpret_cast<size_t>(&wides[me]) % 256);
+    it.barrier();
+    out[it.global_id()] = same[31 - me] + wides[31 - me].value + static_cast<int>(bytes.size());
+  });
+  REQUIRE((out[0] == 66 && out[31] == 35 && out[32] == 166));
+  require_words(message_of([&] { bytes[0] = 1; }), {"inside a kernel"});
+}
+
+TEST_CASE("groups that run at once have separate variables", "[large]") {
+  std::vector<size_t> out(20000), expected(out.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  ferry::parallel_groups(out.size(), ferry::options{.group_size = 16}, [&](ferry::group<1> g) {
+    size_t copies[64];
+    g.parallel_for(64, [&](size_t i) { copies[i] = g.group_id(); });
+    out[g.group_id()] = g.reduce(64, size_t{0}, std::plus<>{}, [&](size_t i) { return copies[63 - i]; }) / 64;
+  });
+  REQUIRE(out == expected);
+}
+
+TEST_CASE("too much local memory, or too large a group, is an error with both numbers") {
+  const ferry::device_limits limits = ferry::default_device().limits();
+  std::vector<int> out(1);
+  const auto launch = [&](size_t items, size_t bytes) {
+    const ferry::local<char> memory(bytes);
+    return message_of(
+        [&] { ferry::parallel_items(1, items, [&](ferry::item<1> it) { out[0] = memory[it.local_id()] = 1; }); });
+  };
+  require_words(launch(1, 2 * limits.local_memory),
+                {std::to_string(2 * limits.local_memory), std::to_string(limits.local_memory)});
+  require_words(launch(2 * limits.max_group_size, 16),
+                {std::to_string(2 * limits.max_group_size), std::to_string(limits.max_group_size)});
+  require_words(launch(0, 16), {"no items"});
+  REQUIRE(out[0] == 0);
+}
+
+TEST_CASE("sub-groups shuffle, vote, scan and reduce") {
+  struct record {
+    size_t size, lane, id;
+    u64 value, reversed, ballot, inclusive, exclusive, total;
+    bool any, all;
+  };
+  const size_t items = GENERATE(64, 40);
+  std::vector<record> seen(2 * items);
+  ferry::parallel_items(2, items, [&](ferry::item<1> it) {
+    const ferry::sub_group s = it.sub_group();
+    const u64 value = it.global_id() * 0x100000003;
+    seen[it.global_id()] = {s.size(),
+                            s.local_id(),
+                            s.group_id(),
+                            value,
+                            s.shuffle(value, s.size() - 1 - s.local_id()),
+                            s.ballot(value % 3 == 0),
+                            s.inclusive_scan(value),
+                            s.exclusive_scan(value, 9),
+                            s.reduce(value),
+                            s.any(s.local_id() == 0),
+                            s.all(s.local_id() == 0)};
+  });
+  REQUIRE((seen[0].size > 1) == ferry::default_device().features().sub_groups);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const record& r = seen[i];
+    INFO("item " << i << " in a sub-group of " << r.size);
+    const std::span members = std::span(seen).subspan(i - r.lane, r.size);
+    u64 ballot = 0, total = 0, before = 0;
+    for (const record& other : members) {
+      REQUIRE(other.id == r.id);
+      ballot |= u64{other.value % 3 == 0} << other.lane;
+      total += other.value;
+      before += other.lane < r.lane ? other.value : 0;
+    }
+    REQUIRE(std::vector{r.reversed, r.ballot, r.inclusive, r.exclusive, r.total} ==
+            std::vector{members[r.size - 1 - r.lane].value, ballot, before + r.value, before + 9, total});
+    REQUIRE((r.any && r.all == (r.size == 1)));
+  }
+}

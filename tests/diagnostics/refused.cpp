@@ -1,0 +1,91 @@
+// What must be a compile error. Each `#ifdef` is one test, whose name is also its FileCheck prefix.
+// clang-format off
+#include <ferry/ferry.hpp>
+
+#include <cstdio>
+
+using std::size_t;
+
+void launch([[maybe_unused]] std::vector<float>& v) {
+#ifdef HOST_CALL
+  struct table {
+    // HOST_CALL: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'fopen' cannot run on a device
+    static bool load() { return std::fopen("table", "r") != nullptr; }
+    // HOST_CALL-NEXT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: note: called from 'load_table'
+    static float load_table() { return load() ? 1 : 0; }
+  };
+  // HOST_CALL: refused.cpp:[[@LINE+1]]:3: note: in the kernel launched here
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = table::load_table(); });
+#endif
+#ifdef NO_DEFINITION
+  float elsewhere(size_t);
+  // NO_DEFINITION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'elsewhere' cannot run on a device: its definition is not visible
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = elsewhere(i); });
+#endif
+#ifdef ALLOCATION
+  // ALLOCATION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot allocate
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = std::vector<float>(i + 1, 2).back(); });
+#endif
+#ifdef GROWTH
+  // GROWTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} resize a container
+  ferry::parallel_for(v.size(), [&](size_t) { v.push_back(1); });
+#endif
+#ifdef SHRINKING
+  // SHRINKING: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot resize or reassign the captured container 'v'
+  ferry::parallel_for(1, [&](size_t) { v.pop_back(); });
+#endif
+#ifdef MOVED_POINTER
+  float* cursor = v.data();
+  // MOVED_POINTER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot both use and change the captured pointer 'cursor'
+  ferry::parallel_for(1, [&](size_t) { *cursor++ = 1; });
+#endif
+#ifdef LONG_DOUBLE
+  // LONG_DOUBLE: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'long double'
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = static_cast<float>(v[i] * 0.1L); });
+#endif
+#ifdef ASSEMBLY
+  // ASSEMBLY: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the host's inline assembly
+  ferry::parallel_for(v.size(), [](size_t) { asm volatile("nop"); });
+#endif
+#ifdef TRY_CATCH
+  // TRY_CATCH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'try' and 'catch' cannot run on a device
+  ferry::parallel_for(v.size(), [&](size_t i) { try { v.at(i + 1) = 1; } catch (...) { v[i] = 2; } });
+#endif
+#ifdef THREAD_LOCAL
+  static thread_local float own = 1;
+  // THREAD_LOCAL: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the thread_local variable '{{.*}}own'
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = own; });
+#endif
+#ifdef VARIABLE_LENGTH
+  // VARIABLE_LENGTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: an array of variable length
+  ferry::parallel_for(v.size(), [&](size_t i) { float a[i + 1]; for (float& x : a) x = v[0]; v[i] = a[i / 2]; });
+#endif
+#ifdef NESTED_LOOPS
+  // NESTED_LOOPS: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} cannot be nested
+  ferry::parallel_groups(1, [&](auto g) { g.parallel_for(2, [&](size_t) { g.parallel_for(2, [&](size_t i) { v[i] = 1; }); }); });
+#endif
+#ifdef DIVERGENT_BARRIER
+  ferry::parallel_items(4, 64, [&](ferry::item<1> it) {
+    if (it.global_id() >= v.size()) return;
+    // DIVERGENT_BARRIER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: every item {{.*}}refused.cpp:[[@LINE-1]] differs between items
+    it.barrier();
+  });
+#endif
+#ifdef DIVERGENT_LOOP
+  // DIVERGENT_LOOP: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: every item of a group must reach this barrier
+  ferry::persistent([&](ferry::grid g) { for (size_t i = 0; i < g.local_id(); ++i) g.sync(); });
+#endif
+#ifdef OUTER_SUM
+  float sum = 0;
+  // OUTER_SUM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items update this variable at once{{.*}}parallel_reduce
+  ferry::parallel_for(v.size(), [&](size_t i) { if (v[i] > 0) sum += v[i]; });
+#endif
+#ifdef GROUP_SUM
+  // GROUP_SUM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items update this variable at once{{.*}}'reduce'
+  ferry::parallel_groups(1, [&](auto g) { float sum = 0; g.parallel_for(9, [&](size_t i) { sum += v[i]; }); v[0] = sum; });
+#endif
+#ifdef NO_PLUGIN
+  // NO_PLUGIN: error: {{.*}}plugin did not run{{.*}}-fplugin=
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = 1; });
+#endif
+}
