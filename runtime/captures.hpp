@@ -56,7 +56,8 @@ private:
   void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const;
   allocation* buffer_at(std::uintptr_t address, const std::string& name) const;
   interval extent_of(std::int32_t symbol, std::uintptr_t object) const {
-    return interval::of(std::bit_cast<byte_range (*)(const void*)>(symbols_[symbol])(as_pointer(object)));
+    const auto extent = reinterpret_cast<byte_range (*)(const void*)>(const_cast<void*>(symbols_[symbol]));
+    return interval::of(extent(as_pointer(object)));
   }
 
   queue_state* queue_ = nullptr;

@@ -91,7 +91,7 @@ template <class Complex, class T> Complex square_root(T re, T im) {
 
 // The functions that exist for both `float` and `double`. `f` is the C library's suffix, and `m` the compiler's.
 #define FERRY_FLOATING_POINT_SUPPORT(T, f, m, bits)                                                                    \
-  using complex_##T = _Complex T;                                                                                      \
+  using complex_##T = decltype(__builtin_complex(T(), T()));                                                           \
   T ferry_support_fetch_add_f##bits(T(*target), T step, int order) { return fetch_add(target, step, order); }          \
   T ferry_support_frexp##f(T x, int* exponent) { return split_exponent(x, exponent); }                                 \
   T ferry_support_modf##f(T x, T(*whole)) { return split_fraction(x, whole); }                                         \

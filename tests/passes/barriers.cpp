@@ -1,7 +1,6 @@
 // Pins the barriers and the local memory of typical group-scope kernels, in their forms for wide groups.
-// RUN: ferry inspect --opencl-c "$OBJECT" | awk '/^\/\/ /{if (t) print t, n, "barriers"; t = $0; n = 0} /
-// barrier\(/{++n} END{print t, n, "barriers"}' | grep -v -E 'groups of 1,|any group' | FileCheck %s
 // clang-format off
+// RUN: ferry inspect --opencl-c "$OBJECT" | awk '/^\/\/ /{if (t) print t, n, "barriers"; t = $0; n = 0} / barrier\(/{++n} END{print t, n, "barriers"}' | grep -v -E 'groups of 1,|any group' | FileCheck %s
 #include <ferry/ferry.hpp>
 
 using std::size_t;

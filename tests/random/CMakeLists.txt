@@ -1,0 +1,12 @@
+set(FERRY_RANDOM_SEED 1 CACHE STRING "The seed of the first random group-scope program")
+set(FERRY_RANDOM_PROGRAMS 8 CACHE STRING "How many random group-scope programs to test")
+
+add_executable(generate-groups generate_groups.cpp)
+set(source "${CMAKE_CURRENT_BINARY_DIR}/groups-${FERRY_RANDOM_SEED}-${FERRY_RANDOM_PROGRAMS}.cpp")
+add_custom_command(OUTPUT "${source}" COMMAND generate-groups ${FERRY_RANDOM_SEED} ${FERRY_RANDOM_PROGRAMS} "${source}"
+                   DEPENDS generate-groups VERBATIM)
+ferry_add_program(test-random-groups "${source}")
+target_link_libraries(test-random-groups PRIVATE test-main)
+# Random expressions such as `2u ^ 7u` draw warnings.
+target_compile_options(test-random-groups PRIVATE -w)
+ferry_test_on_drivers(random-groups $<TARGET_FILE:test-random-groups>)
