@@ -1,21 +1,25 @@
 set(FERRY_CUDA_ARCHITECTURE "" CACHE STRING "Builds the CUDA baselines with nvcc, for this GPU: sm_90, native and so on")
 
+add_library(benchmark-no-cuda OBJECT no_cuda.cpp)
+set(baselines benchmark-no-cuda)
 if(FERRY_CUDA_ARCHITECTURE)
   find_package(CUDAToolkit REQUIRED)
-  add_custom_command(
-    OUTPUT baselines.o
-    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC
-            -c "${CMAKE_CURRENT_SOURCE_DIR}/baselines.cu" -o baselines.o
-    DEPENDS baselines.cu baselines.hpp
-    VERBATIM)
-  add_library(benchmark-baselines STATIC baselines.o)
-  set_target_properties(benchmark-baselines PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(benchmark-baselines PUBLIC CUDA::cudart_static)
-else()
-  add_library(benchmark-baselines STATIC no_cuda.cpp)
+  set(baselines benchmark-cuda)
+  add_library(benchmark-cuda STATIC)
+  foreach(name IN ITEMS baselines kernels)
+    add_custom_command(
+      OUTPUT ${name}.o
+      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC
+              -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu" -o ${name}.o
+      DEPENDS ${name}.cu ${name}.hpp
+      VERBATIM)
+    target_sources(benchmark-cuda PRIVATE ${name}.o)
+  endforeach()
+  set_target_properties(benchmark-cuda PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(benchmark-cuda PUBLIC CUDA::cudart_static)
 endif()
 
-foreach(name IN ITEMS stream launch groups persistent)
+foreach(name IN ITEMS stream launch groups persistent kernels)
   ferry_add_program(benchmark-${name} ${name}.cpp)
-  target_link_libraries(benchmark-${name} PRIVATE benchmark-baselines)
+  target_link_libraries(benchmark-${name} PRIVATE ${baselines})
 endforeach()

@@ -20,7 +20,10 @@ inline contender with_ferry(std::function<void()> enqueue) {
 }
 
 /// Whether the CUDA baselines were built, and would run on the device that Ferry uses.
-inline bool use_cuda() { return by_cuda::select(ferry::default_device().name()); }
+inline bool use_cuda() {
+  static const bool found = by_cuda::select(ferry::default_device().name());
+  return found;
+}
 
 inline contender with_cuda(std::function<void()> enqueue) { return {"CUDA", std::move(enqueue), by_cuda::wait}; }
 
@@ -53,8 +56,9 @@ inline std::vector<double> race(const std::vector<contender>& contenders, int ba
   return medians;
 }
 
-/// Prints one row. The first contender is Ferry; a speed above 1 means that it is the faster.
-inline void compare(const char* work, const std::vector<contender>& contenders, int batch, double per = 1) {
+/// Prints one row. The first contender is Ferry; a speed above 1 means that it is the faster. Returns its speed
+/// beside the last contender.
+inline double compare(const char* work, const std::vector<contender>& contenders, int batch, double per = 1) {
   const std::vector<double> seconds = race(contenders, batch);
   std::printf("%-26s", work);
   for (std::size_t i = 0; i < seconds.size(); ++i) {
@@ -63,6 +67,17 @@ inline void compare(const char* work, const std::vector<contender>& contenders, 
   }
   std::printf("\n");
   std::fflush(stdout);
+  return seconds.back() / seconds[0];
+}
+
+/// The same contenders, each waiting after every run. Time many in a row: a GPU takes over 100 us to change contexts.
+inline std::vector<contender> waiting(std::vector<contender> contenders) {
+  for (contender& c : contenders)
+    c.enqueue = [enqueue = c.enqueue, wait = c.wait] {
+      enqueue();
+      wait();
+    };
+  return contenders;
 }
 
 inline void require(bool holds, const std::string& what) {

@@ -30,7 +30,7 @@ void benchmark() {
       with_ferry(launch),
       {"OpenCL C", [&] { cl.run(kernel, n, 0, cl_sums[raw_launches++ % 2], cl_a, cl_b); }, [&] { cl.wait(); }}};
   compare("pipelined launch", contenders, 4000);
-  compare("launch and wait", contenders, 1);
+  compare("launch and wait", waiting(contenders), 500);
 
   std::printf("heap in use, in KiB, after each 200,000 launches:");
   for (int thousands = 1; thousands <= 1000; ++thousands) {

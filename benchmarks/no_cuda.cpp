@@ -1,5 +1,6 @@
 // Takes the place of baselines.cu where there is no CUDA compiler: there is no device, so nothing else is called.
 #include "baselines.hpp"
+#include "kernels.hpp"
 
 #include <stdexcept>
 
@@ -18,3 +19,11 @@ void by_cuda::motion_search(const std::uint8_t*, const std::uint8_t*, int*, int,
 double by_cuda::dot(const double*, const double*, double*, std::size_t) { absent(); }
 int by_cuda::resident_blocks(int) { absent(); }
 void by_cuda::grid_syncs(int, int, int) { absent(); }
+void by_cuda::triad(float*, const float*, const float*, float, size_t) { absent(); }
+void by_cuda::filter(float*, const float*, const float*, size_t, size_t) { absent(); }
+void by_cuda::heat(float*, const float*, size_t) { absent(); }
+void by_cuda::wave(float*, const float*, const float*, size_t) { absent(); }
+void by_cuda::sparse_product(float*, const int*, const int*, const float*, const float*, size_t) { absent(); }
+void by_cuda::pull(float*, const body::particle*, size_t) { absent(); }
+void by_cuda::call_prices(float*, const float*, const float*, float, float, float, size_t) { absent(); }
+void by_cuda::broadcast(float*, const float*, const float*, const float*, size_t, size_t) { absent(); }

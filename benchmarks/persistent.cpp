@@ -27,8 +27,8 @@ void benchmark() {
     std::vector<contender> contenders{with_ferry([&] { ferry::persistent(settings, body); })};
     if (has_cuda) contenders.push_back(with_cuda([&] { by_cuda::grid_syncs(static_cast<int>(most), size, syncs); }));
     syncs = 0;
-    compare("empty launch and wait", contenders, 1);
-    syncs = 10000;
+    compare("empty launch and wait", waiting(contenders), 200);
+    syncs = 4000;
     compare("grid barrier", contenders, 1, syncs);
     require(done.to_vector()[0] == syncs, "the count of barriers");
   }

@@ -83,6 +83,7 @@ enum class parameter_kind : std::uint8_t {
   symbol,       ///< The host address of symbol `index`.
   launch_value, ///< See `launch_slot` in primitives.hpp.
   kernel_id,    ///< Names this form in a failure record.
+  zero,         ///< 0, where the driver must not know that.
   // Pointers.
   memory,        ///< The memory object that holds capture `index`.
   local_memory,  ///< Holds every `local<T>`.
@@ -107,6 +108,27 @@ struct parameter {
   static void fields(auto& p, auto& io) { io(p.kind, p.index, p.offset, p.size, p.spilled, p.name); }
 };
 
+enum class knob_kind : std::uint8_t {
+  value,      ///< As the parameter of that kind.
+  origin,     ///< Of every piece of the launch, along axis `index`.
+  total,      ///< The launch's size along axis `index`.
+  group_size, ///< Along axis `index`.
+  flat_index, ///< Every index of a flat launch.
+};
+
+/// An integer that a variant may know something about. Knob n has two constants that are set when the driver builds
+/// the form: 2n masks the unknown bits, and 2n + 1 holds the others.
+struct knob {
+  knob_kind kind = knob_kind::value;
+  std::int32_t index = 0;
+  std::int64_t offset = 0;
+  std::uint8_t size = 8;
+  bool marked = false; ///< It is a `ferry::specialised`.
+  bool divides = false;
+
+  static void fields(auto& k, auto& io) { io(k.kind, k.index, k.offset, k.size, k.marked, k.divides); }
+};
+
 /// Maps host addresses from `begin` to `end`, inclusive, to the device: add `delta` and the slot's own address.
 /// A slot of `address_slots` or more adds nothing.
 struct address_entry {
@@ -126,6 +148,7 @@ enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
   feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
+  feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
 };
 
 /// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
@@ -134,26 +157,31 @@ struct form {
   bool distinct = false;           ///< It assumes that nothing it writes is also reached through another capture.
   bool indirect_writes = false;    ///< It may write through pointers that it finds in memory.
   bool irregular_barriers = false; ///< It assumes a driver that handles conditional barriers.
+  bool has_loops = false;
+  std::uint8_t turns = 1; ///< How many indices of a flat launch each item takes: along x in one dimension, else y.
   std::uint8_t features = 0;
   std::uint64_t private_bytes = 0, local_bytes = 0, scratch_bytes = 0;
   std::vector<capture> captures; ///< The first is the closure.
   std::vector<parameter> parameters;
+  std::vector<knob> knobs;
   std::vector<std::string> failures; ///< The message of each place that can fail.
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.features, f.private_bytes, f.local_bytes,
-       f.scratch_bytes, f.captures, f.parameters, f.failures, f.opencl_c, f.spirv);
+    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.turns, f.features,
+       f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.opencl_c,
+       f.spirv);
   }
 };
 
 struct descriptor {
   std::string location;  ///< file:line of the launch.
   std::uint8_t kind = 0; ///< A `launch_kind`.
+  std::uint8_t dimensions = 1;
   std::vector<layout> layouts;
   std::vector<form> forms;
 
-  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.layouts, d.forms); }
+  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.dimensions, d.layouts, d.forms); }
 };
 
 inline constexpr const char* entry_point_name = "ferry_kernel";

@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/launch.hpp>
 #include <ferry/runtime/quirks.hpp>
+#include <ferry/runtime/settings.hpp>
 
 #include <mutex>
 #include <optional>
@@ -39,7 +40,7 @@ struct device_state {
   quirks quirk;
   bool system_svm = false;        ///< Kernels can use any host pointer.
   bool device_wide_order = false; ///< Atomics and fences order memory between groups.
-  bool spirv_sub_groups = false;
+  bool spirv_sub_groups = false, specialises_spirv = false;
   std::string spirv_options, opencl_c_options;
 
   /// Guards `resources`, the device's queues and its allocations. Nothing waits for a kernel while it holds this,
@@ -88,13 +89,15 @@ inline device_state::device_state(cl_platform_id platform, cl_device_id id)
   system_svm = is_cpu && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   choose_build_options(version, extensions);
   spirv_sub_groups = features.sub_groups && contains(languages, "SPIR-V_1.3");
+  specialises_spirv = version >= 22;
 }
 
 inline void device_state::choose_build_options(int version, const std::string& extensions) {
-  if ((ask<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
-    spirv_options = "-cl-fp32-correctly-rounded-divide-sqrt";
+  const auto arithmetic = ask<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) spirv_options = "-cl-fp32-correctly-rounded-divide-sqrt";
   // Warnings about generated code would only reach the user's terminal.
   opencl_c_options = spirv_options + " -w" + quirk.build_options;
+  if ((arithmetic & CL_FP_FMA) != 0) opencl_c_options += " -DFERRY_FMA";
 
   if (contains(extensions, "cl_nv_device_attribute_query")) {
     constexpr cl_device_info compute_capability_major = 0x4000, kernel_exec_timeout = 0x4005;
@@ -117,17 +120,11 @@ inline void device_state::choose_build_options(int version, const std::string& e
   if (features.sub_groups) opencl_c_options += " -DFERRY_SUB_GROUPS";
 }
 
-inline std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 inline image device_state::chosen_image() const {
   const std::string_view wanted = setting("FERRY_IMAGE");
   if (wanted.empty()) return features.spirv ? image::spirv : image::opencl_c;
   if (wanted == "opencl-c") return image::opencl_c;
-  if (wanted != "spirv")
-    raise("FERRY_IMAGE is '" + std::string(wanted) + "'; set it to 'spirv' or 'opencl-c', or unset it");
+  if (wanted != "spirv") refuse_setting("FERRY_IMAGE", "'spirv' or 'opencl-c'");
   if (!features.spirv)
     fail("FERRY_IMAGE is 'spirv', but the device takes no SPIR-V; unset it, or set it to 'opencl-c'");
   return image::spirv;

@@ -15,7 +15,7 @@ inline loaded_kernel& load_kernel(device_resources& resources, const kernel_imag
   const std::size_t forms = description->forms.size();
   const std::uint32_t first_id = resources.next_kernel_id;
   resources.next_kernel_id += static_cast<std::uint32_t>(forms);
-  return resources.kernels[header.hash] = {std::move(*description), decltype(loaded_kernel::programs)(forms), first_id};
+  return resources.kernels[header.hash] = {std::move(*description), std::vector<loaded_form>(forms), first_id};
 }
 
 class dispatch {
@@ -34,7 +34,16 @@ private:
   bool prefers_one_item() const {
     return kind_ == launch_kind::persistent ? !device_.is_gpu : device_.is_cpu && device_.quirk.one_item_groups;
   }
-  void choose_geometry();
+  void measure_local_memory();
+  void choose_geometry(std::size_t group_limit);
+  void choose_program(loaded_form& state);
+  std::uint64_t knob_value(const knob& k) const;
+  std::chrono::microseconds slice() const {
+    using namespace std::chrono_literals;
+    const auto asked = request_.settings.time_slice.value_or(device_.features.watchdog ? 100ms : 0ms);
+    return kind_ == launch_kind::persistent ? 0us : std::max(asked, 0us);
+  }
+  std::size_t turn_axis() const { return kernel_.description.dimensions > 1; }
   void set_arguments(residency& memory);
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
@@ -57,12 +66,18 @@ private:
   const form* form_ = nullptr;
   program* program_ = nullptr;
   triple shape_{}, groups_{};
+  triple span_{};                            ///< What one group covers, in items and their turns.
   int wide_axis_ = none;                     ///< See `quirks::narrow_groups_repeat`.
   std::size_t budget_ = 0, local_bytes_ = 0; ///< Groups in one piece; bytes for `local<T>`.
 };
 
 inline bool dispatch::suits(const form& candidate) const {
   if (candidate.irregular_barriers && device_.quirk.regular_barriers_only) return false;
+  const variant_mode mode = device_.resources->variants;
+  if (mode == variant_mode::off && candidate.distinct) return false;
+  if (candidate.turns > 1)
+    return mode == variant_mode::eager ||
+           (mode != variant_mode::off && product(asked_) == 0 && turns_pay(device_, request_.size, turn_axis()));
   if (candidate.group_size == 0) return true;
   if (candidate.group_size > device_.limits.max_group_size) return false;
   // A group of one keeps the group's variables on a thread's stack.
@@ -80,6 +95,22 @@ inline int dispatch::choose_wide_axis() const {
   return asked_[1] != 1 ? 1 : 2;
 }
 
+inline void dispatch::measure_local_memory() {
+  // The kernel rounds the start of its `local<T>` up to the strictest alignment among them.
+  std::size_t padding = 16;
+  for (const capture& c : form_->captures)
+    if (c.kind == capture_kind::local) padding = std::max<std::size_t>(padding, c.alignment);
+  local_bytes_ = round_up(captures_.local_bytes, 4);
+  if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
+    refuse("bytes of local memory for each group", form_->local_bytes + local_bytes_, device_.limits.local_memory);
+  // Drivers align to 16 bytes or more, so the last bytes of local memory are not needed for that much.
+  local_bytes_ = padding > 16 ? local_bytes_ + padding
+                              : std::min(local_bytes_ + padding, device_.limits.local_memory - form_->local_bytes);
+  if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
+    refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_,
+           device_.limits.local_memory);
+}
+
 inline void dispatch::choose_form(const void* closure) {
   const auto& forms = kernel_.description.forms;
   // The last form assumes nothing, so the loop ends with it at the latest.
@@ -88,33 +119,65 @@ inline void dispatch::choose_form(const void* closure) {
     if (!suits(*form_)) continue;
     captures_.resolve(queue_, kernel_.description, *form_, image_, closure);
     if (form_->distinct && captures_.aliased()) continue;
-
-    // The kernel rounds the start of its `local<T>` up to the strictest alignment among them.
-    std::size_t padding = 16;
-    for (const capture& c : form_->captures)
-      if (c.kind == capture_kind::local) padding = std::max<std::size_t>(padding, c.alignment);
-    local_bytes_ = round_up(captures_.local_bytes, 4);
-    if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
-      refuse("bytes of local memory for each group", form_->local_bytes + local_bytes_, device_.limits.local_memory);
-    // Drivers align to 16 bytes or more, so the last bytes of local memory are not needed for that much.
-    local_bytes_ = padding > 16 ? local_bytes_ + padding
-                                : std::min(local_bytes_ + padding, device_.limits.local_memory - form_->local_bytes);
-    if (form_->local_bytes + local_bytes_ > device_.limits.local_memory)
-      refuse("bytes of local memory for each group, with padding", form_->local_bytes + local_bytes_,
-             device_.limits.local_memory);
-
-    wide_axis_ = choose_wide_axis();
-    std::unique_ptr<program>& built = kernel_.programs[i][wide_axis_ + 1];
-    if (!built) built = std::make_unique<program>(device_, queue_.context(), *form_, location(), wide_axis_);
-    program_ = built.get();
-    if (form_->group_size <= program_->max_group_size) return;
+    measure_local_memory();
+    // Only a build shows how large a group may be.
+    for (loaded_form& state = kernel_.forms[i]; form_->group_size <= state.group_limit;) {
+      choose_geometry(std::min(state.group_limit, device_.limits.max_group_size));
+      choose_program(state);
+      if (product(shape_) <= program_->max_group_size) return;
+      if (program_->choices.assumes.empty() || device_.quirk.understates_group_limit)
+        state.group_limit = program_->max_group_size;
+      else
+        state.variants.give_up();
+    }
   }
 }
 
-inline void dispatch::choose_geometry() {
-  const std::size_t widest = widest_group(device_, *form_, program_->max_group_size);
+inline std::uint64_t dispatch::knob_value(const knob& k) const {
+  constexpr std::uint64_t anything = ~std::uint64_t{0};
+  switch (k.kind) {
+  case knob_kind::value: return captures_.value(k.index, k.offset, k.size);
+  case knob_kind::total: return request_.size[k.index];
+  case knob_kind::group_size: return shape_[k.index];
+  case knob_kind::origin:
+    return slice().count() == 0 && piece_cursor(groups_, shape_).box(budget_) == groups_ ? 0 : anything;
+  // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
+  default:
+    return device_.is_cpu ? anything : std::max({groups_[0] * span_[0], groups_[1] * span_[1], groups_[2] * span_[2]});
+  }
+}
+
+inline void dispatch::choose_program(loaded_form& state) {
+  device_resources& resources = *device_.resources;
+  static const assumptions nothing;
+  const assumptions* assumes = &nothing;
+  if (resources.variants != variant_mode::off) {
+    resources.knob_values.clear();
+    for (const knob& k : form_->knobs) resources.knob_values.push_back(knob_value(k));
+    constexpr double turns_of_a_loop = 16;
+    const double work = real_product(groups_) * real_product(span_) * (form_->has_loops ? turns_of_a_loop : 1);
+    assumes = &state.variants.choose(form_->knobs, resources.knob_values, work, resources.variants);
+  }
+  wide_axis_ = choose_wide_axis();
+  const triple fixed_group =
+      device_.quirk.understates_group_limit && product(shape_) > gpu_group_size ? shape_ : triple{};
+  for (const auto& built : state.programs) {
+    program_ = built.get();
+    const build_choices& has = built->choices;
+    if (has.wide_axis == wide_axis_ && has.fixed_group == fixed_group && has.assumes == *assumes) return;
+  }
+  program_ = state.programs
+                 .emplace_back(std::make_unique<program>(device_, queue_.context(), *form_, location(),
+                                                         build_choices{*assumes, wide_axis_, fixed_group}))
+                 .get();
+}
+
+inline void dispatch::choose_geometry(std::size_t group_limit) {
+  const std::size_t widest = widest_group(device_, *form_, group_limit);
+  triple items = request_.size;
+  items[turn_axis()] = divide_up(items[turn_axis()], form_->turns);
   if (kind_ == launch_kind::flat && product(asked_) == 0)
-    shape_ = flat_group_shape(device_, request_.size, widest);
+    shape_ = flat_group_shape(device_, items, widest);
   else if (kind_ == launch_kind::flat || kind_ == launch_kind::items)
     shape_ = asked_;
   else if (form_->group_size != 0 || product(asked_) != 0)
@@ -127,10 +190,11 @@ inline void dispatch::choose_geometry() {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (shape_[axis] > device_.max_group_shape[axis])
       refuse("items along one side of a group", shape_[axis], device_.max_group_shape[axis]);
-    groups_[axis] = kind_ == launch_kind::flat ? divide_up(request_.size[axis], shape_[axis]) : request_.size[axis];
+    groups_[axis] = kind_ == launch_kind::flat ? divide_up(items[axis], shape_[axis]) : items[axis];
   }
-  if (product(shape_) > program_->max_group_size)
-    refuse("items in each group", product(shape_), program_->max_group_size);
+  if (product(shape_) > group_limit) refuse("items in each group", product(shape_), group_limit);
+  span_ = shape_;
+  span_[turn_axis()] *= form_->turns;
 
   // Drivers count a launch's groups in 32 bits.
   constexpr std::size_t most_groups = std::size_t{1} << 30, most_scratch = std::size_t{64} << 20;
@@ -140,6 +204,7 @@ inline void dispatch::choose_geometry() {
 inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memory) const {
   switch (p.kind) {
   case parameter_kind::value: return captures_.value(p.index, p.offset, p.size);
+  case parameter_kind::zero: return 0;
   case parameter_kind::address: return captures_.entries[p.index].address;
   case parameter_kind::symbol: return reinterpret_cast<std::uintptr_t>(image_.symbols[p.index]);
   case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
@@ -199,7 +264,7 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
   cl_uint index = 0;
   for (const parameter& p : form_->parameters) {
     if (p.kind == parameter_kind::launch_value) {
-      const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? shape_[axis] : 1;
+      const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? span_[axis] : 1;
       program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis], p.size);
     }
     index += !p.spilled;
@@ -217,9 +282,7 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
 }
 
 inline void dispatch::enqueue_pieces() {
-  using namespace std::chrono_literals;
-  const auto slice = request_.settings.time_slice.value_or(device_.features.watchdog ? 100ms : 0ms);
-  const bool sliced = slice > 0ms && kind_ != launch_kind::persistent;
+  const bool sliced = slice().count() != 0;
   // A sliced launch starts with enough groups to fill the device, and then follows the measured rate.
   std::size_t budget = sliced ? std::min(budget_, 8 * device_.limits.compute_units) : budget_;
   for (piece_cursor cursor(groups_, shape_); !cursor.done();) {
@@ -230,7 +293,7 @@ inline void dispatch::enqueue_pieces() {
     if (!sliced || cursor.done()) continue;
     queue_.wait_locked();
     const double growth =
-        std::min(std::chrono::duration<double>(slice) / (std::chrono::steady_clock::now() - start), 8.0);
+        std::min(std::chrono::duration<double>(slice()) / (std::chrono::steady_clock::now() - start), 8.0);
     budget = std::clamp<std::size_t>(static_cast<std::size_t>(static_cast<double>(product(box)) * growth),
                                      std::min(budget_, device_.limits.compute_units), budget_);
   }
@@ -241,11 +304,11 @@ inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& loc
     raise("the kernel at " + location() + " has groups of no items");
   queue_.begin_work();
   choose_form(closure);
-  choose_geometry();
   residency memory(queue_, captures_);
   wait_on_error guard(queue_);
   set_arguments(memory);
   enqueue_pieces();
+  if (device_.quirk.runs_on_wait) queue_.wait_locked();
   if (!memory.fetch()) return guard.dismiss();
   const std::string failure = queue_.finish(lock);
   guard.dismiss();

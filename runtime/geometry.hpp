@@ -6,6 +6,9 @@
 namespace ferry::detail {
 
 inline std::size_t product(const triple& t) { return t[0] * t[1] * t[2]; }
+inline double real_product(const triple& t) {
+  return static_cast<double>(t[0]) * static_cast<double>(t[1]) * static_cast<double>(t[2]);
+}
 inline std::size_t divide_up(std::size_t n, std::size_t by) { return n / by + (n % by != 0); }
 
 /// Enough warps to hide latency, and few enough items to leave each all its registers.
@@ -24,8 +27,7 @@ inline std::size_t widest_group(const device_state& device, const form& code, st
 inline triple flat_group_shape(const device_state& device, const triple& size, std::size_t items) {
   // Every core should get several groups. Few sizes are used, as some drivers compile again for each.
   if (device.is_cpu) {
-    const double share = static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]) /
-                         static_cast<double>(4 * device.limits.compute_units);
+    const double share = real_product(size) / static_cast<double>(4 * device.limits.compute_units);
     if (share < static_cast<double>(items)) items = std::min<std::size_t>(items, share >= 16 ? 16 : 1);
   }
   if (size[1] == 1 && size[2] == 1) return {items, 1, 1};
@@ -39,6 +41,13 @@ inline triple flat_group_shape(const device_state& device, const triple& size, s
     items /= width;
   }
   return shape;
+}
+
+/// Whether a flat launch should give each item several turns: a quarter of the items must still fill a GPU twice.
+inline bool turns_pay(const device_state& device, const triple& size, std::size_t axis) {
+  constexpr std::size_t items_in_a_unit = 2048, least_rows = 8 * most_turns;
+  return device.is_gpu && size[axis] >= least_rows &&
+         real_product(size) >= static_cast<double>(2 * most_turns * items_in_a_unit * device.limits.compute_units);
 }
 
 /// Walks over a launch's groups in boxes, x fastest.

@@ -23,7 +23,7 @@ template <class Closure> void kernel_entry(void* closure) { (*static_cast<const 
 
 template <launch_kind Kind, std::size_t D, class Closure>
 void launch(queue& q, extent<D> size, const options& settings, const Closure& closure) {
-  enqueue_kernel(q, *ferry_describe_kernel(&kernel_entry<Closure>, static_cast<unsigned>(Kind)), &closure,
+  enqueue_kernel(q, *ferry_describe_kernel(&kernel_entry<Closure>, static_cast<unsigned>(Kind), D), &closure,
                  {{size.x, size.y, size.z}, settings});
 }
 
@@ -84,7 +84,8 @@ FERRY_API void free_pinned(void* memory) noexcept;
 
 /// What the runtime has done so far in this process.
 struct statistics {
-  std::size_t bytes_to_device, bytes_to_host, programs_built, pieces_enqueued;
+  std::size_t bytes_to_device, bytes_to_host, programs_built, programs_loaded, pieces_enqueued;
+  std::size_t programs() const { return programs_built + programs_loaded; }
 };
 FERRY_API statistics current_statistics();
 

@@ -16,6 +16,9 @@ enum launch_slot : std::uint8_t {
   launch_slots = 6,
 };
 
+/// Four floats for each item make a triad a tenth faster on an H100; see docs/performance.md.
+inline constexpr unsigned most_turns = 4;
+
 /// What the compiler leaves at a launch site.
 struct kernel_image {
   const char* descriptor;
@@ -28,7 +31,9 @@ struct kernel_image {
 #define FERRY_PRIMITIVES(X)                                                                                            \
   /* Constant in each form of a kernel. */                                                                             \
   X(on_device, Pure, bool, (), false)                                                                                  \
-  X(single_item, Pure, bool, (), true) /* The form is for groups of one item. */                                       \
+  X(single_item, Pure, bool, (), true)                         /* The form is for groups of one item. */               \
+  X(turns, Pure, unsigned, (), 1)                              /* See `form::turns`. */                                \
+  X(flat_index, Pure, std::size_t, (std::size_t index), index) /* Lets a variant know that it is small. */             \
   /* The place of an item in this piece of the launch, by axis. */                                                     \
   X(launch_value, Pure, std::size_t, (unsigned), 0)                                                                    \
   X(global_id, Pure, std::size_t, (unsigned), 0)                                                                       \
@@ -69,7 +74,7 @@ FERRY_PRIMITIVES(FERRY_DEFINE_PRIMITIVE)
 /// The compiler replaces each call by the address of the kernel's image.
 [[gnu::error("Ferry's compiler plugin did not run. Compile with Clang and -fplugin=PREFIX/lib/libferry-plugin.so, "
              "and without -save-temps")]]
-const kernel_image* ferry_describe_kernel(void (*entry)(void*), unsigned kind) noexcept;
+const kernel_image* ferry_describe_kernel(void (*entry)(void*), unsigned kind, unsigned dimensions) noexcept;
 }
 } // namespace ferry::detail
 #undef FERRY_DEFINE_PRIMITIVE

@@ -1,15 +1,10 @@
 // Kernels as a device has built them.
 #pragma once
 
-#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/build.hpp>
 #include <ferry/runtime/memory.hpp>
 
 namespace ferry::detail {
-
-struct counters {
-  std::atomic<std::size_t> bytes_to_device, bytes_to_host, programs_built, pieces_enqueued;
-};
-[[gnu::visibility("default")]] inline counters totals{};
 
 /// What a pointer parameter receives: a memory object, a shared virtual address, or nothing.
 struct memory_argument {
@@ -26,8 +21,9 @@ struct memory_argument {
 /// One form of a kernel, built. It remembers its arguments, and sets only those that change.
 class program {
 public:
-  program(const device_state& device, cl_context context, const form& code, const std::string& location, int wide_axis)
-      : device_(device), arguments_(code.parameters.size()) {
+  program(const device_state& device, cl_context context, const form& code, const std::string& location,
+          build_choices given)
+      : choices(std::move(given)), device_(device), arguments_(code.parameters.size()) {
     const auto lacks = [&](feature needed, bool present, const char* what) {
       if ((code.features & needed) != 0 && !present)
         device.fail("the kernel at " + location + " uses " + what + ", or choose another device with FERRY_DEVICE");
@@ -35,12 +31,12 @@ public:
     lacks(feature_double, device.features.fp64,
           "'double', which the device lacks; use 'float' (a literal such as 0.5 is a 'double')");
     lacks(feature_atomics64, device.features.atomics64, "64-bit atomics, which the device lacks; use 32 bits");
-    build(context, code, location, wide_axis);
+    program_ = builder(device, context, code, choices).get(location);
     kernel_ = device.create<kernel_handle>("clCreateKernel", clCreateKernel, program_.get(), entry_point_name);
     device.check(clGetKernelWorkGroupInfo(kernel_.get(), device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group_size,
                                           &max_group_size, nullptr),
                  "clGetKernelWorkGroupInfo");
-    ++totals.programs_built;
+    if (choices.fixed_group[0] != 0) max_group_size = device.limits.max_group_size;
   }
 
   cl_kernel kernel() const { return kernel_.get(); }
@@ -58,6 +54,7 @@ public:
     });
   }
 
+  const build_choices choices;
   std::size_t max_group_size = 0;
 
 private:
@@ -68,36 +65,23 @@ private:
     arguments_[index] = value;
   }
 
-  void build(cl_context context, const form& code, const std::string& location, int wide_axis) {
-    // The OpenCL C does without sub-groups where it must, and has the work-around for narrow groups.
-    const bool spirv = device_.chosen_image() == image::spirv && wide_axis == none &&
-                       (device_.spirv_sub_groups || (code.features & feature_sub_groups) == 0);
-    const char* source = code.opencl_c.c_str();
-    program_ = spirv ? device_.create<program_handle>("clCreateProgramWithIL", clCreateProgramWithIL, context,
-                                                      code.spirv.data(), code.spirv.size())
-                     : device_.create<program_handle>("clCreateProgramWithSource", clCreateProgramWithSource, context,
-                                                      1U, &source, nullptr);
-    std::string flags = spirv ? device_.spirv_options : device_.opencl_c_options;
-    if (wide_axis != none) flags += " -DFERRY_WIDE_AXIS=" + std::to_string(wide_axis);
-    const cl_int status = clBuildProgram(program_.get(), 1, &device_.id, flags.c_str(), nullptr, nullptr);
-    if (status != CL_SUCCESS)
-      device_.fail("the driver could not build the " + std::string(to_string(spirv ? image::spirv : image::opencl_c)) +
-                   " of the kernel at " + location + ". " + describe_status(status, "clBuildProgram") +
-                   ". The driver says:\n" +
-                   query_text(clGetProgramBuildInfo, program_.get(), device_.id, CL_PROGRAM_BUILD_LOG));
-  }
-
   const device_state& device_;
   program_handle program_;
   kernel_handle kernel_;
   std::vector<std::optional<memory_argument>> arguments_;
 };
 
+/// One form on one device.
+struct loaded_form {
+  std::vector<std::unique_ptr<program>> programs;
+  variant_policy variants;
+  std::size_t group_limit = ~std::size_t{0}; ///< The least that the driver has reported for it.
+};
+
 /// A kernel on one device. It keeps nothing of the binary that it came from, which may be unloaded.
 struct loaded_kernel {
   descriptor description;
-  /// For each form, once used: as it is, and then for each value of FERRY_WIDE_AXIS.
-  std::vector<std::array<std::unique_ptr<program>, 4>> programs;
+  std::vector<loaded_form> forms;
   std::uint32_t first_id = 0; ///< Form n reports failures as `first_id + n`.
 };
 

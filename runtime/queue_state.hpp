@@ -20,6 +20,8 @@ struct device_resources {
   std::multimap<std::size_t, std::unique_ptr<allocation>> pool; ///< Free blocks, by size.
   std::size_t pooled_bytes = 0;
   std::shared_ptr<capture_set> captures;
+  std::vector<std::uint64_t> knob_values;
+  variant_mode variants = variant_setting();
 };
 
 struct queue_state : std::enable_shared_from_this<queue_state> {

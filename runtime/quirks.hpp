@@ -6,19 +6,23 @@
 namespace ferry::detail {
 
 struct quirks {
-  const char* platform = "";          ///< Part of the platform's name.
-  bool last_resort = false;           ///< Never the default device.
-  bool inline_ptx = false;            ///< The compiler takes inline PTX.
-  bool one_item_groups = false;       ///< Group-scope kernels run fastest with one item in each group.
-  bool narrow_groups_repeat = false;  ///< Code after a barrier may run twice in groups that are one item wide.
-  bool regular_barriers_only = false; ///< Conditional barriers may vanish, hang, or take minutes to compile.
-  bool cannot_wait = false;           ///< One group must not wait for another.
+  const char* platform = "";            ///< Part of the platform's name.
+  bool last_resort = false;             ///< Never the default device.
+  bool inline_ptx = false;              ///< The compiler takes inline PTX.
+  bool one_item_groups = false;         ///< Group-scope kernels run fastest with one item in each group.
+  bool narrow_groups_repeat = false;    ///< Code after a barrier may run twice in groups that are one item wide.
+  bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
+  bool cannot_wait = false;             ///< One group must not wait for another.
+  bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
+  bool binaries_are_useless = false;    ///< Loading one is no faster than a build.
+  bool runs_on_wait = false; ///< Work runs in the thread that waits for it, which fails while that thread ends.
   const char* build_options = "";
 };
 
 inline constexpr quirks quirk_table[] = {
     // It takes no SPIR-V and has no OpenCL C 2.0 atomics, and `mem_fence` does not order memory between groups.
-    {.platform = "NVIDIA", .inline_ptx = true},
+    // It reports a limit of 256 items for every kernel.
+    {.platform = "NVIDIA", .inline_ptx = true, .understates_group_limit = true},
     // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
     // Where a barrier is conditional, that version runs a group's first item apart, and then a loop over the rest of
     // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.
@@ -30,9 +34,13 @@ inline constexpr quirks quirk_table[] = {
     {.platform = "Intel(R) OpenCL", .build_options = " -DFERRY_HIDE_LOCAL_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
-    {.platform = "Oclgrind", .cannot_wait = true, .build_options = " -cl-opt-disable"},
+    {.platform = "Oclgrind",
+     .cannot_wait = true,
+     .binaries_are_useless = true,
+     .runs_on_wait = true,
+     .build_options = " -cl-opt-disable"},
     // It silently stops any loop after 65,535 turns.
-    {.platform = "rusticl", .last_resort = true, .cannot_wait = true},
+    {.platform = "rusticl", .last_resort = true, .cannot_wait = true, .binaries_are_useless = true},
 };
 
 inline quirks quirks_of(std::string_view platform_name) {

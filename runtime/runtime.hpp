@@ -12,7 +12,8 @@ FERRY_API void throw_negative_size(long long size) {
 }
 
 FERRY_API statistics current_statistics() {
-  return {totals.bytes_to_device, totals.bytes_to_host, totals.programs_built, totals.pieces_enqueued};
+  return {totals.bytes_to_device, totals.bytes_to_host, totals.programs_built, totals.programs_loaded,
+          totals.pieces_enqueued};
 }
 
 } // namespace ferry::detail

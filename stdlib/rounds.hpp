@@ -88,13 +88,13 @@ template <class Run> std::size_t run_rounds(queue& q, const options& settings, r
     const bool sliced = plan.mode == round_mode::persistent && budget.steps() <= plan.most_rounds;
     if (sliced) plan.most_rounds = budget.steps();
 
-    const std::size_t programs = current_statistics().programs_built;
+    const std::size_t programs = current_statistics().programs();
     const auto start = std::chrono::steady_clock::now();
     const round_progress progress = run(plan.mode, rounds, plan.most_rounds);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (choose)
       trials.record(q.device(), plan.mode, elapsed.count() / progress.rounds,
-                    current_statistics().programs_built != programs);
+                    current_statistics().programs() != programs);
 
     rounds += progress.rounds;
     if (progress.finished) return rounds;

@@ -27,6 +27,13 @@ foreach(source IN LISTS device_tests)
     set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
   endforeach()
 endforeach()
+# The tests' launches are too small to get variants, unless FERRY_VARIANTS says so.
+foreach(driver IN LISTS FERRY_TEST_DRIVERS)
+  foreach(name IN ITEMS launches groups)
+    add_test(NAME ${driver}/eager-${name} COMMAND "${on_driver}" ${driver} $<TARGET_FILE:test-${name}> "~[large]")
+    set_tests_properties(${driver}/eager-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT FERRY_VARIANTS=eager)
+  endforeach()
+endforeach()
 
 foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram)
   ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)

@@ -69,6 +69,7 @@ void list_devices() {
 
 std::string describe(const form& code) {
   std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
+  if (code.turns > 1) text += ", " + std::to_string(code.turns) + " indices for each item";
   if (code.distinct) text += ", captures that do not overlap";
   if (code.irregular_barriers) text += ", conditional barriers";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";

@@ -14,7 +14,7 @@ Constant *ferry::embedKernel(KernelSource &Source,
   };
   std::string Bytes =
       rt::serialize({fileAndLine(Source.LaunchSite), uint8_t(Source.Kind),
-                     Source.Layouts, std::move(Forms)});
+                     Source.Dimensions, Source.Layouts, std::move(Forms)});
   SmallVector<Constant *> Symbols(Source.Symbols.begin(), Source.Symbols.end());
   auto *TableTy =
       ArrayType::get(PointerType::getUnqual(Host.getContext()), Symbols.size());

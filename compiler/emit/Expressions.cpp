@@ -124,6 +124,14 @@ std::string ExpressionWriter::conversion(const CastInst &Cast) {
 }
 
 std::string ExpressionWriter::call(const CallInst &Call) {
+  if (calleeName(&Call) == KnobName) {
+    uint64_t Id = cast<ConstantInt>(Call.getArgOperand(0))->getZExtValue();
+    std::string Macro = "FERRY_KNOB_" + std::to_string(Id);
+    if (Defined.insert(Macro).second)
+      Helpers += formatv("#ifndef {0}\n#define {0} {1:x}ul\n#endif\n", Macro,
+                         defaultForKnob(Id));
+    return Macro;
+  }
   std::string Name = builtinOf(&Call).str(), Arguments;
   ListSeparator Comma;
   for (const Value *Arg : Call.args()) {
@@ -152,10 +160,16 @@ std::string ExpressionWriter::call(const CallInst &Call) {
 
 std::string ExpressionWriter::place(const Instruction &Access) {
   const Value *Pointer = getLoadStorePointerOperand(&Access);
-  return formatv("*({0}{1} any_{2}*){3}",
+  uint64_t Alignment =
+      std::min<uint64_t>(getLoadStoreAlignment(&Access).value(), 16);
+  bool IsWide =
+      Alignment >= 8 &&
+      Alignment * 8 > getLoadStoreType(&Access)->getScalarSizeInBits();
+  return formatv("*({0}{1} any{4}_{2}*){3}",
                  Access.isVolatile() ? "volatile " : "",
                  StringRef(typeOf(Pointer)).split(' ').first,
-                 openCLCType(getLoadStoreType(&Access)), value(Pointer));
+                 openCLCType(getLoadStoreType(&Access)), value(Pointer),
+                 IsWide ? std::to_string(Alignment) : "");
 }
 
 std::string ExpressionWriter::expression(const Instruction &I) {

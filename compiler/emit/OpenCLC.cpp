@@ -225,6 +225,9 @@ std::string ProgramWriter::write() {
   if (K.Form.group_size)
     Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size
          << ", 1, 1))) ";
+  else
+    Body << "\n#if defined(FERRY_GROUP_SIZE)\n"
+            "__attribute__((reqd_work_group_size(FERRY_GROUP_SIZE)))\n#endif\n";
   Body << "void " << rt::entry_point_name << "(";
   ListSeparator Comma(",\n    ");
   for (Argument &Arg : F.args())

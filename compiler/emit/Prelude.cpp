@@ -2,10 +2,14 @@
 //   FERRY_PTX          inline PTX with scoped atomics (NVIDIA, sm_70 and later)
 //   FERRY_C11_ATOMICS  OpenCL C 2.0 atomics with every order and device scope
 //   FERRY_SUB_GROUPS   sub-groups with shuffle and ballot
+//   FERRY_FMA          a fused multiply-add in hardware
+// what a variant knows:
+//   FERRY_KNOB_n       see `knob` in runtime/descriptor.hpp
 // and what it gets wrong (see runtime/quirks.hpp):
 //   FERRY_HIDE_LOCAL_ADDRESSES  they must not look constant
 //   FERRY_WIDE_AXIS    the axis that the launch has swapped with x; 0 if the
 //                      group has only one item, and so needs no barriers
+//   FERRY_GROUP_SIZE   the group's size, which the kernel must require
 // With none of them, the program is plain OpenCL C 1.2.
 
 #include "emit/Emit.h"
@@ -40,9 +44,13 @@ std::string ferry::openCLCPrelude(unsigned Features) {
   if (Features & rt::feature_atomics64)
     Text += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
             "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
-  // The IR reads any bytes as any type.
+  // The IR reads any bytes as any type. A driver may merge an aligned access
+  // with those that follow it.
   for (StringRef Name : Types)
-    Text += formatv("typedef {0} __attribute__((may_alias)) any_{0};\n", Name);
+    Text += formatv("typedef {0} __attribute__((may_alias)) any_{0};\n"
+                    "typedef any_{0} __attribute__((aligned(8))) any8_{0};\n"
+                    "typedef any_{0} __attribute__((aligned(16))) any16_{0};\n",
+                    Name);
   Text += "#if defined(FERRY_WIDE_AXIS)\n"
           "#define FERRY_AXIS(n) (n == 0 ? FERRY_WIDE_AXIS : n == "
           "FERRY_WIDE_AXIS ? 0 : n)\n"
@@ -269,7 +277,8 @@ static std::string bodyOf(const CallInst &Call) {
   if (auto Op = AtomicOperation::of(&Call))
     return AtomicWriter(Call, *Op).body();
   if (builtinOf(&Call) == "mad")
-    return "#pragma OPENCL FP_CONTRACT ON\n  return a0 * a1 + a2;\n";
+    return "#if defined(FERRY_FMA)\n  return fma(a0, a1, a2);\n#else\n"
+           "  return a0 * a1 + a2;\n#endif\n";
   return subGroupBody(primitiveOf(&Call).value_or(Primitive::ballot));
 }
 

@@ -168,10 +168,20 @@ void respellCalls(Function &F) {
              cast<Constant>(Call->getArgOperand(0))->isNullValue())
       replaceAndErase(Call, expandForLoneItem(B, *Call));
   }
+  // An id may name only one constant.
+  DenseMap<uint64_t, Value *> Knobs;
   for (CallInst *Call : collect<CallInst>(F)) {
     IRBuilder<> B(Call);
     StringRef Builtin = builtinOf(Call);
-    if (auto Op = AtomicOperation::of(Call))
+    if (calleeName(Call) == KnobName) {
+      uint64_t Id = cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue();
+      B.SetInsertPointPastAllocas(&F);
+      if (!Knobs.contains(Id))
+        Knobs[Id] =
+            callMangled(B, "__spirv_SpecConstant", Call->getType(),
+                        {B.getInt32(Id), B.getInt64(defaultForKnob(Id))}, true);
+      replaceAndErase(Call, Knobs[Id]);
+    } else if (auto Op = AtomicOperation::of(Call))
       replaceAndErase(Call, respellAtomic(B, *Call, *Op));
     else if (auto P = primitiveOf(Call))
       replaceAndErase(Call, respellPrimitive(B, *Call, *P));

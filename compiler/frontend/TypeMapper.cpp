@@ -123,6 +123,8 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
   Info.Is = TypeFacts::Kind::Record;
   Info.IsPrivate =
       Record->isLambda() || (isFerrys(Record) && Record->isAggregate());
+  Info.IsSpecialised = isFerrys(Record) && Record->getIdentifier() &&
+                       Record->getName() == "specialised";
   auto Add = [&](StringRef Name, CharUnits Offset, TypeId Type) {
     Info.HasPointers |= Types[Type].HasPointers;
     Info.HasArrays |= Types[Type].HasArrays;

@@ -1,6 +1,8 @@
 #include "lower/Passes.h"
 #include "support/Accesses.h"
 
+#include "llvm/Analysis/CFG.h"
+
 #include <map>
 
 using namespace llvm;
@@ -42,6 +44,18 @@ static void noteRequirements(Kernel &K) {
       K.Form.local_bytes =
           alignTo(K.Form.local_bytes, G.getAlign().valueOrOne()) +
           K.layout().getTypeAllocSize(G.getValueType());
+}
+
+/// Notes what the choice among forms and variants needs.
+static void noteWeight(Kernel &K, bool Synchronises) {
+  Function &F = K.entry();
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  K.Form.has_loops = !BackEdges.empty();
+  // About what a seven-point stencil needs.
+  constexpr unsigned LightInstructions = 160;
+  K.IsLight = !K.Form.has_loops && !Synchronises && !K.Form.private_bytes &&
+              F.getInstructionCount() <= LightInstructions;
 }
 
 /// `restrict` lets a driver forward loads across barriers and atomics, so
@@ -127,4 +141,5 @@ void ferry::bindParameters(Kernel &K) {
       Call->eraseFromParent();
   dropUnusedGlobals(K);
   noteRequirements(K);
+  noteWeight(K, Synchronises);
 }

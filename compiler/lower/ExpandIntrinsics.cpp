@@ -252,8 +252,20 @@ static Value *convertWide(IRBuilderBase &B, CastInst &Cast) {
                         Negated, Result);
 }
 
+/// A driver has one switch for the whole kernel.
+static bool isAllFastMath(Function &F) {
+  auto Arithmetic = make_filter_range(instructions(F), [](Instruction &I) {
+    return isa<FPMathOperator>(I) &&
+           isa<BinaryOperator, FCmpInst, IntrinsicInst>(I);
+  });
+  return !Arithmetic.empty() &&
+         all_of(Arithmetic, [](Instruction &I) { return I.isFast(); });
+}
+
 void ferry::expandIntrinsics(Kernel &K) {
   Function &F = K.entry();
+  if (isAllFastMath(F))
+    K.Form.features |= rt::feature_fast_math;
   for (Instruction *I : collect(F)) {
     IRBuilder<> B(I);
     if (I->getOpcode() == Instruction::FRem)

@@ -72,6 +72,9 @@ void resolvePointers(Kernel &K);
 /// Turns memcpy, memmove and memset into loads and stores.
 void expandMemoryIntrinsics(Kernel &K);
 
+/// Starts the guarded loads of several `if` in a row before any is waited for.
+void issueLoadsEarly(Kernel &K);
+
 /// Turns the remaining intrinsics into plain operations or built-in functions.
 void expandIntrinsics(Kernel &K);
 
@@ -99,6 +102,9 @@ void legaliseMemory(Kernel &K);
 
 /// Leaves reducible control flow with two-way branches only.
 void legaliseControlFlow(Kernel &K);
+
+/// Lets the runtime tell the driver what it knows about integers.
+void addKnobs(Kernel &K);
 
 /// Gives the entry point an argument for each parameter that it uses.
 void bindParameters(Kernel &K);

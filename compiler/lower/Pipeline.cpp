@@ -29,6 +29,7 @@ static constexpr NamedPass Passes[] = {
     {"expand-memory-intrinsics", expandMemoryIntrinsics},
     // The last optimisation: any later one would undo the legalising.
     {"optimise", optimise},
+    {"issue-loads-early", issueLoadsEarly},
     {"lower-failures", lowerFailures},
     {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.
@@ -39,6 +40,7 @@ static constexpr NamedPass Passes[] = {
     {"legalise-integers", legaliseIntegers},
     {"legalise-memory", legaliseMemory},
     {"legalise-control-flow", legaliseControlFlow},
+    {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
     {"verify", verifyPortableIR},
     {"emit-opencl-c", emitOpenCLC},
@@ -47,13 +49,25 @@ static constexpr NamedPass Passes[] = {
 
 ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
 
-static rt::form compileForm(KernelSource &Source, GroupShape Shape,
-                            bool Distinct, bool RegularBarriers) {
+namespace {
+struct FormRequest {
+  GroupShape Shape = GroupShape::Any;
+  bool Distinct = false, RegularBarriers = false;
+  uint8_t Turns = 1;
+};
+} // namespace
+
+/// Adds a form to Forms, and returns whether it is light.
+static bool compileForm(KernelSource &Source, FormRequest Request,
+                        std::vector<rt::form> &Forms) {
+  if (Source.Failed)
+    return false;
   Kernel K(Source,
            std::make_unique<Module>("kernel", Source.Host.getContext()));
-  K.Shape = Shape;
-  K.NeedsRegularBarriers = RegularBarriers;
-  K.Form.distinct = Distinct;
+  K.Shape = Request.Shape;
+  K.NeedsRegularBarriers = Request.RegularBarriers;
+  K.Form.distinct = Request.Distinct;
+  K.Form.turns = Request.Turns;
   importEntry(K);
   for (const NamedPass &Pass : Passes) {
     if (Source.Failed)
@@ -63,26 +77,29 @@ static rt::form compileForm(KernelSource &Source, GroupShape Shape,
       errs() << "; After " << Pass.Name << "\n" << *K.M;
   }
   K.Form.distinct &= !K.ServesAliasedLaunches;
-  return std::move(K.Form);
+  Forms.push_back(std::move(K.Form));
+  return K.IsLight;
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   std::vector<rt::form> Forms;
-  auto Add = [&](GroupShape Shape, bool Distinct,
-                 bool RegularBarriers = false) {
-    if (!Source.Failed)
-      Forms.push_back(compileForm(Source, Shape, Distinct, RegularBarriers));
+  auto Add = [&](FormRequest Request) {
+    return compileForm(Source, Request, Forms);
   };
   bool IsGroups = Source.Kind == rt::launch_kind::groups;
-  Add(IsGroups ? GroupShape::Wide : GroupShape::Any, true);
+  bool IsLight = Add({IsGroups ? GroupShape::Wide : GroupShape::Any, true});
+  if (IsLight && Source.Kind == rt::launch_kind::flat && !Source.HasOneItem) {
+    Add({.Distinct = true, .Turns = rt::most_turns});
+    std::swap(Forms.front(), Forms.back());
+  }
   // The last form assumes nothing.
   if (IsGroups || Forms.back().distinct)
-    Add(GroupShape::Any, false);
+    Add({});
   if (Forms.back().irregular_barriers)
-    Add(GroupShape::Any, false, true);
+    Add({.RegularBarriers = true});
   // For CPUs. It skips the checks that the others have passed.
   if (IsGroups || Source.Kind == rt::launch_kind::persistent) {
-    Add(GroupShape::Single, true);
+    Add({GroupShape::Single, true});
     std::rotate(Forms.begin() + IsGroups, Forms.end() - !Source.Failed,
                 Forms.end());
   }

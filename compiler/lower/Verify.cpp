@@ -4,7 +4,7 @@
 //   OpenCL's four address spaces, with no casts between the spaces;
 // - variables that are arrays of bytes, and offsets that count bytes;
 // - plain loads and stores of numbers, aligned for their type;
-// - calls of built-in functions, atomic operations and some primitives;
+// - calls of built-in functions, atomic operations, knobs and some primitives;
 // - no undefined values and no constant expressions.
 
 #include "lower/Passes.h"
@@ -44,7 +44,7 @@ static bool isPortableOperand(const Value *V) {
 static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
   return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
-         isSubGroupCall(&Call) ||
+         isSubGroupCall(&Call) || calleeName(&Call) == KnobName ||
          (P >= Primitive::global_id && P <= Primitive::barrier);
 }
 

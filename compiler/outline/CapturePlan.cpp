@@ -254,6 +254,8 @@ void Planner::promoteValues() {
       TypePlace Place = Types.locate(N.Type, Offset, Captures[Index].name);
       if (!Place.Range)
         K.ValueNames[{Index, Offset}] = Place.Name;
+      if (Place.IsSpecialised)
+        K.MarkedValues.insert({Index, Offset});
       IRBuilder<> B(&*startOf(F));
       return K.parameter(B, Ty, rt::parameter_kind::value, int32_t(Index),
                          Offset);

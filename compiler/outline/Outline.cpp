@@ -93,6 +93,8 @@ public:
       KernelSource Source{*S, M, cast<Function>(Call->getArgOperand(0))};
       Source.Kind = rt::launch_kind(
           cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
+      Source.Dimensions =
+          cast<ConstantInt>(Call->getArgOperand(2))->getZExtValue();
       Source.ClosureType = Found.ClosureTypes.lookup(Source.HostEntry);
       Source.ExtentFunctions = Found.ExtentFunctions;
       const CallBase *Launch = findLaunch(*S, Call);

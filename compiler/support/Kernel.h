@@ -24,6 +24,7 @@ struct KernelSource {
   llvm::Module &Host;
   llvm::Function *HostEntry = nullptr;
   rt::launch_kind Kind = rt::launch_kind::flat;
+  uint8_t Dimensions = 1;
   TypeId ClosureType = 0;
   const llvm::DILocation *LaunchSite = nullptr;
   /// The launch has the constant size 1, so nothing in it runs in parallel.
@@ -61,8 +62,12 @@ public:
   rt::form Form;
   /// The source's name for each captured value, by capture and offset.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
+  /// Those that are a `ferry::specialised`.
+  llvm::DenseSet<std::pair<int32_t, int64_t>> MarkedValues;
   /// False once `Form.distinct` has made a difference to the code.
   bool ServesAliasedLaunches = true;
+  /// It does so little between its accesses that memory sets its speed.
+  bool IsLight = false;
 
   llvm::Function &entry() const;
   llvm::LLVMContext &context() const { return M->getContext(); }

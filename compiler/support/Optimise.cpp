@@ -34,6 +34,12 @@ bool ferry::mayOverlap(const Kernel &K, const Value *A, const Value *B) {
   });
 }
 
+bool ferry::isNeverWritten(const Kernel &K, const Value *Pointer) {
+  auto P = Kernel::parameterOf(getUnderlyingObject(Pointer));
+  return K.Form.distinct && P && P->kind == parameter_kind::memory &&
+         !K.Form.captures[P->index].written;
+}
+
 namespace {
 
 /// Tells LLVM about address spaces, and about what the form assumes.
@@ -53,11 +59,8 @@ public:
   }
 
   ModRefInfo getModRefInfoMask(const MemoryLocation &Loc, AAQueryInfo &, bool) {
-    auto P = Kernel::parameterOf(getUnderlyingObject(Loc.Ptr));
-    bool IsConstant = K.Form.distinct && P &&
-                      P->kind == parameter_kind::memory &&
-                      !K.Form.captures[P->index].written;
-    return IsConstant ? ModRefInfo::NoModRef : ModRefInfo::ModRef;
+    return isNeverWritten(K, Loc.Ptr) ? ModRefInfo::NoModRef
+                                      : ModRefInfo::ModRef;
   }
 
 private:
@@ -116,8 +119,16 @@ void ferry::tidy(Kernel &K, Function &F) {
 }
 
 void ferry::optimise(Kernel &K) {
+  // A speculative load of local memory is harmless, but a race detector reports
+  // it. This attribute is how LLVM is told about one.
+  if (any_of(K.M->globals(), [](GlobalVariable &G) {
+        return G.getAddressSpace() == LocalSpace;
+      }))
+    K.entry().addFnAttr(Attribute::SanitizeThread);
   run(K, K.entry(), [](PassBuilder &PB) {
     return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
                                                   ThinOrFullLTOPhase::None);
   });
+  K.entry().removeFnAttr(Attribute::SanitizeThread);
+  runPasses(K, K.entry(), "infer-alignment");
 }

@@ -21,6 +21,9 @@ void optimise(Kernel &K);
 /// their spaces and the objects that they derive from tell.
 bool mayOverlap(const Kernel &K, const llvm::Value *A, const llvm::Value *B);
 
+/// Whether Pointer leads to a capture that nothing writes during the launch.
+bool isNeverWritten(const Kernel &K, const llvm::Value *Pointer);
+
 } // namespace ferry
 
 #endif

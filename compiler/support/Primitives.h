@@ -76,6 +76,14 @@ struct AtomicOperation {
   static std::optional<AtomicOperation> of(const llvm::Value *V);
 };
 
+/// Gives the constant of the build with the number in its argument, as an i64;
+/// see `knob` in runtime/descriptor.hpp.
+inline constexpr llvm::StringLiteral KnobName = "ferry.knob";
+/// Its value in the general build.
+inline uint64_t defaultForKnob(uint64_t Id) {
+  return Id % 2 ? 0 : ~uint64_t(0);
+}
+
 /// The synchronisation scope of LLVM's own atomics that only reach the group.
 inline constexpr llvm::StringLiteral GroupScopeName = "workgroup";
 

@@ -8,6 +8,7 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
     return Place;
   for (uint64_t Rest = Offset;;) {
     const TypeFacts &T = Types[Id];
+    Place.IsSpecialised |= T.IsSpecialised;
     if (T.IsRange) {
       Place.Range = Id;
       Place.RangeOffset = Offset - Rest;

@@ -35,7 +35,7 @@ struct TypeFacts {
   /// An array's or a range's element, or a reference's target.
   TypeId Target = 0;
   bool TargetIsConst = false;
-  bool IsRange = false, IsLocal = false;
+  bool IsRange = false, IsLocal = false, IsSpecialised = false;
   /// Nothing else can refer to its members: a lambda, or Ferry's own wrapper.
   bool IsPrivate = false;
   bool HasPointers = false, HasArrays = false;
@@ -48,6 +48,7 @@ struct TypePlace {
   /// The innermost range object that holds the place.
   std::optional<TypeId> Range;
   uint64_t RangeOffset = 0;
+  bool IsSpecialised = false;
 };
 
 struct TypeMap {

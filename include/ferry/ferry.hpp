@@ -8,6 +8,7 @@
 #include <ferry/item.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/reduce.hpp>
+#include <ferry/specialised.hpp>
 #include <ferry/stdlib/mutex.hpp>
 #include <ferry/stdlib/repeat.hpp>
 #include <ferry/stdlib/task_pool.hpp>

@@ -8,14 +8,30 @@ namespace detail {
 template <std::size_t D, class Body> struct flat_kernel {
   Body& body;
 
-  template <unsigned Axis> static std::size_t index() {
-    return Axis < D ? launch_origin_along<Axis>() + ferry_device_global_id(Axis) : 0;
+  template <unsigned Axis> static std::size_t index(std::size_t in_piece) {
+    return Axis < D ? ferry_device_flat_index(launch_origin_along<Axis>() + in_piece) : 0;
   }
 
   void operator()() const {
-    const std::size_t x = index<0>(), y = index<1>(), z = index<2>();
-    if (x < launch_size_along<0>() && (D < 2 || y < launch_size_along<1>()) && (D < 3 || z < launch_size_along<2>()))
-      call_at<D>(body, z, y, x);
+    // Several turns keep more loads in flight. Neighbouring items stay on neighbouring indices, and an item's
+    // neighbouring rows can share their loads.
+    const std::size_t turns = ferry_device_turns(), step = D == 1 ? ferry_device_local_size(0) : 1;
+    const std::size_t x =
+        index<0>(D == 1 && turns > 1 ? ferry_device_group_id(0) * step * turns + ferry_device_local_id(0)
+                                     : ferry_device_global_id(0));
+    const std::size_t y = index<1>(ferry_device_global_id(1) * turns), z = index<2>(ferry_device_global_id(2));
+    if (D > 1 && (x >= launch_size_along<0>() || (D > 2 && z >= launch_size_along<2>()))) return;
+    const std::size_t first = D == 1 ? x : y, end = launch_size_along<(D > 1)>();
+    const auto run = [&](std::size_t i) { call_at<D>(body, z, i, D == 1 ? i : x); };
+    if (ferry_device_turns() == 1) {
+      if (first < end) run(first);
+    } else if (first + (most_turns - 1) * step < end) {
+      [&]<std::size_t... Turn>(std::index_sequence<Turn...>) {
+        (run(first + Turn * step), ...);
+      }(std::make_index_sequence<most_turns>{});
+    } else {
+      for (std::size_t i = first; i < end; i += step) run(i);
+    }
   }
 };
 

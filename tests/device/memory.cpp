@@ -102,9 +102,9 @@ TEST_CASE("launching builds once, and keeps no memory", "[large]") {
     }
   };
   launch_many();
-  const size_t heap = mallinfo2().uordblks, builds = ferry::detail::current_statistics().programs_built;
+  const size_t heap = mallinfo2().uordblks, builds = ferry::detail::current_statistics().programs();
   launch_many();
   REQUIRE(mallinfo2().uordblks < heap + 20000 * 8);
-  REQUIRE(ferry::detail::current_statistics().programs_built == builds);
+  REQUIRE(ferry::detail::current_statistics().programs() == builds);
   REQUIRE(count.to_vector()[0] == 40000);
 }

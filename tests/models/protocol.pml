@@ -4,10 +4,11 @@
 
 #define LAUNCHED 3
 #define PATIENCE 2
+#define FEW_GROUPS 2
 #define TOP_BIT 128
 
 /* grid_state */
-byte poll, published, arrivals;
+byte poll, published, arrivals, released;
 
 /* The device holds `seats` groups at once. One that has a seat keeps it until it ends; the others may start late. */
 byte seats;
@@ -53,6 +54,7 @@ inline discover(id, groups) {
 
 /* `before` is the caller's scratch. */
 inline meet(id, groups, before) {
+  bool flipped;
 #if defined(FAULT_RESET_BARRIER)
   atomic { arrivals++; before = arrivals }
   if
@@ -67,8 +69,13 @@ inline meet(id, groups, before) {
 #else
     arrivals = (arrivals + (id == 0 -> TOP_BIT - (groups - 1) : 1)) & 255
 #endif
+    flipped = ((arrivals ^ before) & TOP_BIT) != 0
   }
-  ((arrivals ^ before) & TOP_BIT) != 0;
+  if
+  :: groups <= FEW_GROUPS -> ((arrivals ^ before) & TOP_BIT) != 0
+  :: groups > FEW_GROUPS && flipped -> released = (before & TOP_BIT) ^ TOP_BIT
+  :: groups > FEW_GROUPS && !flipped -> ((released ^ before) & TOP_BIT) != 0
+  fi;
 #endif
-  before = 0
+  d_step { before = 0; flipped = false }
 }

@@ -1,0 +1,129 @@
+// Variants change no result, and their number is bounded.
+#include "test.hpp"
+
+#include <ferry/runtime/variants.hpp>
+
+#include <cmath>
+
+namespace {
+
+using namespace ferry::detail;
+
+size_t programs() { return current_statistics().programs(); }
+
+const std::vector<knob> divisor_and_size{{.divides = true}, {knob_kind::total}};
+
+assumptions launch(variant_policy& policy, u64 divisor, u64 size, const std::vector<knob>& knobs = divisor_and_size) {
+  const u64 values[] = {divisor, size};
+  const assumptions& chosen = policy.choose(knobs, values, static_cast<double>(size), variant_mode::automatic);
+  REQUIRE((chosen.empty() || (chosen[0].holds(divisor) && chosen[1].holds(size))));
+  return chosen;
+}
+
+} // namespace
+
+TEST_CASE("only a hot kernel is specialised") {
+  variant_policy policy;
+  for (int i = 0; i < 10000; ++i) REQUIRE(launch(policy, i, 1000).empty());
+  for (int i = 0; i < 3; ++i) REQUIRE(launch(policy, 200, 1 << 20).empty());
+  REQUIRE(launch(policy, 200, 1 << 20) == assumptions{known_bits::exactly(200), known_bits::range_of(0)});
+}
+
+TEST_CASE("a value that starts to vary is given up, and its first variant stays in use") {
+  variant_policy policy;
+  REQUIRE(launch(policy, 200, 1 << 24)[0].is_exact());
+  REQUIRE(launch(policy, 300, 1 << 24)[0] == known_bits::range_of(0));
+  REQUIRE(launch(policy, 200, 1 << 24)[0].is_exact());
+  REQUIRE(launch(policy, ~u64{0}, u64{1} << 33) == assumptions(2));
+}
+
+TEST_CASE("a large value that divides nothing is not specialised") {
+  variant_policy policy;
+  REQUIRE_FALSE(launch(policy, 0x9e3779b9, 1 << 24, {{}, {knob_kind::total}})[0].is_exact());
+}
+
+TEST_CASE("values that vary one after another cost few variants") {
+  variant_policy policy;
+  const std::vector<knob> knobs(20);
+  std::vector<u64> values(knobs.size(), 1);
+  std::vector<assumptions> seen;
+  for (size_t i = 0; i < 3 * values.size(); ++i) {
+    values[i % values.size()] <<= 16;
+    const assumptions& chosen = policy.choose(knobs, values, 1e9, variant_mode::automatic);
+    REQUIRE((chosen.empty() || std::ranges::equal(chosen, values, &known_bits::holds)));
+    if (std::ranges::find(seen, chosen) == seen.end()) seen.push_back(chosen);
+  }
+  REQUIRE(seen.size() <= 6);
+}
+
+TEST_CASE("each marked value gets a variant, up to a limit") {
+  variant_policy policy;
+  const std::vector<knob> knobs{{.marked = true}, {knob_kind::total}};
+  for (const u64 size : {10, 1 << 24})
+    for (u64 value = 0; value < 10; ++value) REQUIRE(launch(policy, value, size, knobs)[0].is_exact());
+  for (u64 value = 100; value < 200; ++value) REQUIRE(launch(policy, value, 10, knobs).empty() == (value >= 112));
+}
+
+TEST_CASE("a marked value is a constant from the first launch") {
+  std::vector<int> out(100);
+  const auto remainders = [&](ferry::specialised<int> by) {
+    const size_t before = programs();
+    ferry::parallel_for(out.size(), [&](size_t i) { out[i] = (static_cast<int>(i) - 50) % by; });
+    for (int i = 0; i < 100; ++i) REQUIRE(out[i] == (i - 50) % by);
+    return programs() - before;
+  };
+  REQUIRE(remainders(7) == 1);
+  REQUIRE(remainders(-9) == 1);
+  REQUIRE(remainders(7) == 0);
+}
+
+TEST_CASE("a hot kernel gives the same bits as a cold one, whatever its values do", "[large]") {
+  constexpr size_t many = (size_t{1} << 22) + 3, few = 1000;
+  ferry::buffer<float> out(many);
+  const auto first_results = [&](size_t count, long divisor) {
+    ferry::parallel_for(count, [&](size_t i) {
+      const auto x = static_cast<float>(divisor);
+      out[i] = std::sin(x) * std::exp(1 / x) + static_cast<float>(static_cast<long>(i) % divisor);
+    });
+    std::vector<float> found(few);
+    ferry::copy(out.subspan(0, few), found);
+    REQUIRE(std::abs(found[999] - std::sin(float(divisor)) * std::exp(1 / float(divisor)) - float(999 % divisor)) <
+            1e-3);
+    return found;
+  };
+  const std::vector<long> divisors{77, 77, 13, -5, 1L << 40, 77};
+  std::vector<std::vector<float>> cold;
+  cold.reserve(divisors.size());
+  for (const long divisor : divisors) cold.push_back(first_results(few, divisor));
+  const size_t before = programs();
+  for (size_t i = 0; i < divisors.size(); ++i) REQUIRE(first_results(many, divisors[i]) == cold[i]);
+  REQUIRE(programs() - before == 3);
+}
+
+TEST_CASE("large launches of a light kernel visit each index once, in every dimension", "[large]") {
+  ferry::buffer<u32> visits(2100 * 1101);
+  const auto require_all = [&](u32 times, size_t count) {
+    const std::vector<u32> found = visits.to_vector();
+    REQUIRE(std::count(found.begin(), found.begin() + count, times) == static_cast<long>(count));
+    REQUIRE(std::count(found.begin() + count, found.end(), times) == 0);
+  };
+  ferry::parallel_for(visits.size() - 1, [&](size_t i) { ++visits[i]; });
+  require_all(1, visits.size() - 1);
+  ferry::parallel_for(ferry::extent{2099, 1101}, [&](size_t y, size_t x) { ++visits[y * 1101 + x]; });
+  require_all(2, size_t{2099} * 1101);
+  ferry::parallel_for(ferry::extent{30, 69, 1101},
+                      [&](size_t z, size_t y, size_t x) { ++visits[(z * 69 + y) * 1101 + x]; });
+  require_all(3, size_t{30} * 69 * 1101);
+}
+
+TEST_CASE("the largest group that the device has works") {
+  const size_t size = std::min<size_t>(ferry::default_device().limits().max_group_size, 1024);
+  std::vector<size_t> out(2 * size);
+  ferry::local<size_t> ids(size);
+  ferry::parallel_items(2, size, [&](ferry::item<1> it) {
+    ids[it.local_id()] = it.global_id();
+    it.barrier();
+    out[it.global_id()] = ids[size - 1 - it.local_id()];
+  });
+  for (size_t i = 0; i < out.size(); ++i) REQUIRE(out[i] == i / size * size + size - 1 - i % size);
+}
