@@ -6,12 +6,12 @@ if(FERRY_CUDA_ARCHITECTURE)
   find_package(CUDAToolkit REQUIRED)
   set(baselines benchmark-cuda)
   add_library(benchmark-cuda STATIC)
-  foreach(name IN ITEMS baselines kernels)
+  foreach(name IN ITEMS baselines kernels algorithms)
     add_custom_command(
       OUTPUT ${name}.o
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC
               -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu" -o ${name}.o
-      DEPENDS ${name}.cu ${name}.hpp
+      DEPENDS ${name}.cu baselines.hpp kernels.hpp
       VERBATIM)
     target_sources(benchmark-cuda PRIVATE ${name}.o)
   endforeach()
@@ -19,7 +19,12 @@ if(FERRY_CUDA_ARCHITECTURE)
   target_link_libraries(benchmark-cuda PUBLIC CUDA::cudart_static)
 endif()
 
-foreach(name IN ITEMS stream launch groups persistent kernels)
+foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers)
   ferry_add_program(benchmark-${name} ${name}.cpp)
   target_link_libraries(benchmark-${name} PRIVATE ${baselines})
 endforeach()
+
+# The standard library's parallel algorithms run on TBB.
+find_package(TBB REQUIRED)
+ferry_add_program(benchmark-standard standard.cpp)
+target_link_libraries(benchmark-standard PRIVATE TBB::tbb)

@@ -44,4 +44,12 @@ inline constexpr std::size_t dot_partials = 4097;
 int resident_blocks(int block_size);
 void grid_syncs(int blocks, int block_size, int syncs);
 
+// CUB's algorithms. Those with a result wait for it.
+using word = std::uint32_t;
+word reduce(const word* in, int n);
+void inclusive_scan(const word* in, word* out, int n);
+word copy_odd(const word* in, word* out, int n);
+/// Copies `in` to `keys` first, as a sort in place must to have work each time.
+void sort(const word* in, word* keys, word* spare, int n);
+
 } // namespace by_cuda

@@ -26,6 +26,7 @@ inline bool use_cuda() {
 }
 
 inline contender with_cuda(std::function<void()> enqueue) { return {"CUDA", std::move(enqueue), by_cuda::wait}; }
+inline contender with_cub(std::function<void()> enqueue) { return {"CUB", std::move(enqueue), by_cuda::wait}; }
 
 /// Empty unless `use_cuda()`.
 template <class T> std::vector<by_cuda::array<T>> cuda_copies(std::initializer_list<const std::vector<T>*> sources) {

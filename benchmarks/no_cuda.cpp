@@ -27,3 +27,7 @@ void by_cuda::sparse_product(float*, const int*, const int*, const float*, const
 void by_cuda::pull(float*, const body::particle*, size_t) { absent(); }
 void by_cuda::call_prices(float*, const float*, const float*, float, float, float, size_t) { absent(); }
 void by_cuda::broadcast(float*, const float*, const float*, const float*, size_t, size_t) { absent(); }
+by_cuda::word by_cuda::reduce(const word*, int) { absent(); }
+void by_cuda::inclusive_scan(const word*, word*, int) { absent(); }
+by_cuda::word by_cuda::copy_odd(const word*, word*, int) { absent(); }
+void by_cuda::sort(const word*, word*, word*, int) { absent(); }

@@ -32,11 +32,19 @@ public:
         .get();
   }
 
+  template <class T> void write(const std::vector<T>& from, cl_mem to) {
+    device_.check(
+        clEnqueueWriteBuffer(queue_.get(), to, CL_TRUE, 0, from.size() * sizeof(T), from.data(), 0, nullptr, nullptr),
+        "clEnqueueWriteBuffer");
+  }
+  template <class T> void read(cl_mem from, std::vector<T>& to) {
+    device_.check(
+        clEnqueueReadBuffer(queue_.get(), from, CL_TRUE, 0, to.size() * sizeof(T), to.data(), 0, nullptr, nullptr),
+        "clEnqueueReadBuffer");
+  }
   template <class T> std::vector<T> read(cl_mem from, std::size_t count) {
     std::vector<T> values(count);
-    device_.check(
-        clEnqueueReadBuffer(queue_.get(), from, CL_TRUE, 0, count * sizeof(T), values.data(), 0, nullptr, nullptr),
-        "clEnqueueReadBuffer");
+    read(from, values);
     return values;
   }
 

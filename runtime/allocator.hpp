@@ -70,7 +70,7 @@ struct disposer {
   bool pooled = true;
 
   void operator()(allocation* memory) const noexcept {
-    if (exiting) return;
+    if (exiting || (memory->device.quirk.runs_on_wait && thread_drain::gone)) return;
     or_report([&] { (pooled ? return_to_pool : release)(std::unique_ptr<allocation>(memory)); });
   }
 };

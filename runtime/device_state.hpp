@@ -115,8 +115,8 @@ inline void device_state::choose_build_options(int version, const std::string& e
                           : version >= 20;
   if (!device_wide_order) return;
   opencl_c_options += version >= 30 ? " -cl-std=CL3.0 -DFERRY_C11_ATOMICS" : " -cl-std=CL2.0 -DFERRY_C11_ATOMICS";
-  features.sub_groups =
-      contains(extensions, "cl_khr_subgroup_shuffle") && contains(extensions, "cl_khr_subgroup_ballot");
+  features.sub_groups = !quirk.sub_groups_are_rows && contains(extensions, "cl_khr_subgroup_shuffle") &&
+                        contains(extensions, "cl_khr_subgroup_ballot");
   if (features.sub_groups) opencl_c_options += " -DFERRY_SUB_GROUPS";
 }
 

@@ -44,6 +44,7 @@ private:
     return kind_ == launch_kind::persistent ? 0us : std::max(asked, 0us);
   }
   std::size_t turn_axis() const { return kernel_.description.dimensions > 1; }
+  void warn_of_copies(const residency& memory) const;
   void set_arguments(residency& memory);
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
@@ -225,6 +226,18 @@ inline memory_argument dispatch::failure_memory() {
   return memory_argument::of(*queue_.failure);
 }
 
+inline void dispatch::warn_of_copies(const residency& memory) const {
+  constexpr std::size_t least_bytes = 4096, most_remembered = 4096, often = 8;
+  auto& copies = device_.resources->copies;
+  if (copies.size() > most_remembered) std::erase_if(copies, [](const auto& entry) { return entry.second < often; });
+  for (std::size_t i = 0; i < captures_.entries.size(); ++i)
+    if (const piece& p = captures_.entries[i].memory;
+        memory.copies(p) && p.bytes.size() >= least_bytes && ++copies[{p.bytes.begin, p.bytes.size()}] == often)
+      report("the kernel at " + location() + " captures '" + form_->captures[i].name + "', whose " +
+             std::to_string(p.bytes.size()) + " bytes have now been copied to the device " + std::to_string(often) +
+             " times; make it a ferry::buffer");
+}
+
 inline void dispatch::set_arguments(residency& memory) {
   std::vector<std::byte> spill;
   cl_uint index = 0;
@@ -306,6 +319,7 @@ inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& loc
   choose_form(closure);
   residency memory(queue_, captures_);
   wait_on_error guard(queue_);
+  if (device_.resources->warns_of_copies) warn_of_copies(memory);
   set_arguments(memory);
   enqueue_pieces();
   if (device_.quirk.runs_on_wait) queue_.wait_locked();

@@ -87,13 +87,18 @@ private:
   triple groups_, limits_{};
 };
 
+FERRY_API bool groups_can_wait(const queue& q) {
+  const device_state& device = access::state(q).device;
+  return device.device_wide_order && !device.quirk.cannot_wait;
+}
+
 FERRY_API persistent_shape shape_for_persistent(const queue& q, const options& settings) {
   const device_state& device = access::state(q).device;
   const group_shape& asked = settings.group_size;
   std::size_t size = asked.x * asked.y * asked.z;
   // A CPU runs a group's items one after another, so more of them only add barriers.
   if (size == 0) size = !device.is_gpu ? 1 : std::min(gpu_group_size, device.limits.max_group_size);
-  if (!device.device_wide_order || device.quirk.cannot_wait) return {1, size, 0};
+  if (!groups_can_wait(q)) return {1, size, 0};
   // A poll takes a few nanoseconds on a CPU, where a thread may take milliseconds to wake. On a GPU it takes most of
   // a microsecond, and groups arrive several times faster.
   constexpr unsigned cpu_patience = 1U << 23, gpu_patience = 12;

@@ -77,6 +77,10 @@ FERRY_API bool is_device_memory(const void* address);
 FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment);
 FERRY_API void free_pinned(void* memory) noexcept;
 [[noreturn]] FERRY_API void throw_error(const char* message);
+[[noreturn]] FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size,
+                                              std::size_t needed);
+/// Whether a group may wait for one that has started, and then see its writes.
+FERRY_API bool groups_can_wait(const queue& q);
 
 /// Raises a `ferry::error`: at once on the host, and at the next wait on a device. The message must be a literal.
 #define FERRY_DETAIL_FAIL(message)                                                                                     \

@@ -72,11 +72,6 @@ private:
   std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
-FERRY_API std::uint64_t next_serial() {
-  static std::atomic<std::uint64_t> last{0};
-  return ++last;
-}
-
 struct allocation {
   /// Keeps an end pointer out of the next allocation, and gives a narrow atomic its whole word.
   static constexpr std::size_t slack = 8;

@@ -10,6 +10,12 @@
 namespace ferry::detail {
 
 class capture_set;
+struct pinned_block;
+
+enum class direction : std::uint8_t { to_device, to_host };
+inline const char* describe(direction way) {
+  return way == direction::to_device ? "a transfer to the device" : "a transfer from the device";
+}
 
 /// What a device has once it is in use. Guarded by its mutex, as is everything in this file unless it says otherwise.
 struct device_resources {
@@ -22,6 +28,10 @@ struct device_resources {
   std::shared_ptr<capture_set> captures;
   std::vector<std::uint64_t> knob_values;
   variant_mode variants = variant_setting();
+  std::shared_ptr<pinned_block> staging;
+  std::map<const std::byte*, std::shared_ptr<pinned_block>> pinned; ///< The user's, by address.
+  bool warns_of_copies = switch_setting("FERRY_WARN_COPIES");
+  std::map<std::pair<std::uintptr_t, std::size_t>, unsigned> copies; ///< How often each host range was captured.
 };
 
 struct queue_state : std::enable_shared_from_this<queue_state> {
@@ -50,8 +60,17 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
   /// Waits for the work so far, with the lock released meanwhile. Returns the message of a failure among it.
   std::string finish(std::unique_lock<std::mutex>& lock);
 
-  void write(allocation& to, std::uintptr_t at, const void* from, std::size_t size);
-  void read(allocation& from, std::uintptr_t at, void* to, std::size_t size);
+  void transfer(direction way, allocation& memory, std::uintptr_t at, void* host, std::size_t size);
+  void write(allocation& to, std::uintptr_t at, const void* from, std::size_t size) {
+    transfer(direction::to_device, to, at, const_cast<void*>(from), size);
+  }
+  void read(allocation& from, std::uintptr_t at, void* to, std::size_t size) {
+    transfer(direction::to_host, from, at, to, size);
+  }
+  /// The two halves of `transfer`. Any thread may call the second.
+  void note_transfer(direction way, allocation& memory, std::uintptr_t at, std::size_t size);
+  cl_int enqueue_transfer(direction way, const allocation& memory, std::uintptr_t at, void* host, std::size_t size,
+                          cl_event* done) const;
   void copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at);
   void zero(allocation& memory, interval bytes);
   void wait_locked() const { device.check(clFinish(handle.get()), "clFinish"); }
@@ -205,22 +224,26 @@ inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
   return {};
 }
 
-inline void queue_state::write(allocation& to, std::uintptr_t at, const void* from, std::size_t size) {
-  use(to, {at, at + size}, true);
-  device.check(to.object ? clEnqueueWriteBuffer(handle.get(), to.object.get(), CL_FALSE, at - to.addresses.begin, size,
-                                                from, 0, nullptr, nullptr)
-                         : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), from, size, 0, nullptr, nullptr),
-               "a transfer to the device");
-  totals.bytes_to_device += size;
+inline void queue_state::note_transfer(direction way, allocation& memory, std::uintptr_t at, std::size_t size) {
+  use(memory, {at, at + size}, way == direction::to_device);
+  if (&memory != failure.get()) (way == direction::to_device ? totals.bytes_to_device : totals.bytes_to_host) += size;
 }
 
-inline void queue_state::read(allocation& from, std::uintptr_t at, void* to, std::size_t size) {
-  use(from, {at, at + size}, false);
-  device.check(from.object ? clEnqueueReadBuffer(handle.get(), from.object.get(), CL_FALSE, at - from.addresses.begin,
-                                                 size, to, 0, nullptr, nullptr)
-                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, to, as_pointer(at), size, 0, nullptr, nullptr),
-               "a transfer from the device");
-  if (&from != failure.get()) totals.bytes_to_host += size;
+inline cl_int queue_state::enqueue_transfer(direction way, const allocation& memory, std::uintptr_t at, void* host,
+                                            std::size_t size, cl_event* done) const {
+  const std::size_t offset = at - memory.addresses.begin;
+  if (way == direction::to_device)
+    return memory.object
+               ? clEnqueueWriteBuffer(handle.get(), memory.object.get(), CL_FALSE, offset, size, host, 0, nullptr, done)
+               : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), host, size, 0, nullptr, done);
+  return memory.object
+             ? clEnqueueReadBuffer(handle.get(), memory.object.get(), CL_FALSE, offset, size, host, 0, nullptr, done)
+             : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, host, as_pointer(at), size, 0, nullptr, done);
+}
+
+inline void queue_state::transfer(direction way, allocation& memory, std::uintptr_t at, void* host, std::size_t size) {
+  note_transfer(way, memory, at, size);
+  device.check(enqueue_transfer(way, memory, at, host, size, nullptr), detail::describe(way));
 }
 
 inline void queue_state::copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at) {
@@ -265,31 +288,3 @@ private:
 };
 
 } // namespace ferry::detail
-
-namespace ferry {
-
-FERRY_API queue::queue() : queue(default_device()) {}
-
-FERRY_API queue::queue(ferry::device on) {
-  detail::device_state& device = detail::access::state(on);
-  const std::lock_guard lock(device.mutex);
-  auto state = std::make_shared<detail::queue_state>(device);
-  std::erase_if(device.resources->queues, [](const auto& entry) { return entry.expired(); });
-  device.resources->queues.push_back(state);
-  // Allocations keep the state alive too, so the user's handles have a count of their own.
-  state_ = {state.get(), [state](detail::queue_state*) mutable {
-              detail::drain(*state);
-              const std::lock_guard guard(state->device.mutex);
-              state->failure.reset();
-              state.reset();
-            }};
-}
-
-FERRY_API void queue::wait() {
-  std::unique_lock lock(state_->device.mutex);
-  if (const std::string failure = state_->finish(lock); !failure.empty()) detail::raise(failure);
-}
-
-FERRY_API device queue::device() const { return detail::access::wrap(state_->device); }
-
-} // namespace ferry

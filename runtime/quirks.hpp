@@ -12,10 +12,12 @@ struct quirks {
   bool one_item_groups = false;         ///< Group-scope kernels run fastest with one item in each group.
   bool narrow_groups_repeat = false;    ///< Code after a barrier may run twice in groups that are one item wide.
   bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
+  bool sub_groups_are_rows = false;     ///< They may be too wide for a ballot, and hang unless all of them meet.
   bool cannot_wait = false;             ///< One group must not wait for another.
   bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
   bool binaries_are_useless = false;    ///< Loading one is no faster than a build.
-  bool runs_on_wait = false; ///< Work runs in the thread that waits for it, which fails while that thread ends.
+  bool runs_on_wait =
+      false; ///< Work runs in the thread that waits for it, and every call fails while that thread ends.
   const char* build_options = "";
 };
 
@@ -29,9 +31,11 @@ inline constexpr quirks quirk_table[] = {
     {.platform = "Portable Computing Language",
      .one_item_groups = true,
      .narrow_groups_repeat = true,
-     .regular_barriers_only = true},
-    // From OpenCL C, a choice between constant addresses in local memory reads garbage.
-    {.platform = "Intel(R) OpenCL", .build_options = " -DFERRY_HIDE_LOCAL_ADDRESSES"},
+     .regular_barriers_only = true,
+     .sub_groups_are_rows = true},
+    // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
+    // private array after narrower writes in a loop.
+    {.platform = "Intel(R) OpenCL", .build_options = " -DFERRY_HIDE_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
     {.platform = "Oclgrind",

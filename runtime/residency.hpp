@@ -2,6 +2,9 @@
 #pragma once
 
 #include <ferry/runtime/captures.hpp>
+#include <ferry/runtime/staging.hpp>
+
+#include <list>
 
 namespace ferry::detail {
 
@@ -25,7 +28,8 @@ public:
 
   /// Enqueues the transfers back. Returns whether the launch must wait, and then call `write_back`.
   bool fetch();
-  void write_back() const;
+  void write_back();
+  bool copies(const piece& memory) const { return !memory.buffer && !memory.bytes.empty() && !blocks_.empty(); }
 
   std::vector<memory_argument> slots;
 
@@ -57,6 +61,7 @@ private:
   std::vector<std::byte> packed_, packed_after_;
   allocation* pack_ = nullptr;
   std::vector<std::pair<interval, std::vector<std::byte>>> large_objects_;
+  std::list<staged_transfer> staged_reads_; ///< They hold the lock, so they come after the wait for the kernel.
   bool must_wait_ = false;
 };
 
@@ -133,7 +138,8 @@ inline void residency::stage() {
   if (!packed_.empty()) queue_.write(*pack_, pack_->addresses.begin, packed_.data(), packed_.size());
   for (region& r : regions_)
     if (!is_small(r))
-      queue_.write(*r.copy, r.copy->addresses.begin + r.offset, as_pointer(r.bytes.begin), r.bytes.size());
+      transfer_soon(queue_, direction::to_device, *r.copy, r.copy->addresses.begin + r.offset,
+                    as_pointer(r.bytes.begin), r.bytes.size());
   guard.dismiss();
 }
 
@@ -209,8 +215,11 @@ inline void residency::fetch(region& r) {
   for (const piece& part : r.written) {
     void* to = part.is_range ? as_pointer(part.bytes.begin)
                              : large_objects_.emplace_back(part.bytes, part.bytes.size()).second.data();
-    queue_.read(*r.copy, r.copy->addresses.begin + r.offset + (part.bytes.begin - r.bytes.begin), to,
-                part.bytes.size());
+    const std::uintptr_t at = r.copy->addresses.begin + r.offset + (part.bytes.begin - r.bytes.begin);
+    if (staged_transfer::pays(queue_, to, part.bytes.size()))
+      staged_reads_.emplace_back(queue_, direction::to_host, *r.copy, at, to, part.bytes.size());
+    else
+      queue_.read(*r.copy, at, to, part.bytes.size());
   }
 }
 
@@ -238,7 +247,8 @@ inline bool residency::fetch() {
   return must_wait_;
 }
 
-inline void residency::write_back() const {
+inline void residency::write_back() {
+  for (staged_transfer& read : staged_reads_) read.run();
   // The other bytes of an object may be constant, or another thread's.
   const auto write_changes = [](interval bytes, const std::byte* before, const std::byte* after) {
     if (std::memcmp(before, after, bytes.size()) == 0) return;

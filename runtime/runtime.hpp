@@ -1,4 +1,4 @@
-// The whole runtime.
+// The whole runtime, and the public functions that belong to no one part of it.
 #pragma once
 
 #include <ferry/runtime/dispatch.hpp>
@@ -6,9 +6,19 @@
 
 namespace ferry::detail {
 
+FERRY_API std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> last{0};
+  return ++last;
+}
+
 FERRY_API void throw_error(const char* message) { raise(message); }
 FERRY_API void throw_negative_size(long long size) {
   raise("a size must not be negative, but is " + std::to_string(size));
+}
+
+FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size, std::size_t needed) {
+  raise(std::string(algorithm) + " needs " + std::to_string(needed) + " elements in " + role + ", which has " +
+        std::to_string(size));
 }
 
 FERRY_API statistics current_statistics() {
@@ -17,3 +27,31 @@ FERRY_API statistics current_statistics() {
 }
 
 } // namespace ferry::detail
+
+namespace ferry {
+
+FERRY_API queue::queue() : queue(default_device()) {}
+
+FERRY_API queue::queue(ferry::device on) {
+  detail::device_state& device = detail::access::state(on);
+  const std::lock_guard lock(device.mutex);
+  auto state = std::make_shared<detail::queue_state>(device);
+  std::erase_if(device.resources->queues, [](const auto& entry) { return entry.expired(); });
+  device.resources->queues.push_back(state);
+  // Allocations keep the state alive too, so the user's handles have a count of their own.
+  state_ = {state.get(), [state](detail::queue_state*) mutable {
+              detail::drain(*state);
+              const std::lock_guard guard(state->device.mutex);
+              state->failure.reset();
+              state.reset();
+            }};
+}
+
+FERRY_API void queue::wait() {
+  std::unique_lock lock(state_->device.mutex);
+  if (const std::string failure = state_->finish(lock); !failure.empty()) detail::raise(failure);
+}
+
+FERRY_API device queue::device() const { return detail::access::wrap(state_->device); }
+
+} // namespace ferry

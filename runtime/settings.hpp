@@ -25,6 +25,13 @@ inline std::size_t number_setting(const char* name, std::size_t otherwise, const
   return text.empty() ? otherwise : number;
 }
 
+inline bool switch_setting(const char* name) {
+  const std::string_view text = setting(name);
+  if (text == "on" || text == "1") return true;
+  if (!text.empty() && text != "off" && text != "0") refuse_setting(name, "'on' or 'off'");
+  return false;
+}
+
 inline variant_mode variant_setting() {
   const std::string_view text = setting("FERRY_VARIANTS");
   if (text.empty() || text == "on" || text == "1") return variant_mode::automatic;

@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/allocator.hpp>
 #include <ferry/runtime/discovery.hpp>
+#include <ferry/runtime/staging.hpp>
 
 #include <cstring>
 
@@ -63,22 +64,28 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
     return state.copy(*between, {between->addresses.begin, between->addresses.begin + from.size}, *to_memory,
                       target.begin);
   }
-  if (from_memory)
-    state.read(*from_memory, source.begin, as_pointer(target.begin), from.size);
-  else
-    state.write(*to_memory, target.begin, from.data, from.size);
-  if (wait == completion::later) return device.check(clFlush(state.handle.get()), "clFlush");
+  const direction way = from_memory ? direction::to_host : direction::to_device;
+  allocation& memory = from_memory ? *from_memory : *to_memory;
+  const std::uintptr_t at = from_memory ? source.begin : target.begin;
+  std::byte* host = as_pointer(from_memory ? target.begin : source.begin);
+  if (wait == completion::later) {
+    state.transfer(way, memory, at, host, from.size);
+    return device.check(clFlush(state.handle.get()), "clFlush");
+  }
+  // A staged transfer holds the lock, so it should not have kernels to wait for.
+  std::string failure = staged_transfer::pays(state, host, from.size) ? state.finish(lock) : "";
+  state.begin_work();
   wait_on_error guard(state);
-  const std::string failure = state.finish(lock);
+  transfer_soon(state, way, memory, at, host, from.size);
+  if (std::string later = state.finish(lock); failure.empty()) failure = std::move(later);
   guard.dismiss();
   if (!failure.empty()) raise(failure);
 }
 
-/// A mapped memory object. It lies just before the memory that the user gets.
+/// It lies just before the pinned memory that the user gets.
 struct pinned_header {
   queue_state* queue;
-  cl_mem object;
-  void* mapped;
+  const std::byte* block;
 };
 
 FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
@@ -89,12 +96,11 @@ FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
     state.device.fail(std::to_string(bytes) + " bytes of pinned memory are more than the " +
                       std::to_string(state.device.limits.max_allocation) + " that one allocation may have");
   const std::lock_guard lock(state.device.mutex);
-  auto object = state.device.create<memory_handle>("clCreateBuffer", clCreateBuffer, state.context(),
-                                                   CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
-  void* mapped = state.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, state.handle.get(), object.get(),
-                                            CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0U, size, 0U, nullptr, nullptr);
-  std::byte* start = as_pointer(round_up(reinterpret_cast<std::uintptr_t>(mapped) + sizeof(pinned_header), alignment));
-  new (start - sizeof(pinned_header)) pinned_header{&state, object.release(), mapped};
+  const auto block = std::make_shared<pinned_block>(state, size);
+  state.device.resources->pinned[block->bytes] = block;
+  std::byte* start =
+      as_pointer(round_up(reinterpret_cast<std::uintptr_t>(block->bytes) + sizeof(pinned_header), alignment));
+  new (start - sizeof(pinned_header)) pinned_header{&state, block->bytes};
   return start;
 }
 
@@ -102,12 +108,12 @@ FERRY_API void free_pinned(void* memory) noexcept {
   if (exiting) return;
   const pinned_header header = static_cast<pinned_header*>(memory)[-1];
   or_report([&] {
-    const std::lock_guard lock(header.queue->device.mutex);
-    const memory_handle object(header.object);
-    header.queue->begin_work();
-    header.queue->device.check(
-        clEnqueueUnmapMemObject(header.queue->handle.get(), header.object, header.mapped, 0, nullptr, nullptr),
-        "clEnqueueUnmapMemObject");
+    queue_state& q = *header.queue;
+    const std::lock_guard lock(q.device.mutex);
+    const auto block = q.device.resources->pinned.extract(header.block).mapped();
+    q.begin_work();
+    q.device.check(clEnqueueUnmapMemObject(q.handle.get(), block->object.get(), block->bytes, 0, nullptr, nullptr),
+                   "clEnqueueUnmapMemObject");
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -180,25 +181,41 @@ void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
   writeFollowers(After, Where);
 }
 
+/// The variables that are accessed in pieces of more than one size.
+static SmallPtrSet<const Value *, 4> findPunnedVariables(Function &F) {
+  DenseMap<const Value *, std::optional<uint64_t>> Sizes;
+  SmallPtrSet<const Value *, 4> Punned;
+  for (Instruction &I : instructions(F))
+    for (const Access &A : accessesOf(I)) {
+      SmallVector<const Value *, 4> Objects;
+      if (spaceOf(*A.Pointer) == PrivateSpace)
+        getUnderlyingObjects(*A.Pointer, Objects, nullptr, /*MaxLookup=*/0);
+      for (const Value *Object : Objects)
+        if (Sizes.try_emplace(Object, A.Size).first->second != A.Size)
+          Punned.insert(Object);
+    }
+  return Punned;
+}
+
 /// All at the top, so that no `goto` passes a declaration.
 void ProgramWriter::writeVariables() {
-  auto Array = [&](StringRef Space, const std::string &Name, Type *Ty,
-                   Align Alignment) {
-    line() << Space << "uchar " << Name << "[" << Ty->getArrayNumElements()
-           << "] __attribute__((aligned(" << Alignment.value() << ")));\n";
+  auto Array = [&](Value &V, Type *Ty, Align Alignment, bool IsHidden) {
+    StringRef Space = spaceOf(&V) == LocalSpace ? "__local " : "__private ";
+    std::string Name = Code.value(&V);
+    line() << Space << "uchar " << Name << "_bytes["
+           << Ty->getArrayNumElements() << "] __attribute__((aligned("
+           << Alignment.value() << ")));\n";
+    line() << Space << "uchar* " << Name << " = " << Name << "_bytes"
+           << (IsHidden ? " + FERRY_ZERO;\n" : ";\n");
   };
   for (GlobalVariable &G : K.M->globals())
-    if (spaceOf(&G) == LocalSpace) {
-      std::string Name = Code.value(&G);
-      Array("__local ", Name + "_bytes", G.getValueType(),
-            G.getAlign().valueOrOne());
-      line() << "__local uchar* " << Name << " = " << Name
-             << "_bytes + FERRY_ZERO;\n";
-    }
+    if (spaceOf(&G) == LocalSpace)
+      Array(G, G.getValueType(), G.getAlign().valueOrOne(), true);
+  auto Punned = findPunnedVariables(F);
   for (Instruction &I : instructions(F)) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
-      Array("", Code.value(&I), Variable->getAllocatedType(),
-            Variable->getAlign());
+      Array(I, Variable->getAllocatedType(), Variable->getAlign(),
+            Punned.contains(&I));
     else if (!I.getType()->isVoidTy())
       line() << openCLCType(I.getType()) << " " << Code.value(&I) << ";\n";
     if (isa<PHINode>(I))
@@ -221,14 +238,13 @@ std::string ProgramWriter::write() {
            << ",";
     Body << "};\n";
   }
-  Body << "__kernel ";
   if (K.Form.group_size)
     Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size
-         << ", 1, 1))) ";
+         << ", 1, 1)))\n";
   else
-    Body << "\n#if defined(FERRY_GROUP_SIZE)\n"
+    Body << "#if defined(FERRY_GROUP_SIZE)\n"
             "__attribute__((reqd_work_group_size(FERRY_GROUP_SIZE)))\n#endif\n";
-  Body << "void " << rt::entry_point_name << "(";
+  Body << "__kernel void " << rt::entry_point_name << "(";
   ListSeparator Comma(",\n    ");
   for (Argument &Arg : F.args())
     Body << Comma << (Arg.onlyReadsMemory() ? "const " : "")

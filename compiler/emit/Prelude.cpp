@@ -6,7 +6,7 @@
 // what a variant knows:
 //   FERRY_KNOB_n       see `knob` in runtime/descriptor.hpp
 // and what it gets wrong (see runtime/quirks.hpp):
-//   FERRY_HIDE_LOCAL_ADDRESSES  they must not look constant
+//   FERRY_HIDE_ADDRESSES  those of some arrays must not look constant
 //   FERRY_WIDE_AXIS    the axis that the launch has swapped with x; 0 if the
 //                      group has only one item, and so needs no barriers
 //   FERRY_GROUP_SIZE   the group's size, which the kernel must require
@@ -57,7 +57,7 @@ std::string ferry::openCLCPrelude(unsigned Features) {
           "#define FERRY_ALONE (FERRY_WIDE_AXIS == 0)\n"
           "#else\n#define FERRY_AXIS(n) n\n#define FERRY_ALONE 0\n#endif\n"
           // Every launch has three dimensions.
-          "#if defined(FERRY_HIDE_LOCAL_ADDRESSES)\n#define FERRY_ZERO "
+          "#if defined(FERRY_HIDE_ADDRESSES)\n#define FERRY_ZERO "
           "(get_work_dim() - 3)\n"
           "#else\n#define FERRY_ZERO 0\n#endif\n";
   return Text;

@@ -120,15 +120,21 @@ void ferry::tidy(Kernel &K, Function &F) {
 
 void ferry::optimise(Kernel &K) {
   // A speculative load of local memory is harmless, but a race detector reports
-  // it. This attribute is how LLVM is told about one.
-  if (any_of(K.M->globals(), [](GlobalVariable &G) {
-        return G.getAddressSpace() == LocalSpace;
-      }))
-    K.entry().addFnAttr(Attribute::SanitizeThread);
+  // it. LLVM makes none from a variable that might not exist.
+  SmallVector<GlobalVariable *> Shared;
+  for (GlobalVariable &G : K.M->globals())
+    if (G.getAddressSpace() == LocalSpace) {
+      G.setInitializer(nullptr);
+      G.setLinkage(GlobalValue::ExternalWeakLinkage);
+      Shared.push_back(&G);
+    }
   run(K, K.entry(), [](PassBuilder &PB) {
     return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
                                                   ThinOrFullLTOPhase::None);
   });
-  K.entry().removeFnAttr(Attribute::SanitizeThread);
-  runPasses(K, K.entry(), "infer-alignment");
+  for (GlobalVariable *G : Shared) {
+    G->setLinkage(GlobalValue::InternalLinkage);
+    G->setInitializer(PoisonValue::get(G->getValueType()));
+  }
+  runPasses(K, K.entry(), "sroa<preserve-cfg>,infer-alignment");
 }

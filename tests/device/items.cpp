@@ -102,3 +102,15 @@ TEST_CASE("sub-groups shuffle, vote, scan and reduce") {
     REQUIRE((r.any && r.all == (r.size == 1)));
   }
 }
+
+TEST_CASE("one sub-group of a wide group can vote alone") {
+  std::vector<size_t> votes(2);
+  ferry::parallel_items(1, 128, [&](ferry::item<1> it) {
+    const ferry::sub_group lanes = it.sub_group();
+    if (lanes.group_id() != 0) return;
+    const int count = std::popcount(lanes.ballot(true));
+    if (it.local_id() == 0) votes[0] = count, votes[1] = lanes.size();
+  });
+  REQUIRE(votes[0] == votes[1]);
+  REQUIRE(votes[0] != 0);
+}

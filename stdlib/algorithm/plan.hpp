@@ -1,0 +1,80 @@
+// How an algorithm of several steps uses a device.
+#pragma once
+
+#include <ferry/copy.hpp>
+#include <ferry/item.hpp>
+
+namespace ferry::detail {
+
+/// The items in a group that works on a tile. A radix sort needs one for each digit.
+inline constexpr unsigned tile_items = 256;
+
+struct algorithm_plan {
+  /// Wide groups take tiles in one pass, and wait for earlier tiles. Otherwise single items take long parts.
+  bool tiles;
+  std::size_t most_parts, shortest_part;
+  options part_settings;
+
+  static algorithm_plan of(const queue& q) {
+    const device on = q.device();
+    const device_limits& limits = on.limits();
+    if (!on.is_gpu()) return {false, 4 * limits.compute_units, 4096, {.group_size = 1}};
+    return {groups_can_wait(q) && on.features().sub_groups && on.features().atomics64 &&
+                limits.max_group_size >= tile_items && limits.local_memory >= (32U << 10),
+            128 * limits.compute_units,
+            1024,
+            {.group_size = std::min<std::size_t>(32, limits.max_group_size)}};
+  }
+};
+
+/// `total` elements, at least one, cut into parts of which none is empty.
+struct parts {
+  std::size_t total, length, count;
+
+  parts(const algorithm_plan& plan, std::size_t total)
+      : total(total), length(std::max((total - 1) / plan.most_parts + 1, plan.shortest_part)),
+        count((total - 1) / length + 1) {}
+  std::size_t begin(std::size_t part) const { return part * length; }
+  std::size_t end(std::size_t part) const { return std::min(total, (part + 1) * length); }
+};
+
+/// A range as the launches of one algorithm see it. Host elements cross the bus once, not with every launch.
+template <class T> class staged {
+public:
+  enum class contents : unsigned char { needed, overwritten };
+
+  staged(queue& q, std::span<T> range, contents use = contents::needed)
+      : queue_(q), range_(range),
+        copy_(q, is_device_memory(range.data()) || q.device().features().shares_host_memory ? 0 : range.size()) {
+    if (is_copy() && use == contents::needed) ferry::copy(q, range, copy_.span());
+  }
+
+  std::span<T> span() const { return is_copy() ? copy_.span() : range_; }
+  void write_back(std::size_t count) const {
+    // The wait reports a kernel's failure before the user's elements change.
+    if (!is_copy()) return;
+    queue_.wait();
+    ferry::copy(queue_, copy_.span().first(count), range_);
+  }
+
+private:
+  bool is_copy() const { return !copy_.span().empty(); }
+
+  queue& queue_;
+  std::span<T> range_;
+  scratch<std::remove_const_t<T>> copy_;
+};
+
+template <class A, class B> bool overlap(std::span<A> a, std::span<B> b) {
+  const auto first = reinterpret_cast<std::uintptr_t>(a.data()), second = reinterpret_cast<std::uintptr_t>(b.data());
+  return std::max(first, second) < std::min(first + a.size_bytes(), second + b.size_bytes());
+}
+
+/// Zeroed memory for the length of one algorithm.
+template <class T> scratch<T> zeroed_scratch(queue& q, std::size_t size) {
+  scratch<T> memory(q, size);
+  zero_bytes(q, {memory.span().data(), memory.span().size_bytes()});
+  return memory;
+}
+
+} // namespace ferry::detail

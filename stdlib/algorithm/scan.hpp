@@ -1,0 +1,134 @@
+// Inclusive and exclusive scans. Sums are of type T, and values meet in their order.
+#pragma once
+
+#include <ferry/stdlib/algorithm/tiles.hpp>
+
+namespace ferry::detail {
+
+/// Stands for the initial value that an inclusive scan lacks.
+struct inclusive {};
+
+/// Scans `from[0]` to `from[count - 1]`, at least one element, after a sum that is `before` if `has_before`.
+template <class Init, class T, class In, class Out, class Op>
+void scan_run(const In* from, Out* to, std::size_t count, maybe<T> before, bool has_before, Op& op) {
+  if constexpr (std::is_same_v<Init, inclusive>) {
+    T sum = has_before ? T(op(before.value, T(from[0]))) : T(from[0]);
+    to[0] = sum;
+    for (std::size_t i = 1; i < count; ++i) to[i] = sum = op(sum, T(from[i]));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) {
+      const T next = T(from[i]);
+      to[i] = before.value;
+      before.set(op(before.value, next));
+    }
+  }
+}
+
+template <class T, class In, class Op> T sum_run(const In* from, std::size_t count, Op& op) {
+  T sum = T(from[0]);
+  for (std::size_t i = 1; i < count; ++i) sum = op(sum, T(from[i]));
+  return sum;
+}
+
+template <class T, class In, class Out, class Init, class Op>
+void scan_parts(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, const Init& init,
+                Op& op) {
+  const parts work(plan, in.size());
+  const scratch<maybe<T>> memory(q, work.count);
+  const std::span sums = memory.span();
+  ferry::parallel_for(q, work.count - 1, plan.part_settings, [&op, in, sums, work](std::size_t part) {
+    sums[part + 1].set(sum_run<T>(in.data() + work.begin(part), work.length, op));
+  });
+  constexpr bool has_init = !std::is_same_v<Init, inclusive>;
+  if (has_init || work.count > 2)
+    ferry::parallel_for(q, 1, [=, &op](std::size_t) {
+      if constexpr (has_init) sums[0].set(init);
+      for (std::size_t i = has_init ? 1 : 2; i < sums.size(); ++i) sums[i].set(op(sums[i - 1].value, sums[i].value));
+    });
+  ferry::parallel_for(q, work.count, plan.part_settings, [&op, in, out, sums, work](std::size_t part) {
+    const std::size_t first = work.begin(part);
+    scan_run<Init>(in.data() + first, out.data() + first, work.end(part) - first, sums[part], part != 0, op);
+  });
+}
+
+/// The elements of each item. An odd number keeps the items on different banks of local memory.
+template <class T> inline constexpr unsigned scan_run_length = (std::min<unsigned>(108 / sizeof(T), 27) - 1) | 1;
+
+template <class T, unsigned Run = scan_run_length<T>, class In, class Out, class Init, class Op>
+void scan_tiles(queue& q, std::span<const In> in, std::span<Out> out, const Init& init, Op& op) {
+  static constexpr unsigned tile_size = tile_items * Run;
+  const std::size_t tiles = (in.size() - 1) / tile_size + 1;
+  const tile_chain<T> chain(q, tiles);
+  ferry::parallel_items(q, tiles, tile_items, [=, &op, status = chain.status(), tickets = chain.tickets()](item<1> it) {
+    const std::uint32_t tile = take_tile(it, *tickets.data());
+    const std::size_t start = std::size_t{tile} * tile_size;
+    const auto size = static_cast<unsigned>(std::min<std::size_t>(in.size() - start, tile_size));
+    const auto me = static_cast<unsigned>(it.local_id());
+    T* shared = group_array<T, tile_size>();
+    if (size == tile_size) {
+      const In* from = in.data() + start + me;
+      maybe<T> values[Run];
+#pragma unroll
+      for (unsigned k = 0; k < Run; ++k) values[k].set(T(from[k * tile_items]));
+#pragma unroll
+      for (unsigned k = 0; k < Run; ++k) shared[k * tile_items + me] = values[k].value;
+    } else {
+      for (unsigned i = me; i < size; i += tile_items) shared[i] = T(in.data()[start + i]);
+    }
+    it.barrier();
+
+    // `op` never sees a value that is not the user's: items past the end take no part.
+    T* run = shared + me * Run;
+    const bool is_whole = (me + 1) * Run <= size, has_run = me * Run < size;
+    maybe<T> sum;
+    sum.set(is_whole ? sum_run<T>(run, Run, op) : shared[0]);
+    const sub_group lanes = it.sub_group();
+    const auto width = static_cast<unsigned>(lanes.max_size()), lane = static_cast<unsigned>(lanes.local_id());
+    for (unsigned step = 1; step < width; step *= 2) {
+      const maybe<T> earlier = shuffle<true>(sum, (lane - step) % width);
+      if (lane >= step && is_whole) sum.set(op(earlier.value, sum.value));
+    }
+    // Only the last tile is ever short, and nothing uses its total.
+    const unsigned whole_sub_groups = size / Run / width;
+    const sums_in_group<T> sums = sum_sub_groups(it, sum.value, whole_sub_groups, op);
+    const maybe<T> earlier_tiles = chain_tile(it, status.data(), tile, sums.total.value, op);
+    const maybe<T> earlier_lanes = shuffle<true>(sum, (lane - 1) % width);
+
+    maybe<T> before;
+    bool has_before = false;
+    const auto add = [&](const T& value) {
+      before.set(has_before ? T(op(before.value, value)) : value);
+      has_before = true;
+    };
+    if (has_run) {
+      if constexpr (!std::is_same_v<Init, inclusive>) add(init);
+      if (tile != 0) add(earlier_tiles.value);
+      if (me >= width) add(me / width < whole_sub_groups ? sums.before.value : sums.total.value);
+      if (lane != 0) add(earlier_lanes.value);
+      if (is_whole)
+        scan_run<Init>(run, run, Run, before, has_before, op);
+      else
+        scan_run<Init>(run, run, size - me * Run, before, has_before, op);
+    }
+    it.barrier();
+
+    Out* to = out.data() + start + me;
+#pragma unroll
+    for (unsigned k = 0; k < Run; ++k)
+      if (k * tile_items + me < size) to[k * tile_items] = shared[k * tile_items + me];
+  });
+}
+
+template <class T, class In, class Out, class Init, class Op>
+void scan(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, const Init& init, Op& op) {
+  if (in.empty()) return;
+  const staged from(q, in);
+  const staged to(q, out.first(in.size()), staged<Out>::contents::overwritten);
+  constexpr bool fits_a_tile = sizeof(T) <= 24;
+  if constexpr (fits_a_tile)
+    if (plan.tiles) scan_tiles<T>(q, from.span(), to.span(), init, op);
+  if (!fits_a_tile || !plan.tiles) scan_parts<T>(q, plan, from.span(), to.span(), init, op);
+  to.write_back(in.size());
+}
+
+} // namespace ferry::detail
