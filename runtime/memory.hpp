@@ -82,6 +82,9 @@ struct allocation {
     void* start = nullptr;
     if (device.features.shared_virtual_memory) {
       start = clSVMAlloc(context, CL_MEM_READ_WRITE, padded, 0);
+      // The memory works without it.
+      if (start && device.quirk.prefers_objects)
+        object.reset(clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, padded, start, nullptr));
     } else {
       // A CPU driver that allocates lazily cannot report a failure.
       cl_int status = CL_SUCCESS;
@@ -97,15 +100,18 @@ struct allocation {
   allocation& operator=(const allocation&) = delete;
   ~allocation() {
     if (addresses.empty() || exiting) return;
-    if (object)
-      munmap(as_pointer(addresses.begin), addresses.size() + slack);
-    else
+    object.reset();
+    if (is_shared())
       clSVMFree(context, as_pointer(addresses.begin));
+    else
+      munmap(as_pointer(addresses.begin), addresses.size() + slack);
   }
+
+  bool is_shared() const { return device.features.shared_virtual_memory; }
 
   device_state& device;
   cl_context context;
-  memory_handle object; ///< Null for shared virtual memory.
+  memory_handle object; ///< Shared virtual memory needs none.
   interval addresses;
   std::uint64_t id = next_serial(); ///< Unlike a handle, never used again.
   std::vector<pending_use> uses;

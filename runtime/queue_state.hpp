@@ -249,11 +249,12 @@ inline void queue_state::transfer(direction way, allocation& memory, std::uintpt
 inline void queue_state::copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at) {
   use(from, bytes, false);
   use(to, {at, at + bytes.size()}, true);
-  device.check(from.object ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(),
-                                                 bytes.begin - from.addresses.begin, at - to.addresses.begin,
-                                                 bytes.size(), 0, nullptr, nullptr)
-                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin),
-                                                bytes.size(), 0, nullptr, nullptr),
+  device.check(from.object && to.object
+                   ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(),
+                                         bytes.begin - from.addresses.begin, at - to.addresses.begin, bytes.size(), 0,
+                                         nullptr, nullptr)
+                   : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin), bytes.size(),
+                                        0, nullptr, nullptr),
                "a copy on the device");
 }
 

@@ -172,7 +172,7 @@ inline memory_argument residency::address_table(cl_kernel kernel, const std::str
   const auto add = [&](const piece& memory) {
     const device_address place = locate(memory, memory.bytes.begin);
     std::size_t slot = address_slots;
-    if (place.memory.object) {
+    if (place.memory.object && !place.memory.shared) {
       slot = static_cast<std::size_t>(std::ranges::find(slots, place.memory) - slots.begin());
       if (slot == address_slots)
         queue_.device.fail("the kernel at " + location + " follows stored pointers into more than " +

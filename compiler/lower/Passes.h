@@ -75,6 +75,9 @@ void expandMemoryIntrinsics(Kernel &K);
 /// Starts the guarded loads of several `if` in a row before any is waited for.
 void issueLoadsEarly(Kernel &K);
 
+/// Gives neighbouring accesses of local memory one base and constant offsets.
+void exposeOffsets(Kernel &K);
+
 /// Turns the remaining intrinsics into plain operations or built-in functions.
 void expandIntrinsics(Kernel &K);
 

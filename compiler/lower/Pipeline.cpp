@@ -30,6 +30,7 @@ static constexpr NamedPass Passes[] = {
     // The last optimisation: any later one would undo the legalising.
     {"optimise", optimise},
     {"issue-loads-early", issueLoadsEarly},
+    {"expose-offsets", exposeOffsets},
     {"lower-failures", lowerFailures},
     {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.

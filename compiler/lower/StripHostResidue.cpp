@@ -90,6 +90,8 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
   F.setDoesNotThrow();
   // Some drivers put their first variable at address 0.
   F.addFnAttr(Attribute::NullPointerIsValid);
+  // Keeps work on a float's bits in integers: a GPU's `fabs` changes a NaN's.
+  F.addFnAttr(Attribute::NoImplicitFloat);
 
   for (Instruction *I : collect(F)) {
     I->setMetadata(LLVMContext::MD_DIAssignID, nullptr);

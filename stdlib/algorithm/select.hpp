@@ -63,28 +63,26 @@ std::size_t select_tiles(queue& q, std::span<const In> in, std::span<Out> out, T
 #pragma unroll
           for (unsigned k = 0; k < Run; ++k) values[k].set(from[std::min(first + k * width, size - 1)]);
         }
-        std::uint32_t matches = 0;
-#pragma unroll
-        for (unsigned k = 0; k < Run; ++k)
-          matches |= std::uint32_t{first + k * width < size && test(std::as_const(values[k].value))} << k;
-
-        std::plus<> plus;
-        const sums_in_group sums =
-            sum_sub_groups(it, lanes.inclusive_scan<std::uint32_t>(std::popcount(matches)), tile_items / width, plus);
-        const maybe<std::uint32_t> earlier_tiles = chain_tile(it, status.data(), tile, sums.total.value, plus);
-        std::uint32_t at = (tile == 0 ? 0 : earlier_tiles.value) + (lanes.group_id() == 0 ? 0 : sums.before.value);
-        const auto room = static_cast<std::uint32_t>(out.size());
+        // It packs its matches at the start of its own stretch of local memory.
+        maybe<In>* packed = group_array<maybe<In>, tile_size>() + (first - lane);
+        std::uint32_t count = 0;
 #pragma unroll
         for (unsigned k = 0; k < Run; ++k) {
-          const bool is_match = (matches >> k & 1) != 0;
-          const std::uint64_t votes = ferry_device_ballot(true, is_match);
-          const auto count = [&](std::uint64_t mask) {
+          const bool matches = first + k * width < size && test(std::as_const(values[k].value));
+          const std::uint64_t votes = ferry_device_ballot(true, matches);
+          const auto among = [&](std::uint64_t mask) {
             return width <= 32 ? std::popcount(static_cast<std::uint32_t>(votes & mask)) : std::popcount(votes & mask);
           };
-          const std::uint32_t place = at + count((std::uint64_t{1} << lane) - 1);
-          if (is_match && place < room) out.data()[place] = values[k].value;
-          at += count(~std::uint64_t{0} >> (64 - width));
+          if (matches) packed[count + among((std::uint64_t{1} << lane) - 1)] = values[k];
+          count += among(~std::uint64_t{0} >> (64 - width));
         }
+
+        std::plus<> plus;
+        const sums_in_group sums = sum_sub_groups(it, count, tile_items / width, plus);
+        const maybe<std::uint32_t> earlier_tiles = chain_tile(it, status.data(), tile, sums.total.value, plus);
+        const std::size_t at = (tile == 0 ? 0 : earlier_tiles.value) + (first == lane ? 0 : sums.before.value);
+        count = static_cast<std::uint32_t>(std::min<std::size_t>(count, out.size() - std::min(at, out.size())));
+        for (unsigned i = lane; i < count; i += width) (out.data() + at)[i] = packed[i].value;
       });
   maybe<std::uint32_t> total;
   read_one(q, chain.status().last(1)).peek(total);
@@ -99,8 +97,11 @@ std::size_t select(queue& q, const algorithm_plan& plan, std::span<const In> in,
   const scratch<In> apart(q, overlap(from.span(), to.span()) ? in.size() : 0);
   if (!apart.span().empty()) ferry::copy(q, from.span(), apart.span());
   const std::span<const In> source = apart.span().empty() ? from.span() : apart.span();
-  const std::size_t count = plan.tiles && in.size() >> 32 == 0 ? select_tiles(q, source, to.span(), test)
-                                                               : select_parts(q, plan, source, to.span(), test);
+  const std::size_t count = [&] {
+    if constexpr (sizeof(In) <= 96)
+      if (plan.tiles && in.size() >> 32 == 0) return select_tiles(q, source, to.span(), test);
+    return select_parts(q, plan, source, to.span(), test);
+  }();
   if (count > out.size()) throw_short_range("copy_if", "its output", out.size(), count);
   to.write_back(count);
   return count;
