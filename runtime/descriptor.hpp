@@ -110,6 +110,7 @@ struct parameter {
 
 enum class knob_kind : std::uint8_t {
   value,      ///< As the parameter of that kind.
+  offset,     ///< Likewise.
   origin,     ///< Of every piece of the launch, along axis `index`.
   total,      ///< The launch's size along axis `index`.
   group_size, ///< Along axis `index`.

@@ -46,6 +46,12 @@ private:
   std::size_t turn_axis() const { return kernel_.description.dimensions > 1; }
   void warn_of_copies(const residency& memory) const;
   void set_arguments(residency& memory);
+  bool can_fold_offset(std::size_t index) const {
+    const capture_set::entry& entry = captures_.entries[index];
+    return device_.quirk.flat_addresses && device_.features.shared_virtual_memory &&
+           entry.memory.bytes.holds(entry.address);
+  }
+  device_address place_of(std::size_t index, const residency& memory) const;
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
   void enqueue_pieces();
@@ -138,6 +144,7 @@ inline std::uint64_t dispatch::knob_value(const knob& k) const {
   constexpr std::uint64_t anything = ~std::uint64_t{0};
   switch (k.kind) {
   case knob_kind::value: return captures_.value(k.index, k.offset, k.size);
+  case knob_kind::offset: return can_fold_offset(k.index) ? 0 : anything;
   case knob_kind::total: return request_.size[k.index];
   case knob_kind::group_size: return shape_[k.index];
   case knob_kind::origin:
@@ -202,6 +209,15 @@ inline void dispatch::choose_geometry(std::size_t group_limit) {
   budget_ = form_->scratch_bytes == 0 ? most_groups : std::max<std::size_t>(most_scratch / form_->scratch_bytes, 1);
 }
 
+inline device_address dispatch::place_of(std::size_t index, const residency& memory) const {
+  const device_address place = memory.locate(captures_.entries[index].memory, captures_.entries[index].address);
+  if (!device_.quirk.flat_addresses || !place.memory.shared) return place;
+  // A small launch saves the cost of a pointer, and a variant the additions of an offset.
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place.memory.shared) + place.offset;
+  if (program_->choices.assumes.empty() || !can_fold_offset(index)) return {{}, address};
+  return {{nullptr, as_pointer(address), place.memory.id}, 0};
+}
+
 inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memory) const {
   switch (p.kind) {
   case parameter_kind::value: return captures_.value(p.index, p.offset, p.size);
@@ -210,9 +226,8 @@ inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memor
   case parameter_kind::symbol: return reinterpret_cast<std::uintptr_t>(image_.symbols[p.index]);
   case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
   default:
-    const capture_set::entry& entry = captures_.entries[p.index];
-    return form_->captures[p.index].kind == capture_kind::local ? entry.local_offset
-                                                                : memory.locate(entry.memory, entry.address).offset;
+    return form_->captures[p.index].kind == capture_kind::local ? captures_.entries[p.index].local_offset
+                                                                : place_of(p.index, memory).offset;
   }
 }
 
@@ -250,10 +265,7 @@ inline void dispatch::set_arguments(residency& memory) {
     switch (p.kind) {
     case parameter_kind::launch_value: break; // Set for each piece.
     case parameter_kind::local_memory: program_->set_local(index, local_bytes_); break;
-    case parameter_kind::memory:
-      program_->set_memory(index,
-                           memory.locate(captures_.entries[p.index].memory, captures_.entries[p.index].address).memory);
-      break;
+    case parameter_kind::memory: program_->set_memory(index, place_of(p.index, memory).memory); break;
     case parameter_kind::scratch:
       program_->set_memory(index,
                            memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));

@@ -1,4 +1,4 @@
-// Whole files that only their owner can use. This uses POSIX, as <filesystem> and <fstream> are slow to compile.
+// Whole files. New ones are private to their owner. This uses POSIX, as <filesystem> and <fstream> are slow to compile.
 #pragma once
 
 #include <cerrno>
@@ -13,14 +13,18 @@
 
 namespace ferry::detail {
 
-/// Empty unless it is a plain file of at most `limit` bytes that nobody but this user can have written.
-inline std::optional<std::string> read_private_file(const std::string& path, std::size_t limit) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+enum class writers : unsigned char { this_user, anyone };
+
+/// Empty unless it is a plain file of at most `limit` bytes that only `trusted` can have written.
+inline std::optional<std::string> read_file(const std::string& path, std::size_t limit, writers trusted) {
+  const bool is_open = trusted == writers::anyone;
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | (is_open ? 0 : O_NOFOLLOW));
   if (file < 0) return {};
   std::optional<std::string> bytes;
   struct stat about{};
-  if (fstat(file, &about) == 0 && S_ISREG(about.st_mode) && about.st_uid == geteuid() &&
-      (about.st_mode & (S_IWGRP | S_IWOTH)) == 0 && static_cast<std::size_t>(about.st_size) <= limit) {
+  if (fstat(file, &about) == 0 && S_ISREG(about.st_mode) &&
+      (is_open || (about.st_uid == geteuid() && (about.st_mode & (S_IWGRP | S_IWOTH)) == 0)) &&
+      static_cast<std::size_t>(about.st_size) <= limit) {
     bytes.emplace(about.st_size, '\0');
     if (read(file, bytes->data(), bytes->size()) != about.st_size) bytes.reset();
   }

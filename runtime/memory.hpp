@@ -82,9 +82,6 @@ struct allocation {
     void* start = nullptr;
     if (device.features.shared_virtual_memory) {
       start = clSVMAlloc(context, CL_MEM_READ_WRITE, padded, 0);
-      // The memory works without it.
-      if (start && device.quirk.prefers_objects)
-        object.reset(clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, padded, start, nullptr));
     } else {
       // A CPU driver that allocates lazily cannot report a failure.
       cl_int status = CL_SUCCESS;
@@ -100,18 +97,15 @@ struct allocation {
   allocation& operator=(const allocation&) = delete;
   ~allocation() {
     if (addresses.empty() || exiting) return;
-    object.reset();
-    if (is_shared())
-      clSVMFree(context, as_pointer(addresses.begin));
-    else
+    if (object)
       munmap(as_pointer(addresses.begin), addresses.size() + slack);
+    else
+      clSVMFree(context, as_pointer(addresses.begin));
   }
-
-  bool is_shared() const { return device.features.shared_virtual_memory; }
 
   device_state& device;
   cl_context context;
-  memory_handle object; ///< Shared virtual memory needs none.
+  memory_handle object; ///< Null for shared virtual memory.
   interval addresses;
   std::uint64_t id = next_serial(); ///< Unlike a handle, never used again.
   std::vector<pending_use> uses;

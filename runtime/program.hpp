@@ -6,14 +6,14 @@
 
 namespace ferry::detail {
 
-/// What a pointer parameter receives: a memory object, a shared virtual address, both for the same bytes, or nothing.
+/// What a pointer parameter receives: a memory object, a shared virtual address, or nothing.
 struct memory_argument {
   cl_mem object = nullptr;
   void* shared = nullptr;
   std::uint64_t id = 0; ///< Tells one use of a handle or address from the next.
 
   static memory_argument of(const allocation& memory) {
-    return {memory.object.get(), memory.is_shared() ? as_pointer(memory.addresses.begin) : nullptr, memory.id};
+    return {memory.object.get(), memory.object ? nullptr : as_pointer(memory.addresses.begin), memory.id};
   }
   friend bool operator==(const memory_argument&, const memory_argument&) = default;
 };
@@ -49,9 +49,8 @@ public:
   }
   void set_memory(cl_uint index, const memory_argument& memory) {
     set(index, memory, [&] {
-      return memory.shared && !memory.object
-                 ? clSetKernelArgSVMPointer(kernel(), index, memory.shared)
-                 : clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
+      return memory.shared ? clSetKernelArgSVMPointer(kernel(), index, memory.shared)
+                           : clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
     });
   }
 

@@ -34,7 +34,7 @@ public:
 
   /// Empty if there is no sound entry.
   std::string load(std::string_view key) const {
-    const std::string entry = read_private_file(path_of(key), limit_).value_or("");
+    const std::string entry = read_file(path_of(key), limit_, writers::this_user).value_or("");
     const std::string_view binary = open_cache_entry(entry, key);
     if (!binary.empty()) utimensat(AT_FDCWD, path_of(key).c_str(), nullptr, 0); // Only steers what is dropped first.
     return std::string(binary);

@@ -15,8 +15,8 @@ struct quirks {
   bool sub_groups_are_rows = false;     ///< They may be too wide for a ballot, and hang unless all of them meet.
   bool cannot_wait = false;             ///< One group must not wait for another.
   bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
-  bool prefers_objects = false;         ///< Calls are faster with a memory object that wraps shared virtual memory.
-  bool binaries_are_useless = false;    ///< Loading one is no faster than a build.
+  bool flat_addresses = false; ///< A null pointer plus an offset reaches shared virtual memory, and is cheaper to pass.
+  bool binaries_are_useless = false; ///< Loading one is no faster than a build.
   bool runs_on_wait =
       false; ///< Work runs in the thread that waits for it, and every call fails while that thread ends.
   const char* build_options = "";
@@ -24,9 +24,9 @@ struct quirks {
 
 inline constexpr quirks quirk_table[] = {
     // It takes no SPIR-V and has no OpenCL C 2.0 atomics, and `mem_fence` does not order memory between groups.
-    // It reports a limit of 256 items for every kernel. A launch with three pointers takes 6.6 us, and 5.5 us with
-    // memory objects.
-    {.platform = "NVIDIA", .inline_ptx = true, .understates_group_limit = true, .prefers_objects = true},
+    // It reports a limit of 256 items for every kernel. A launch takes 6.6 us with three pointers, and 4.8 us with
+    // three offsets.
+    {.platform = "NVIDIA", .inline_ptx = true, .understates_group_limit = true, .flat_addresses = true},
     // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
     // Where a barrier is conditional, that version runs a group's first item apart, and then a loop over the rest of
     // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.

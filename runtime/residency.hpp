@@ -61,6 +61,7 @@ private:
   std::vector<std::byte> packed_, packed_after_;
   allocation* pack_ = nullptr;
   std::vector<std::pair<interval, std::vector<std::byte>>> large_objects_;
+  std::vector<awaited_read> packed_reads_;
   std::list<staged_transfer> staged_reads_; ///< They hold the lock, so they come after the wait for the kernel.
   bool must_wait_ = false;
 };
@@ -172,7 +173,7 @@ inline memory_argument residency::address_table(cl_kernel kernel, const std::str
   const auto add = [&](const piece& memory) {
     const device_address place = locate(memory, memory.bytes.begin);
     std::size_t slot = address_slots;
-    if (place.memory.object && !place.memory.shared) {
+    if (place.memory.object) {
       slot = static_cast<std::size_t>(std::ranges::find(slots, place.memory) - slots.begin());
       if (slot == address_slots)
         queue_.device.fail("the kernel at " + location + " follows stored pointers into more than " +
@@ -229,7 +230,8 @@ inline bool residency::fetch() {
   const auto fetch_run = [&] {
     if (run.empty()) return;
     packed_after_.resize(packed_.size());
-    queue_.read(*pack_, pack_->addresses.begin + run.begin, &packed_after_[run.begin], run.size());
+    packed_reads_.emplace_back(queue_, *pack_, pack_->addresses.begin + run.begin, &packed_after_[run.begin],
+                               run.size());
     run = {};
   };
   for (region& r : regions_) {
@@ -248,6 +250,7 @@ inline bool residency::fetch() {
 }
 
 inline void residency::write_back() {
+  for (awaited_read& read : packed_reads_) read.deliver();
   for (staged_transfer& read : staged_reads_) read.run();
   // The other bytes of an object may be constant, or another thread's.
   const auto write_changes = [](interval bytes, const std::byte* before, const std::byte* after) {

@@ -9,21 +9,6 @@
 
 namespace ferry::detail {
 
-/// Host memory that the driver has pinned. It stays mapped.
-struct pinned_block {
-  pinned_block(queue_state& q, std::size_t size)
-      : object(q.device.create<memory_handle>("clCreateBuffer", clCreateBuffer, q.context(),
-                                              CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr)),
-        bytes(static_cast<std::byte*>(q.device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, q.handle.get(),
-                                                             object.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0U,
-                                                             size, 0U, nullptr, nullptr))),
-        size(size) {}
-
-  memory_handle object;
-  std::byte* bytes;
-  std::size_t size;
-};
-
 /// One transfer, which is done when `run` returns. The device's lock must be held.
 class staged_transfer {
 public:
@@ -41,7 +26,7 @@ public:
 
   void run() {
     auto& slots = queue_.device.resources->staging;
-    if (!slots) slots = std::make_shared<pinned_block>(queue_, 2 * most_threads * chunk);
+    if (!slots) slots = std::make_shared<pinned_block>(queue_.pin(2 * most_threads * chunk));
     next_slots_ = slots->bytes;
     queue_.note_transfer(way_, memory_, at_, size_);
 

@@ -76,8 +76,13 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
   std::string failure = staged_transfer::pays(state, host, from.size) ? state.finish(lock) : "";
   state.begin_work();
   wait_on_error guard(state);
-  transfer_soon(state, way, memory, at, host, from.size);
+  std::optional<awaited_read> read;
+  if (way == direction::to_host && from.size <= awaited_read::small)
+    read.emplace(state, memory, at, host, from.size);
+  else
+    transfer_soon(state, way, memory, at, host, from.size);
   if (std::string later = state.finish(lock); failure.empty()) failure = std::move(later);
+  if (read) read->deliver();
   guard.dismiss();
   if (!failure.empty()) raise(failure);
 }
@@ -96,7 +101,7 @@ FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
     state.device.fail(std::to_string(bytes) + " bytes of pinned memory are more than the " +
                       std::to_string(state.device.limits.max_allocation) + " that one allocation may have");
   const std::lock_guard lock(state.device.mutex);
-  const auto block = std::make_shared<pinned_block>(state, size);
+  const auto block = std::make_shared<pinned_block>(state.pin(size));
   state.device.resources->pinned[block->bytes] = block;
   std::byte* start =
       as_pointer(round_up(reinterpret_cast<std::uintptr_t>(block->bytes) + sizeof(pinned_header), alignment));

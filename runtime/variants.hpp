@@ -74,10 +74,9 @@ private:
     work_ += work;
     for (std::size_t i = seen_.size(); i < knobs.size(); ++i) {
       // Large values tend to be seeds or hashes, which would make each run of the program build again.
-      const bool is_steady =
-          knobs[i].kind == knob_kind::value
-              ? knobs[i].divides || values[i] <= (1U << 24)
-              : knobs[i].kind == knob_kind::group_size || (knobs[i].kind == knob_kind::origin && values[i] == 0);
+      const bool is_steady = knobs[i].kind == knob_kind::value
+                                 ? knobs[i].divides || values[i] <= (1U << 24)
+                                 : knobs[i].kind == knob_kind::group_size || values[i] == 0;
       seen_.push_back(is_steady ? known_bits::exactly(values[i]) : known_bits::range_of(values[i]));
     }
     for (std::size_t i = 0; i < knobs.size(); ++i)

@@ -13,7 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endfunction()
 endif()
 
-foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram)
+foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram filter wave)
   ferry_add_program(${sample} ${sample}.cpp)
 endforeach()
 add_subdirectory(graph)

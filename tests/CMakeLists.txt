@@ -35,9 +35,10 @@ foreach(driver IN LISTS FERRY_TEST_DRIVERS)
   endforeach()
 endforeach()
 
-foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram)
+foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram wave)
   ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)
 endforeach()
+ferry_test_on_drivers(samples/filter env "FERRY_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.txt" $<TARGET_FILE:filter> 21)
 # rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
 foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)

@@ -32,6 +32,10 @@ static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
     return rt::knob{P->index < rt::launch_total ? rt::knob_kind::origin
                                                 : rt::knob_kind::total,
                     P->index % 3};
+  if (P && P->kind == parameter_kind::offset &&
+      is_contained({rt::capture_kind::range, rt::capture_kind::pointer},
+                   K.Form.captures[P->index].kind))
+    return rt::knob{rt::knob_kind::offset, P->index};
   // A value that is only copied or taken as floating point gains nothing.
   if (!P || P->kind != parameter_kind::value || !I.getType()->isIntegerTy() ||
       all_of(I.users(), IsaPred<StoreInst, BitCastInst>))

@@ -1,7 +1,8 @@
 // A GPU waits for a load only where its value is used, and drivers move no load
 // out of a branch. So `if (inside) tile[i] = in[i]`, four times in a row, waits
 // four times. This pass starts the later loads, each under its own condition,
-// before the first branch.
+// before the first branch. It also starts them before a barrier that they do
+// not need.
 
 #include "lower/Passes.h"
 #include "support/Optimise.h"
@@ -120,6 +121,31 @@ private:
   size_t Started = 0;
 };
 
+/// Moves Barrier past what neither writes nor reads what anyone writes, if that
+/// starts a load earlier.
+void sinkBarrier(const Kernel &K, Instruction &Barrier) {
+  bool Loads = false;
+  auto CanPass = [&](Instruction &I) {
+    auto *Load = dyn_cast<LoadInst>(&I);
+    if (!Load || !Load->isSimple() ||
+        !isNeverWritten(K, Load->getPointerOperand()))
+      return !I.mayReadOrWriteMemory() && !I.mayHaveSideEffects();
+    return Loads = true;
+  };
+  Instruction *Next = Barrier.getNextNode();
+  while (CanPass(*Next)) {
+    if (!Next->isTerminator())
+      Next = Next->getNextNode();
+    else if (auto If = guardAt(Next->getParent());
+             If && all_of(*If->Arm, CanPass))
+      Next = &*If->Join->getFirstNonPHIIt();
+    else
+      break;
+  }
+  if (Loads)
+    Barrier.moveBefore(Next->getIterator());
+}
+
 } // namespace
 
 void ferry::issueLoadsEarly(Kernel &K) {
@@ -134,4 +160,6 @@ void ferry::issueLoadsEarly(Kernel &K) {
     while ((Last = guardAt(Last->Join)) && Loads.extend(*Last))
       Taken.insert(Last->Branch);
   }
+  for (CallInst *Barrier : callsTo(K.entry(), Primitive::barrier))
+    sinkBarrier(K, *Barrier);
 }

@@ -147,12 +147,12 @@ void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
         Plain.consume_front("__mem") && Plain.consume_back("_chk"))
       Name = Name.drop_front(2).drop_back(4);
 
-    if (Value *Result = replaceMath(B, *Call, Name))
+    if (supportLibraryDefines(K, Name))
+      Call->setCalledFunction(K.M->getOrInsertFunction(
+          (SupportPrefix + Name).str(), Call->getFunctionType()));
+    else if (Value *Result = replaceMath(B, *Call, Name))
       replaceAndErase(Call, Result);
     else if (Value *To = replaceMemory(B, *Call, Name))
       replaceAndErase(Call, To);
-    else if (supportLibraryDefines(K, Name))
-      Call->setCalledFunction(K.M->getOrInsertFunction(
-          (SupportPrefix + Name).str(), Call->getFunctionType()));
   }
 }

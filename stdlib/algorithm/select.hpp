@@ -52,29 +52,32 @@ std::size_t select_tiles(queue& q, std::span<const In> in, std::span<Out> out, T
         const auto size = static_cast<unsigned>(std::min<std::size_t>(in.size() - start, tile_size));
         const sub_group lanes = it.sub_group();
         const auto width = static_cast<unsigned>(lanes.max_size()), lane = static_cast<unsigned>(lanes.local_id());
-        // Each sub-group takes a stretch of the tile, one row of its own width at a time.
+        // Each sub-group takes a stretch of the tile, a row at a time, and packs its matches in local memory.
         const unsigned first = static_cast<unsigned>(lanes.group_id()) * width * Run + lane;
-        const In* from = in.data() + start;
-        maybe<In> values[Run];
-        if (size == tile_size) {
-#pragma unroll
-          for (unsigned k = 0; k < Run; ++k) values[k].set((from + first)[k * width]);
-        } else {
-#pragma unroll
-          for (unsigned k = 0; k < Run; ++k) values[k].set(from[std::min(first + k * width, size - 1)]);
-        }
-        // It packs its matches at the start of its own stretch of local memory.
+        const In* from = in.data() + start + first;
         maybe<In>* packed = group_array<maybe<In>, tile_size>() + (first - lane);
         std::uint32_t count = 0;
-#pragma unroll
-        for (unsigned k = 0; k < Run; ++k) {
-          const bool matches = first + k * width < size && test(std::as_const(values[k].value));
+        const auto pack = [&](bool matches, const maybe<In>& value) {
           const std::uint64_t votes = ferry_device_ballot(true, matches);
           const auto among = [&](std::uint64_t mask) {
             return width <= 32 ? std::popcount(static_cast<std::uint32_t>(votes & mask)) : std::popcount(votes & mask);
           };
-          if (matches) packed[count + among((std::uint64_t{1} << lane) - 1)] = values[k];
+          if (matches) packed[count + among((std::uint64_t{1} << lane) - 1)] = value;
           count += among(~std::uint64_t{0} >> (64 - width));
+        };
+        if (size == tile_size) {
+          maybe<In> values[Run];
+#pragma unroll
+          for (unsigned k = 0; k < Run; ++k) values[k].set(from[k * width]);
+#pragma unroll
+          for (const maybe<In>& own : values) pack(static_cast<bool>(test(own.value)), own);
+        } else {
+          for (unsigned k = 0; k * width < std::min(size, Run * width); ++k) {
+            maybe<In> own;
+            const bool exists = first + k * width < size;
+            if (exists) own.set(from[k * width]);
+            pack(exists && test(std::as_const(own.value)), own);
+          }
         }
 
         std::plus<> plus;

@@ -154,6 +154,22 @@ address_entry* ferry_support_find_address(global_word* table, std::uint64_t addr
   return entries + (entries[low].begin <= address ? low : count);
 }
 
+/// Drivers' versions branch, and NVIDIA's takes twice as long as this where items differ. With t = 1 / (|x| + 2), the
+/// polynomial interpolates erfc(|x|) exp(x^2) / t at nine Chebyshev nodes of 4t - 1.
+float ferry_support_erfcf(float x) {
+  constexpr float vanishes = 10.1F;
+  const float size = magnitude(x) > vanishes ? vanishes : magnitude(x), t = 1 / (size + 2);
+  const float u = __builtin_fmaf(4, t, -1), square = size * size;
+  float sum = -0.000467033795F;
+  const auto horner = [&](auto... coefficient) { ((sum = __builtin_fmaf(sum, u, coefficient)), ...); };
+  horner(0.00076492579F, 0.00297903013F, -0.00644522253F, -0.0214815717F, 0.0364369825F, 0.279469192F, 0.68716085F,
+         1.02158272F);
+  sum *= t;
+  // The rounding error of the square would otherwise cost dozens of units in the last place.
+  const float tail = __builtin_fmaf(sum, __builtin_fmaf(-size, size, square), sum) * __builtin_expf(-square);
+  return x < 0 ? 2 - tail : tail;
+}
+
 int ferry_support_abs(int x) { return x < 0 ? -x : x; }
 long ferry_support_labs(long x) { return x < 0 ? -x : x; }
 long long ferry_support_llabs(long long x) { return x < 0 ? -x : x; }

@@ -244,3 +244,15 @@ TEST_CASE("work on the bits of a NaN keeps them") {
   });
   REQUIRE(bits == std::vector<u32>{0xffc01234, 0xffc01234, 0x7fc01234, 0xffffffff, 0x7fffffff, 0x7fffffff});
 }
+
+TEST_CASE("erfc of a float is within eight units in the last place") {
+  std::vector<float> in{INFINITY, -INFINITY, 1e-30F, 11, NAN}, out(3005);
+  for (int i = 0; i < 3000; ++i) in.push_back(static_cast<float>(i - 1000) / 199);
+  ferry::parallel_for(in.size(), [&](size_t i) { out[i] = std::erfc(in[i]); });
+  for (size_t i = 0; i < in.size(); ++i) {
+    const auto exact = static_cast<float>(std::erfc(double{in[i]}));
+    INFO("erfc(" << in[i] << ") is " << out[i]);
+    REQUIRE((std::isnan(exact) ? std::isnan(out[i])
+                               : std::abs(out[i] - exact) <= 8 * (std::nextafter(exact, 3.F) - exact)));
+  }
+}
