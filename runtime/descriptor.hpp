@@ -113,6 +113,7 @@ enum class knob_kind : std::uint8_t {
   offset,     ///< Likewise.
   origin,     ///< Of every piece of the launch, along axis `index`.
   total,      ///< The launch's size along axis `index`.
+  untested,   ///< See `launch_untested`.
   group_size, ///< Along axis `index`.
   flat_index, ///< Every index of a flat launch.
 };

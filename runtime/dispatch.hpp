@@ -43,6 +43,10 @@ private:
     const auto asked = request_.settings.time_slice.value_or(device_.features.watchdog ? 100ms : 0ms);
     return kind_ == launch_kind::persistent ? 0us : std::max(asked, 0us);
   }
+  std::uint64_t untested() const {
+    if (request_.size[0] % shape_[0] == 0) return ~std::uint64_t{0};
+    return device_.quirk.tests_are_slow ? request_.size[0] : 0;
+  }
   std::size_t turn_axis() const { return kernel_.description.dimensions > 1; }
   void warn_of_copies(const residency& memory) const;
   void set_arguments(residency& memory);
@@ -146,6 +150,7 @@ inline std::uint64_t dispatch::knob_value(const knob& k) const {
   case knob_kind::value: return captures_.value(k.index, k.offset, k.size);
   case knob_kind::offset: return can_fold_offset(k.index) ? 0 : anything;
   case knob_kind::total: return request_.size[k.index];
+  case knob_kind::untested: return untested();
   case knob_kind::group_size: return shape_[k.index];
   case knob_kind::origin:
     return slice().count() == 0 && piece_cursor(groups_, shape_).box(budget_) == groups_ ? 0 : anything;
@@ -288,7 +293,9 @@ inline void dispatch::set_arguments(residency& memory) {
 inline void dispatch::enqueue(const triple& origin, const triple& groups) {
   cl_uint index = 0;
   for (const parameter& p : form_->parameters) {
-    if (p.kind == parameter_kind::launch_value) {
+    if (p.kind == parameter_kind::launch_value && p.index == launch_untested) {
+      program_->set_scalar(index, untested(), p.size);
+    } else if (p.kind == parameter_kind::launch_value) {
       const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? span_[axis] : 1;
       program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis], p.size);
     }

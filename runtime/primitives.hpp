@@ -11,9 +11,9 @@ enum class launch_kind : std::uint8_t { flat, groups, items, persistent };
 
 /// Indices for `launch_value`. The first two take an axis: add 0 for x, 1 for y and 2 for z.
 enum launch_slot : std::uint8_t {
-  launch_origin = 0, ///< Where this piece of the launch starts: in items for a flat launch, otherwise in groups.
-  launch_total = 3,  ///< The size of the whole launch, in the same unit.
-  launch_slots = 6,
+  launch_origin = 0,   ///< Where this piece of the launch starts: in items for a flat launch, otherwise in groups.
+  launch_total = 3,    ///< The size of the whole launch, in the same unit.
+  launch_untested = 6, ///< A flat launch's groups that end here or before, along x, need not test their indices.
 };
 
 /// Four floats for each item make a triad a tenth faster on an H100; see docs/performance.md.

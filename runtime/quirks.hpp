@@ -6,10 +6,11 @@
 namespace ferry::detail {
 
 struct quirks {
-  const char* platform = "";            ///< Part of the platform's name.
-  bool last_resort = false;             ///< Never the default device.
-  bool inline_ptx = false;              ///< The compiler takes inline PTX.
-  bool one_item_groups = false;         ///< Group-scope kernels run fastest with one item in each group.
+  const char* platform = "";    ///< Part of the platform's name.
+  bool last_resort = false;     ///< Never the default device.
+  bool inline_ptx = false;      ///< The compiler takes inline PTX.
+  bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
+  bool tests_are_slow = false;  ///< A test of the index costs a quarter of the bandwidth, unless a group can skip it.
   bool narrow_groups_repeat = false;    ///< Code after a barrier may run twice in groups that are one item wide.
   bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
   bool sub_groups_are_rows = false;     ///< They may be too wide for a ballot, and hang unless all of them meet.
@@ -32,12 +33,13 @@ inline constexpr quirks quirk_table[] = {
     // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.
     {.platform = "Portable Computing Language",
      .one_item_groups = true,
+     .tests_are_slow = true,
      .narrow_groups_repeat = true,
      .regular_barriers_only = true,
      .sub_groups_are_rows = true},
     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
-    // private array after narrower writes in a loop.
-    {.platform = "Intel(R) OpenCL", .build_options = " -DFERRY_HIDE_ADDRESSES"},
+    // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
+    {.platform = "Intel(R) OpenCL", .one_item_groups = true, .build_options = " -DFERRY_HIDE_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
     {.platform = "Oclgrind",

@@ -76,7 +76,8 @@ private:
       // Large values tend to be seeds or hashes, which would make each run of the program build again.
       const bool is_steady = knobs[i].kind == knob_kind::value
                                  ? knobs[i].divides || values[i] <= (1U << 24)
-                                 : knobs[i].kind == knob_kind::group_size || values[i] == 0;
+                                 : knobs[i].kind == knob_kind::group_size || values[i] == 0 ||
+                                       (knobs[i].kind == knob_kind::untested && values[i] == ~std::uint64_t{0});
       seen_.push_back(is_steady ? known_bits::exactly(values[i]) : known_bits::range_of(values[i]));
     }
     for (std::size_t i = 0; i < knobs.size(); ++i)

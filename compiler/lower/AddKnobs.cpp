@@ -28,6 +28,9 @@ static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
       return rt::knob{rt::knob_kind::group_size, int32_t(Axis->getZExtValue())};
   if (primitiveOf(&I) == Primitive::flat_index)
     return rt::knob{rt::knob_kind::flat_index};
+  if (P && P->kind == parameter_kind::launch_value &&
+      P->index == rt::launch_untested)
+    return rt::knob{rt::knob_kind::untested};
   if (P && P->kind == parameter_kind::launch_value)
     return rt::knob{P->index < rt::launch_total ? rt::knob_kind::origin
                                                 : rt::knob_kind::total,

@@ -12,6 +12,14 @@ template <std::size_t D, class Body> struct flat_kernel {
     return Axis < D ? ferry_device_flat_index(launch_origin_along<Axis>() + in_piece) : 0;
   }
 
+  /// The first test is the same for a whole group, and a variant often knows its answer.
+  static bool is_inside(std::size_t x) {
+    const std::size_t group_end = (ferry_device_group_id(0) + std::size_t{1}) * ferry_device_local_size(0);
+    const bool is_whole =
+        ferry_device_turns() == 1 && launch_origin_along<0>() + group_end <= ferry_device_launch_value(launch_untested);
+    return is_whole || x < launch_size_along<0>();
+  }
+
   void operator()() const {
     // Several turns keep more loads in flight. Neighbouring items stay on neighbouring indices, and an item's
     // neighbouring rows can share their loads.
@@ -20,11 +28,11 @@ template <std::size_t D, class Body> struct flat_kernel {
         index<0>(D == 1 && turns > 1 ? ferry_device_group_id(0) * step * turns + ferry_device_local_id(0)
                                      : ferry_device_global_id(0));
     const std::size_t y = index<1>(ferry_device_global_id(1) * turns), z = index<2>(ferry_device_global_id(2));
-    if (D > 1 && (x >= launch_size_along<0>() || (D > 2 && z >= launch_size_along<2>()))) return;
+    if (D > 1 && (!is_inside(x) || (D > 2 && z >= launch_size_along<2>()))) return;
     const std::size_t first = D == 1 ? x : y, end = launch_size_along<(D > 1)>();
     const auto run = [&](std::size_t i) { call_at<D>(body, z, i, D == 1 ? i : x); };
     if (ferry_device_turns() == 1) {
-      if (first < end) run(first);
+      if (D == 1 ? is_inside(x) : first < end) run(first);
     } else if (first + (most_turns - 1) * step < end) {
       [&]<std::size_t... Turn>(std::index_sequence<Turn...>) {
         (run(first + Turn * step), ...);
