@@ -55,6 +55,8 @@ target_compile_features(ferry INTERFACE cxx_std_20)
 target_link_libraries(ferry INTERFACE ferry-runtime)
 add_dependencies(ferry ferry-plugin)
 
+include(cmake/FerryShareFunctions.cmake)
+
 function(ferry_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE Ferry::ferry)

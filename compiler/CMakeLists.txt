@@ -2,12 +2,13 @@ find_package(SPIRV-Tools REQUIRED CONFIG)
 
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
 set(support_source "${PROJECT_SOURCE_DIR}/stdlib/support/support.cpp")
+file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*")
 add_custom_command(
   OUTPUT SupportBitcode.inc
   COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -O1 -Xclang -disable-llvm-passes -fno-exceptions -ffp-contract=off
           ${FERRY_WARNINGS} "-I${PROJECT_SOURCE_DIR}" -emit-llvm -c "${support_source}" -o support.bc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=support.bc -DOUTPUT=SupportBitcode.inc -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  DEPENDS "${support_source}" "${PROJECT_SOURCE_DIR}/runtime/descriptor.hpp"
+  DEPENDS ${support_files} "${PROJECT_SOURCE_DIR}/runtime/descriptor.hpp"
   VERBATIM)
 # Only so that the linters see how it is compiled.
 add_library(ferry-support-source OBJECT EXCLUDE_FROM_ALL "${support_source}")

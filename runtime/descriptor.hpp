@@ -33,6 +33,9 @@ enum class capture_kind : std::uint8_t {
 /// A piece of memory that the kernel reaches from its closure or from a global variable.
 struct capture {
   std::string name;
+  /// The numbers in one element, spelt as for Python's `struct`: "3f4xq" is three floats, a gap of four bytes and a
+  /// signed 64-bit integer. Empty if none are known.
+  std::string element;
   capture_kind kind = capture_kind::object;
   std::int32_t parent = none;      ///< The object that holds the pointer to this one; it comes earlier in the list.
   std::int64_t offset = 0;         ///< Of that pointer in the parent.
@@ -48,8 +51,8 @@ struct capture {
   bool deep = false; ///< The device may follow pointers that are stored in the bytes.
 
   static void fields(auto& c, auto& io) {
-    io(c.name, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size, c.stride,
-       c.alignment, c.accessed, c.written, c.deep);
+    io(c.name, c.element, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size,
+       c.stride, c.alignment, c.accessed, c.written, c.deep);
   }
 };
 
@@ -89,6 +92,7 @@ enum class parameter_kind : std::uint8_t {
   local_memory,  ///< Holds every `local<T>`.
   scratch,       ///< `scratch_bytes` of global memory for each group.
   failure,       ///< A `failure_record`.
+  output,        ///< A `print_header` and its records.
   address_table, ///< A count, then `address_entry` records in ascending order.
   address_slot,  ///< Memory object `index` of that table.
   spill,         ///< Eight bytes for each spilled scalar, in order.
@@ -104,8 +108,9 @@ struct parameter {
   std::uint8_t size = 8;
   bool spilled = false;
   std::string name{}; ///< Of a value.
+  char type = 0;      ///< A value's letter, as in `capture::element`; 0 if it is not known.
 
-  static void fields(auto& p, auto& io) { io(p.kind, p.index, p.offset, p.size, p.spilled, p.name); }
+  static void fields(auto& p, auto& io) { io(p.kind, p.index, p.offset, p.size, p.spilled, p.name, p.type); }
 };
 
 enum class knob_kind : std::uint8_t {
@@ -146,6 +151,14 @@ struct failure_record {
   std::uint64_t site, item[3];
 };
 
+/// Starts the output of a queue's kernels. Records of 64-bit words follow: the kernel's id and one more than the
+/// index in `form::prints`, 32 bits each; then a word for each argument. A string's word is its length, and its bytes
+/// follow. A first word of 0 ends the records early.
+struct print_header {
+  std::uint32_t used, capacity; ///< In words.
+  std::uint32_t lost, unused;
+};
+
 enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
@@ -167,12 +180,13 @@ struct form {
   std::vector<parameter> parameters;
   std::vector<knob> knobs;
   std::vector<std::string> failures; ///< The message of each place that can fail.
+  std::vector<std::string> prints;   ///< The format of each `printf`.
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
     io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.turns, f.features,
-       f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.opencl_c,
-       f.spirv);
+       f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints,
+       f.opencl_c, f.spirv);
   }
 };
 

@@ -58,6 +58,7 @@ private:
   device_address place_of(std::size_t index, const residency& memory) const;
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
+  memory_argument output_memory();
   void enqueue_pieces();
   void enqueue(const triple& origin, const triple& groups);
   const std::string& location() const { return kernel_.description.location; }
@@ -246,6 +247,19 @@ inline memory_argument dispatch::failure_memory() {
   return memory_argument::of(*queue_.failure);
 }
 
+inline memory_argument dispatch::output_memory() {
+  if (!queue_.output) {
+    constexpr std::size_t most = 1024;
+    const std::size_t size = std::min(number_setting("FERRY_PRINTF_SIZE", 4, "a number of MiB"), most) << 20;
+    auto output = allocate(queue_, sizeof(print_header) + size);
+    queue_.empty_output.capacity = static_cast<std::uint32_t>(size / sizeof(std::uint64_t));
+    queue_.write(*output, output->addresses.begin, &queue_.empty_output, sizeof(print_header));
+    queue_.output = std::move(output);
+  }
+  queue_.may_have_printed = true;
+  return memory_argument::of(*queue_.output);
+}
+
 inline void dispatch::warn_of_copies(const residency& memory) const {
   constexpr std::size_t least_bytes = 4096, most_remembered = 4096, often = 8;
   auto& copies = device_.resources->copies;
@@ -276,6 +290,7 @@ inline void dispatch::set_arguments(residency& memory) {
                            memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));
       break;
     case parameter_kind::failure: program_->set_memory(index, failure_memory()); break;
+    case parameter_kind::output: program_->set_memory(index, output_memory()); break;
     case parameter_kind::address_table:
       program_->set_memory(index, memory.address_table(program_->kernel(), location()));
       break;

@@ -1,6 +1,7 @@
 // Queues: order between them, what waits for their work to finish, and the failures of their kernels.
 #pragma once
 
+#include <ferry/runtime/printing.hpp>
 #include <ferry/runtime/program.hpp>
 
 #include <deque>
@@ -87,12 +88,15 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
   queue_handle handle;
   std::uint64_t serial = 0, finished = 0; ///< Count the work begun, and the work known to be done.
   std::unique_ptr<allocation> failure;    ///< A `failure_record`, once a kernel has needed one.
-  bool may_have_failed = false;
+  std::unique_ptr<allocation> output;     ///< A `print_header` and its records, likewise.
+  print_header empty_output{};
+  bool may_have_failed = false, may_have_printed = false;
 
 private:
   event_handle mark();
   void follow(queue_state& other);
   std::string describe(const failure_record& record) const;
+  void print_output();
 
   struct predecessor {
     std::weak_ptr<queue_state> queue;
@@ -135,7 +139,7 @@ private:
 inline void drain(queue_state& q) noexcept {
   if (exiting) return;
   std::unique_lock lock(q.device.mutex);
-  if (q.finished == q.serial && !q.may_have_failed) return;
+  if (q.finished == q.serial && !q.may_have_failed && !q.may_have_printed) return;
   or_report([&] {
     if (const std::string failure = q.finish(lock); !failure.empty()) report(failure);
   });
@@ -240,6 +244,28 @@ inline std::string queue_state::describe(const failure_record& record) const {
   return "a kernel on '" + device.name + "' failed, and overwrote the record of why";
 }
 
+inline void queue_state::print_output() {
+  const std::uintptr_t start = output->addresses.begin;
+  print_header header{};
+  read(*output, start, &header, sizeof header);
+  wait_locked();
+  if (header.used == 0 && header.lost == 0) return;
+  std::vector<std::uint64_t> words(std::min(header.used, empty_output.capacity));
+  write(*output, start, &empty_output, sizeof header);
+  if (!words.empty()) read(*output, start + sizeof header, words.data(), words.size() * sizeof words[0]);
+  wait_locked();
+  const std::string text = print_reader(words).text([&](std::uint32_t id, std::size_t site) -> const std::string* {
+    for (const auto& [hash, kernel] : device.resources->kernels)
+      if (const auto& forms = kernel.description.forms; id - kernel.first_id < forms.size())
+        if (const auto& prints = forms[id - kernel.first_id].prints; site < prints.size()) return &prints[site];
+    return nullptr;
+  });
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  if (header.lost != 0)
+    report(std::to_string(header.lost) + " calls of printf found no room and were dropped; wait more often, or raise "
+                                         "FERRY_PRINTF_SIZE, which counts MiB");
+}
+
 inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
   const auto record = may_have_failed ? std::make_shared<failure_record>() : nullptr;
   std::optional<awaited_read> record_read;
@@ -254,6 +280,7 @@ inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
   device.check(status, "clFinish");
   finished = std::max(finished, target);
   if (record_read) record_read->deliver();
+  if (std::exchange(may_have_printed, false)) print_output();
   reap();
   if (record && record->failed != 0) return describe(*record);
   // The results may also be spoilt by work that this queue's work waited for.
@@ -265,7 +292,8 @@ inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
 
 inline void queue_state::note_transfer(direction way, allocation& memory, std::uintptr_t at, std::size_t size) {
   use(memory, {at, at + size}, way == direction::to_device);
-  if (&memory != failure.get()) (way == direction::to_device ? totals.bytes_to_device : totals.bytes_to_host) += size;
+  if (&memory != failure.get() && &memory != output.get())
+    (way == direction::to_device ? totals.bytes_to_device : totals.bytes_to_host) += size;
 }
 
 inline cl_int queue_state::enqueue_transfer(direction way, const allocation& memory, std::uintptr_t at, void* host,

@@ -43,6 +43,7 @@ FERRY_API queue::queue(ferry::device on) {
               detail::drain(*state);
               const std::lock_guard guard(state->device.mutex);
               state->failure.reset();
+              state->output.reset();
               state.reset();
             }};
 }

@@ -157,7 +157,7 @@ void ProgramWriter::writeBlock(BasicBlock *Block, Context Where) {
     if (!I.getType()->isVoidTy())
       Body << Code.value(&I) << " = ";
     Body << (isa<PHINode>(I) ? Code.value(&I) + "_next" : Code.expression(I))
-         << ";\n";
+         << (K.Notes.contains(&I) ? "; // " + K.Notes[&I] : ";") << "\n";
   }
   auto After = Joins.lookup(Block);
   if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()))

@@ -283,7 +283,8 @@ static std::string bodyOf(const CallInst &Call) {
 }
 
 std::string ferry::defineInOpenCLC(const CallInst &Call, StringRef Name) {
-  std::string Text = "static inline __attribute__((always_inline)) " +
+  // With `nodebug`, Oclgrind blames the line of the call.
+  std::string Text = "static inline __attribute__((always_inline, nodebug)) " +
                      openCLCType(Call.getType()) + " " + Name.str() + "(";
   ListSeparator Comma;
   for (const Use &Arg : Call.args())

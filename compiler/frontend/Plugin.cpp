@@ -7,6 +7,7 @@
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -37,8 +38,9 @@ void report(CompilerInstance &CI, Severity Level, const SourcePlace &Place,
   SourceLocation Loc;
   if (auto File = CI.getFileManager().getOptionalFileRef(Place.File);
       File && Place.Line)
-    Loc = CI.getSourceManager().translateFileLineCol(
-        *File, Place.Line, std::max(Place.Column, 1U));
+    Loc = CI.getSourceManager().translateLineCol(
+        CI.getSourceManager().getOrCreateFileID(*File, SrcMgr::C_User),
+        Place.Line, std::max(Place.Column, 1U));
   DiagnosticsEngine &Diags = CI.getDiagnostics();
   Diags.Report(Loc, Diags.getCustomDiagID(Level == Severity::Error
                                               ? DiagnosticsEngine::Error
@@ -71,6 +73,13 @@ class FerryAction : public PluginASTAction {
     S->Report = [&CI](Severity Level, const SourcePlace &Place,
                       StringRef Message) { report(CI, Level, Place, Message); };
 
+    // So that a dependency file names the imports.
+    if (PPCallbacks *Listeners = CI.getPreprocessor().getPPCallbacks())
+      for (const std::string &Path : S->Imports)
+        Listeners->HasInclude({}, Path, false,
+                              CI.getFileManager().getOptionalFileRef(Path),
+                              SrcMgr::C_User);
+
     CodeGenOptions &Options = CI.getCodeGenOpts();
     // Source lines for diagnostics, without debug sections in the object.
     if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
@@ -83,16 +92,22 @@ class FerryAction : public PluginASTAction {
   bool ParseArgs(const CompilerInstance &CI,
                  const std::vector<std::string> &Args) override {
     for (StringRef Arg : Args) {
-      StringRef Depth = Arg;
+      auto [Name, Value] = Arg.split('=');
       if (Arg == "dump") {
         S->Dump = true;
-      } else if (!Depth.consume_front("stack-depth=") ||
-                 Depth.getAsInteger(10, S->StackDepth) || !S->StackDepth) {
+      } else if (Arg == "export" || Arg == "export=only") {
+        S->Exports = true;
+        S->ExportsOnly |= !Value.empty();
+      } else if (Name == "import" && !Value.empty()) {
+        S->Imports.push_back(Value.str());
+      } else if (Name != "stack-depth" ||
+                 Value.getAsInteger(10, S->StackDepth) || !S->StackDepth) {
         DiagnosticsEngine &Diags = CI.getDiagnostics();
         Diags.Report(Diags.getCustomDiagID(
-            DiagnosticsEngine::Error,
-            "Ferry's plugin does not understand '%0'; it takes 'dump' and "
-            "'stack-depth=N', with N at least 1"))
+            DiagnosticsEngine::Error, "Ferry's plugin does not understand "
+                                      "'%0'; it takes 'dump', 'export', "
+                                      "'export=only', 'import=FILE' and "
+                                      "'stack-depth=N', with N at least 1"))
             << Arg;
         return false;
       }

@@ -55,7 +55,7 @@ private:
   FunctionTemplateDecl *RangeElement, *RangeExtent;
   llvm::DenseMap<const Type *, TypeId> Known;
   /// Targets are mapped after their holders, which they may contain.
-  SmallVector<std::pair<TypeId, QualType>> Targets;
+  SmallVector<std::pair<TypeId, QualType>> Targets, Pointees;
 };
 
 } // namespace
@@ -101,6 +101,21 @@ TypeId TypeMapper::map(QualType T) {
   if (T->isPointerType() && !T->isFunctionPointerType()) {
     Info.Is = TypeFacts::Kind::Pointer;
     Info.HasPointers = true;
+    if (QualType Target = T->getPointeeType();
+        !Target->isIncompleteType() && Target.isTriviallyCopyableType(Ctx))
+      Pointees.push_back({Id, Target});
+  } else if (T->isIntegralOrEnumerationType() && Info.Size <= 8) {
+    Info.Number = (T->isSignedIntegerOrEnumerationType()
+                       ? "bhiq"
+                       : "BHIQ")[llvm::Log2_64(Info.Size)];
+  } else if (T == Ctx.FloatTy || T == Ctx.DoubleTy) {
+    Info.Number = T == Ctx.FloatTy ? 'f' : 'd';
+  } else if (T->isAnyComplexType() || T->isVectorType()) {
+    Info.Is = TypeFacts::Kind::Array;
+    Info.Target =
+        map(T->isVectorType() ? T->castAs<VectorType>()->getElementType()
+                              : T->castAs<ComplexType>()->getElementType());
+    Info.HasArrays = T->isVectorType();
   } else if (const auto *Array = Ctx.getAsConstantArrayType(T)) {
     Info.Is = TypeFacts::Kind::Array;
     Info.Target = map(Array->getElementType());
@@ -195,8 +210,10 @@ void TypeMapper::mapEntry(FunctionDecl *Entry) {
 }
 
 void TypeMapper::mapGlobal(const VarDecl *Variable) {
-  if (!Variable->hasGlobalStorage() || !Variable->isUsed() ||
-      Variable->isTemplated() || Variable->isInvalidDecl())
+  bool MayBeUsed = Variable->isUsed() || ((S.Exports || !S.Imports.empty()) &&
+                                          Variable->hasExternalFormalLinkage());
+  if (!Variable->hasGlobalStorage() || !MayBeUsed || Variable->isTemplated() ||
+      Variable->isInvalidDecl())
     return;
   QualType T = Variable->getType();
   const Type *Element = T->getBaseElementTypeUnsafe();
@@ -229,7 +246,13 @@ void TypeMapper::mapGlobals(const DeclContext *In) {
 }
 
 void TypeMapper::finish() {
-  while (!Targets.empty()) {
+  while (!Targets.empty() || !Pointees.empty()) {
+    if (Targets.empty()) {
+      auto [Holder, Target] = Pointees.pop_back_val();
+      TypeId Mapped = map(Target);
+      Types[Holder].Pointee = Mapped;
+      continue;
+    }
     auto [Holder, Target] = Targets.pop_back_val();
     TypeId Mapped = map(Target);
     Types[Holder].Target = Mapped;

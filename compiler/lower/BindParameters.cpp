@@ -98,7 +98,8 @@ void ferry::bindParameters(Kernel &K) {
     Parameters.push_back({Kind, Index, Offset, Size, Spilled,
                           Kind == parameter_kind::value
                               ? K.ValueNames.lookup({Index, Offset})
-                              : ""});
+                              : "",
+                          K.ValueTypes.lookup({Index, Offset})});
     if (!Spilled)
       Types.push_back(is_scalar(Kind) ? Type::getIntNTy(Ctx, Size * 8)
                                       : Calls[0]->getType());

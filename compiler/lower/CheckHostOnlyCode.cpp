@@ -1,4 +1,5 @@
 #include "lower/Passes.h"
+#include "outline/Import.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -46,10 +47,15 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
     return "a static variable that is initialised at run time cannot be "
            "declared in a kernel";
   std::string Text = "'" + readableName(Name) + "' cannot run on a device";
-  const Function *Host = K.Source.Host.getFunction(Name);
+  const GlobalValue *Host = findGlobal(K, Name);
   if (Host && !Host->isDeclaration())
     return Text + ": it takes a variable number of arguments";
-  return Text + ": its definition is not visible in this file";
+  // The C and C++ libraries cannot be imported.
+  if (!Name.starts_with("_Z") || StringRef(Text).starts_with("'std::"))
+    return Text + ": its definition is not visible in this file";
+  return Text + ": its definition is not visible in this file; share it with "
+                "CMake's ferry_share_functions(), or with "
+                "-fplugin-arg-ferry-export and -fplugin-arg-ferry-import";
 }
 
 static std::string describe(const Kernel &K, const Instruction &I) {

@@ -3,7 +3,9 @@
 
 #include "lower/Passes.h"
 #include "outline/Import.h"
+#include "outline/SharedCode.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -60,22 +62,6 @@ void addVirtualTargets(Kernel &K, GlobalVariable &Table, int64_t Slot,
   }
 }
 
-/// Whether the program takes F's address for anything but a vtable or a launch.
-bool isAddressTaken(const Constant &F) {
-  return any_of(F.uses(), [](const Use &U) {
-    if (const auto *Call = dyn_cast<CallBase>(U.getUser()))
-      return !Call->isCallee(&U) &&
-             calleeName(Call) != "ferry_describe_kernel" &&
-             !calleeName(Call).starts_with("__cxa_");
-    if (const auto *G = dyn_cast<GlobalValue>(U.getUser()))
-      return isa<GlobalVariable>(G) && !G->getName().starts_with("_ZTV") &&
-             !G->getName().starts_with("llvm.") &&
-             !G->getName().starts_with("ferry.");
-    const auto *Holder = dyn_cast<Constant>(U.getUser());
-    return !Holder || isAddressTaken(*Holder);
-  });
-}
-
 class Expander {
 public:
   explicit Expander(Kernel &K) : K(K) {}
@@ -114,15 +100,18 @@ bool Expander::runsOnDevice(Function &F) {
 SmallVector<Target> Expander::findTargets(CallInst &Call) {
   FunctionType *Ty = Call.getFunctionType();
   SmallVector<Target> Targets;
-  if (auto [Table, Slot] = virtualSlot(Call); Table) {
-    for (GlobalVariable &G : K.Source.Host.globals())
-      if (isVTable(G))
-        addVirtualTargets(K, G, Slot, Ty, Targets);
-  } else {
-    for (Function &F : K.Source.Host)
-      if (F.getFunctionType() == Ty && isAddressTaken(F))
-        Targets.push_back({&F, &F});
-  }
+  StringSet<> Seen;
+  for (Module *M : visibleModules(K))
+    if (auto [Table, Slot] = virtualSlot(Call); Table) {
+      for (GlobalVariable &G : M->globals())
+        if (isVTable(G) && Seen.insert(G.getName()).second)
+          addVirtualTargets(K, G, Slot, Ty, Targets);
+    } else {
+      for (Function &F : *M)
+        if (F.getFunctionType() == Ty && isAddressTaken(F) &&
+            Seen.insert(F.getName()).second)
+          Targets.push_back({&F, &F});
+    }
   for (Target &T : Targets)
     T = {importConstant(K, T.Key), cast<Function>(importConstant(K, T.Callee))};
 

@@ -12,6 +12,8 @@ using namespace ferry;
 static void splitAccess(Instruction &I) {
   Type *Ty = getLoadStoreType(&I);
   uint64_t Size = I.getDataLayout().getTypeStoreSize(Ty);
+  // A device's copy of host memory keeps no more alignment than this.
+  setLoadStoreAlignment(&I, std::min(getLoadStoreAlignment(&I), Align(16)));
   uint64_t Step = std::min(getLoadStoreAlignment(&I).value(), Size);
   if (Step == Size && !Ty->isIntegerTy(1))
     return;

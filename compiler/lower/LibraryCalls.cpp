@@ -44,6 +44,9 @@ static Value *replaceMath(IRBuilderBase &B, CallInst &Call, StringRef Name) {
     return nullptr;
   SmallVector<Value *, 3> Args(Call.args());
   Type *Ty = Args[0]->getType();
+  // See foldLongDouble().
+  if (Name == "logl")
+    return B.CreateUnaryIntrinsic(Intrinsic::log, Args[0]);
   // "erf" and "modf" end in an f of their own.
   if (Ty->isFloatTy() ? !Name.consume_back("f") : !Ty->isDoubleTy())
     return nullptr;
@@ -125,6 +128,27 @@ static Value *replacePairedMath(IRBuilderBase &B, CallInst &Call) {
   return B.CreateInsertValue(Pair, B.CreateLoad(SecondTy, Second), 1);
 }
 
+/// The standard's stable algorithms ask for a buffer, and work in place if they
+/// get none.
+static Value *replaceTemporaryBuffer(CallInst &Call, StringRef Name) {
+  StringRef Caller = Call.getFunction()->getName();
+  if (!(Caller.starts_with("_ZSt") || Caller.starts_with("_ZNSt")) ||
+      !Caller.contains_insensitive("temporary_buffer") ||
+      !(Name.starts_with("_Zdl") ||
+        (Name.starts_with("_Znw") && Name.ends_with("nothrow_t"))))
+    return nullptr;
+  return ConstantPointerNull::get(PointerType::getUnqual(Call.getContext()));
+}
+
+static Value *replacePrint(IRBuilderBase &B, CallInst &Call, StringRef Name) {
+  if (Name != "printf" && Name != "__printf_chk")
+    return nullptr;
+  return B.CreateCall(
+      Call.getModule()->getOrInsertFunction(
+          PrintName, FunctionType::get(B.getInt32Ty(), true)),
+      SmallVector<Value *>(drop_begin(Call.args(), Name != "printf")));
+}
+
 void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
   for (CallInst *Call : collect<CallInst>(F)) {
     StringRef Name = calleeName(Call);
@@ -135,10 +159,14 @@ void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
       replaceAndErase(Call, Result);
       continue;
     }
+    if (Value *Null = replaceTemporaryBuffer(*Call, Name)) {
+      replaceAndErase(Call, Null);
+      continue;
+    }
     if (Name.empty() || isa<IntrinsicInst>(Call) || Name.starts_with("ferry"))
       continue;
     // The user's own function of the same name is not the library's.
-    const Function *Original = K.Source.Host.getFunction(Name);
+    const GlobalValue *Original = findGlobal(K, Name);
     if (Name.starts_with("_Z") ||
         (Original && !Original->isDeclarationForLinker()))
       continue;
@@ -154,5 +182,7 @@ void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
       replaceAndErase(Call, Result);
     else if (Value *To = replaceMemory(B, *Call, Name))
       replaceAndErase(Call, To);
+    else if (Value *Count = replacePrint(B, *Call, Name))
+      replaceAndErase(Call, Count);
   }
 }

@@ -21,6 +21,11 @@ void recogniseFailures(Kernel &K, llvm::Function &F);
 /// Turns calls into the C library into intrinsics, built-in functions or calls
 /// of the support library.
 void replaceLibraryCalls(Kernel &K, llvm::Function &F);
+/// It leaves this for `printf`.
+inline constexpr llvm::StringLiteral PrintName = "ferry.printf";
+
+/// Turns the host's vector instructions into operations on each lane.
+void expandHostVectors(llvm::Function &F);
 
 //===- From many functions to one -----------------------------------------===//
 
@@ -58,6 +63,12 @@ void checkParallelMistakes(Kernel &K);
 void checkHostOnlyCode(Kernel &K);
 
 //===- Towards the portable IR --------------------------------------------===//
+
+/// Makes each `printf` record its arguments for the host.
+void lowerPrints(Kernel &K);
+
+/// Helps the optimiser to remove constant `long double` arithmetic.
+void foldLongDouble(Kernel &K);
 
 /// Folds or expands the primitives that no emitter needs to know.
 void lowerPrimitives(Kernel &K);
@@ -111,6 +122,9 @@ void addKnobs(Kernel &K);
 
 /// Gives the entry point an argument for each parameter that it uses.
 void bindParameters(Kernel &K);
+
+/// Fills K.Notes with each access's line, and whether atomics may order it.
+void noteSources(Kernel &K);
 
 /// Defines the portable IR, and reports whatever lies outside it.
 void verifyPortableIR(Kernel &K);

@@ -15,6 +15,8 @@ static constexpr NamedPass Passes[] = {
     {"share-group-variables", shareGroupVariables},
     // On code that still has the shape that the user gave it.
     {"check-parallel-mistakes", checkParallelMistakes},
+    {"lower-prints", lowerPrints},
+    {"fold-long-double", foldLongDouble},
     {"lower-primitives", lowerPrimitives},
     // Unrolls loops over small arrays, and removes code that never runs, so
     // that neither counts against the kernel below.
@@ -43,6 +45,7 @@ static constexpr NamedPass Passes[] = {
     {"legalise-control-flow", legaliseControlFlow},
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
+    {"note-sources", noteSources},
     {"verify", verifyPortableIR},
     {"emit-opencl-c", emitOpenCLC},
     {"emit-spirv", emitSPIRV},

@@ -1,5 +1,6 @@
 #include "lower/Passes.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -24,6 +25,24 @@ static bool isInstrumentation(const CallBase &Call) {
            Name.starts_with("__sanitizer_") ||
            Name.starts_with("__cyg_profile");
   }
+}
+
+/// Assembly without instructions is a comment, or hides a value from the host's
+/// optimiser. Returns whether Call was such a one.
+static bool dropEmptyAssembly(CallInst &Call) {
+  auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  if (!Assembly)
+    return false;
+  StringRef Text = StringRef(Assembly->getAsmString()).trim();
+  if (!Text.empty() && (!Text.starts_with("#") || Text.contains('\n')))
+    return false;
+  // A result must be the one value that went in.
+  if (!Call.getType()->isVoidTy() &&
+      (Call.arg_size() != 1 ||
+       Call.getArgOperand(0)->getType() != Call.getType()))
+    return false;
+  replaceAndErase(&Call, Call.use_empty() ? nullptr : Call.getArgOperand(0));
+  return true;
 }
 
 static bool catchesExceptions(const InvokeInst &Invoke) {
@@ -104,6 +123,8 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
         Branch->setCondition(ConstantInt::getTrue(K.context()));
       continue;
     }
+    if (dropEmptyAssembly(*Call))
+      continue;
     auto P = primitiveOf(Call);
     if (isInstrumentation(*Call)) {
       replaceAndErase(Call, Call->use_empty()

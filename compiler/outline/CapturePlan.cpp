@@ -1,6 +1,7 @@
 #include "outline/CapturePlan.h"
 
 #include "outline/Import.h"
+#include "outline/SharedCode.h"
 #include "support/Accesses.h"
 #include "support/Optimise.h"
 #include "support/Origins.h"
@@ -89,6 +90,8 @@ unsigned Planner::add(rt::capture Capture, Node Facts) {
   Capture.alignment =
       std::max<uint32_t>(Capture.alignment, Types[Facts.Type].Alignment);
   Capture.size = Facts.Size;
+  if (Capture.element.empty() && !Captures.empty())
+    Capture.element = Types.describeNumbers(Facts.Type);
   Captures.push_back(std::move(Capture));
   Nodes.push_back(std::move(Facts));
   return Captures.size() - 1;
@@ -99,12 +102,20 @@ void Planner::captureGlobal(GlobalVariable &G) {
   if (!Host || Globals.contains(&G))
     return;
   rt::capture Capture;
-  Capture.name = demangle(G.getName());
+  StringRef Name = G.getName().split(SharedSuffix).first;
+  Capture.name = demangle(Name);
   Capture.symbol = K.Source.symbolIndex(Host);
   Type *Ty = G.getValueType();
   auto Size = int64_t(Ty->isSized() ? K.layout().getTypeAllocSize(Ty) : 0);
+  while (Ty->isArrayTy())
+    Ty = Ty->getArrayElementType();
+  if (Ty->isFloatTy() || Ty->isDoubleTy())
+    Capture.element = Ty->isFloatTy() ? "f" : "d";
+  else if (unsigned Bits = Ty->getScalarSizeInBits();
+           Ty->isIntegerTy() && is_contained({8, 16, 32, 64}, Bits))
+    Capture.element = "bhiq"[Log2_32(Bits / 8)];
   unsigned Index =
-      add(Capture, {Types.Globals.lookup(G.getName()), Size, G.isConstant()});
+      add(Capture, {Types.Globals.lookup(Name), Size, G.isConstant()});
   Globals[&G] = Index;
   G.replaceUsesWithIf(addressOf(Index),
                       [](Use &U) { return isa<Instruction>(U.getUser()); });
@@ -160,7 +171,9 @@ std::optional<unsigned> Planner::childAt(unsigned Parent, int64_t Offset) {
       }) >= MaxMemoryCaptures)
     return {};
   Node Facts;
-  if (Child.kind != capture_kind::pointer)
+  if (Child.kind == capture_kind::pointer)
+    Child.element = Types.describeNumbers(Holder->Pointee);
+  else
     Facts = {Holder->Target, int64_t(Types[Holder->Target].Size),
              Holder->TargetIsConst};
   return Children[{Parent, Offset}] = add(Child, Facts);
@@ -254,6 +267,10 @@ void Planner::promoteValues() {
       TypePlace Place = Types.locate(N.Type, Offset, Captures[Index].name);
       if (!Place.Range)
         K.ValueNames[{Index, Offset}] = Place.Name;
+      if (const TypeFacts &Leaf = Types[Place.Leaf]; int64_t(Leaf.Size) == Size)
+        K.ValueTypes[{Index, Offset}] = Leaf.Number;
+      else if (!N.Type && Captures[Index].element.size() == 1)
+        K.ValueTypes[{Index, Offset}] = Captures[Index].element[0];
       if (Place.IsSpecialised)
         K.MarkedValues.insert({Index, Offset});
       IRBuilder<> B(&*startOf(F));

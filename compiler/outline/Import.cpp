@@ -1,6 +1,7 @@
 #include "outline/Import.h"
 
 #include "lower/Passes.h"
+#include "outline/SharedCode.h"
 #include "support/Optimise.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -33,8 +34,43 @@ bool ferry::supportLibraryDefines(Kernel &K, StringRef Name) {
   return supportLibrary(K).getFunction((SupportPrefix + Name).str());
 }
 
+GlobalValue *ferry::findGlobal(const Kernel &K, StringRef Name) {
+  GlobalValue *Own = K.Source.Host.getNamedValue(Name);
+  GlobalValue *Other = K.Source.Imports && (!Own || Own->isDeclaration())
+                           ? K.Source.Imports->definitionOf(Name)
+                           : nullptr;
+  return Other ? Other : Own;
+}
+
+SmallVector<Module *> ferry::visibleModules(const Kernel &K) {
+  SmallVector<Module *> All{&K.Source.Host};
+  if (K.Source.Imports)
+    for (const auto &M : K.Source.Imports->modules())
+      All.push_back(M.get());
+  return All;
+}
+
 GlobalValue *ferry::hostGlobal(const Kernel &K, const GlobalValue &G) {
-  return K.Source.Host.getNamedValue(G.getName());
+  Module &Host = K.Source.Host;
+  for (Module *M : visibleModules(K)) {
+    GlobalValue *Found = M->getNamedValue(G.getName());
+    if (!Found)
+      continue;
+    if (M == &Host)
+      return Found;
+    if (auto *Ty = dyn_cast<FunctionType>(Found->getValueType()))
+      return Function::Create(Ty, Function::ExternalLinkage, G.getName(), Host);
+    return cast<GlobalValue>(
+        Host.getOrInsertGlobal(G.getName(), Found->getValueType()));
+  }
+  return nullptr;
+}
+
+/// Call it for each definition that is copied into the kernel.
+static void dependOn(Kernel &K, GlobalValue &Definition) {
+  if (Module *Home = Definition.getParent();
+      Home != &K.Source.Host && Home != K.Source.SupportLibrary.get())
+    K.Source.symbolIndex(hostGlobal(K, *ImportedCode::versionOf(*Home)));
 }
 
 namespace {
@@ -81,6 +117,11 @@ Value *Importer::materialize(Value *V) {
     return F;
   }
   auto *Original = cast<GlobalVariable>(G);
+  if (Original->isDeclaration())
+    if (auto *Found =
+            dyn_cast_or_null<GlobalVariable>(findGlobal(K, G->getName())))
+      G = Original = Found;
+  dependOn(K, *Original);
   auto *Variable =
       new GlobalVariable(*K.M, G->getValueType(), Original->isConstant(),
                          GlobalValue::ExternalLinkage, nullptr, G->getName(),
@@ -119,6 +160,7 @@ void Importer::importBody(Function &From, Function &To) {
 
   stripHostResidue(K, To);
   recogniseFailures(K, To);
+  expandHostVectors(To);
   replaceLibraryCalls(K, To);
 }
 
@@ -129,9 +171,11 @@ Constant *ferry::importConstant(Kernel &K, Constant *HostValue) {
 static Function *findDefinition(Kernel &K, const Function &F) {
   if (F.isIntrinsic() || primitiveNamed(F.getName()))
     return nullptr;
-  Module &Home = F.getName().starts_with(SupportPrefix) ? supportLibrary(K)
-                                                        : K.Source.Host;
-  Function *Definition = Home.getFunction(F.getName());
+  GlobalValue *Found = F.getName().starts_with(SupportPrefix)
+                           ? supportLibrary(K).getFunction(F.getName())
+                           : findGlobal(K, F.getName());
+  auto *Definition =
+      Found ? dyn_cast<Function>(Found->getAliaseeObject()) : nullptr;
   if (!Definition || Definition->isDeclaration() ||
       Definition->getFunctionType() != F.getFunctionType())
     return nullptr;
@@ -139,6 +183,7 @@ static Function *findDefinition(Kernel &K, const Function &F) {
   if (Definition->isVarArg() &&
       any_of(instructions(*Definition), IsaPred<VAStartInst>))
     return nullptr;
+  dependOn(K, *Definition);
   return Definition;
 }
 

@@ -20,6 +20,13 @@ llvm::Constant *importConstant(Kernel &K, llvm::Constant *HostValue);
 /// The host's global that G stands for; null if the host has none.
 llvm::GlobalValue *hostGlobal(const Kernel &K, const llvm::GlobalValue &G);
 
+/// The definition in the host's module or in an imported one; else the host's
+/// declaration, if it has one.
+llvm::GlobalValue *findGlobal(const Kernel &K, llvm::StringRef Name);
+
+/// The host's module and the imported ones.
+llvm::SmallVector<llvm::Module *> visibleModules(const Kernel &K);
+
 /// The support library (stdlib/support) defines a C library function as this
 /// prefix and its name.
 inline constexpr llvm::StringLiteral SupportPrefix = "ferry_support_";

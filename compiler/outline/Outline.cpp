@@ -2,6 +2,7 @@
 
 #include "emit/Emit.h"
 #include "lower/Pipeline.h"
+#include "outline/SharedCode.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -84,13 +85,19 @@ public:
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Annotations Found;
+    if (M.getFunction("ferry_describe_kernel"))
+      Found = takeAnnotations(M);
+    if (S->Exports)
+      exportCode(M, S->ExportsOnly);
     Function *Describe = M.getFunction("ferry_describe_kernel");
     if (!Describe)
-      return PreservedAnalyses::all();
-    Annotations Found = takeAnnotations(M);
+      return PreservedAnalyses::none();
+    ImportedCode Imports(*S, M.getContext());
     for (auto Users = to_vector(Describe->users()); User *U : reverse(Users)) {
       auto *Call = cast<CallBase>(U);
-      KernelSource Source{*S, M, cast<Function>(Call->getArgOperand(0))};
+      KernelSource Source{*S, M, cast<Function>(Call->getArgOperand(0)),
+                          &Imports};
       Source.Kind = rt::launch_kind(
           cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
       Source.Dimensions =

@@ -18,11 +18,14 @@ namespace ferry {
 /// OpenCL's address spaces, numbered as in SPIR.
 enum Space : uint8_t { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace };
 
+class ImportedCode;
+
 /// What all forms of a kernel share.
 struct KernelSource {
   const Session &S;
   llvm::Module &Host;
   llvm::Function *HostEntry = nullptr;
+  const ImportedCode *Imports = nullptr;
   rt::launch_kind Kind = rt::launch_kind::flat;
   uint8_t Dimensions = 1;
   TypeId ClosureType = 0;
@@ -62,8 +65,11 @@ public:
   rt::form Form;
   /// The source's name for each captured value, by capture and offset.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
+  llvm::DenseMap<std::pair<int32_t, int64_t>, char> ValueTypes;
   /// Those that are a `ferry::specialised`.
   llvm::DenseSet<std::pair<int32_t, int64_t>> MarkedValues;
+  /// A comment for each access in the OpenCL C; see noteSources().
+  llvm::DenseMap<const llvm::Instruction *, std::string> Notes;
   /// False once `Form.distinct` has made a difference to the code.
   bool ServesAliasedLaunches = true;
   /// It does so little between its accesses that memory sets its speed.

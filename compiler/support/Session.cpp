@@ -29,8 +29,13 @@ bool Session::isLibrary(StringRef File) const {
 }
 
 const DILocation *Session::userFrame(const DILocation *Loc) const {
-  while (Loc && (!Loc->getLine() || isLibrary(SourcePlace::of(Loc).File)))
-    Loc = Loc->getInlinedAt();
+  for (; Loc; Loc = Loc->getInlinedAt()) {
+    auto [It, IsNew] = KnownFiles.try_emplace(Loc->getFile());
+    if (IsNew)
+      It->second = isLibrary(SourcePlace::of(Loc).File);
+    if (Loc->getLine() && !It->second)
+      break;
+  }
   return Loc;
 }
 

@@ -5,9 +5,12 @@
 
 #include "support/TypeMap.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <functional>
 
 namespace llvm {
+class DIFile;
 class DILocation;
 } // namespace llvm
 
@@ -31,10 +34,16 @@ struct Session {
   unsigned StackDepth = 64;
   /// Print the IR after each pass.
   bool Dump = false;
+  /// See outline/SharedCode.h.
+  bool Exports = false, ExportsOnly = false;
+  std::vector<std::string> Imports;
 
   bool isLibrary(llvm::StringRef File) const;
   /// The innermost of Loc's inlined frames that is the user's own, or null.
   const llvm::DILocation *userFrame(const llvm::DILocation *Loc) const;
+
+private:
+  mutable llvm::DenseMap<const llvm::DIFile *, bool> KnownFiles;
 };
 
 /// "file:line", with the file named as the command line named it.

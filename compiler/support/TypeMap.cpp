@@ -38,3 +38,61 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
     Id = Found->Type;
   }
 }
+
+namespace {
+/// Lists a type's numbers in order, with equal neighbours as one run.
+struct NumberList {
+  static constexpr size_t MostRuns = 1024;
+
+  void add(char Letter, uint64_t Count, uint64_t Size) {
+    if (Runs.empty() || Runs.back().first != Letter)
+      Runs.emplace_back(Letter, 0);
+    Runs.back().second += Count;
+    End += Count * Size;
+  }
+  void skipTo(uint64_t Offset) {
+    if (Offset > End)
+      add('x', Offset - End, 1);
+  }
+  void visit(const TypeMap &Types, TypeId Id, uint64_t Offset) {
+    const TypeFacts &T = Types[Id], &Element = Types[T.Target];
+    bool IsArray = T.Is == TypeFacts::Kind::Array && Element.Size;
+    if (T.Number || (IsArray && Element.Number)) {
+      skipTo(Offset);
+      const TypeFacts &Leaf = IsArray ? Element : T;
+      return add(Leaf.Number, T.Size / Leaf.Size, Leaf.Size);
+    }
+    for (uint64_t At = 0; IsArray && At < T.Size && Runs.size() < MostRuns;
+         At += Element.Size)
+      visit(Types, T.Target, Offset + At);
+    for (const TypeFacts::Field &F : T.Fields)
+      if (Offset + F.Offset >= End)
+        visit(Types, F.Type, Offset + F.Offset);
+  }
+
+  std::vector<std::pair<char, uint64_t>> Runs;
+  uint64_t End = 0;
+};
+} // namespace
+
+std::string TypeMap::describeNumbers(TypeId Id) const {
+  // An array, bare or in a wrapper, repeats its element.
+  for (TypeId Inner = Id;;) {
+    const TypeFacts &T = Types[Inner];
+    if (T.Is == TypeFacts::Kind::Array && T.Size > 64)
+      Id = Inner = T.Target;
+    else if (T.Fields.size() == 1 && Types[T.Fields[0].Type].Size == T.Size)
+      Inner = T.Fields[0].Type;
+    else
+      break;
+  }
+  NumberList List;
+  List.visit(*this, Id, 0);
+  if (List.Runs.empty())
+    return {};
+  List.skipTo(Types[Id].Size);
+  std::string Text;
+  for (auto [Letter, Count] : List.Runs)
+    Text += (Count == 1 ? "" : std::to_string(Count)) + Letter;
+  return Text;
+}

@@ -35,6 +35,10 @@ struct TypeFacts {
   /// An array's or a range's element, or a reference's target.
   TypeId Target = 0;
   bool TargetIsConst = false;
+  /// Only for traces: a raw pointer's target, and a number's letter as in
+  /// `capture::element`.
+  TypeId Pointee = 0;
+  char Number = 0;
   bool IsRange = false, IsLocal = false, IsSpecialised = false;
   /// Nothing else can refer to its members: a lambda, or Ferry's own wrapper.
   bool IsPrivate = false;
@@ -59,6 +63,8 @@ struct TypeMap {
 
   /// Describes the place at Offset in an object called Name.
   TypePlace locate(TypeId Id, int64_t Offset, std::string Name = {}) const;
+  /// See `capture::element`.
+  std::string describeNumbers(TypeId Id) const;
 };
 
 } // namespace ferry

@@ -7,13 +7,25 @@
 
 namespace ferry {
 
-/// Tells Ferry where a container's elements are. Every contiguous sized range works as it is. For another type,
-/// specialise this with the same two functions.
+namespace detail {
+/// One of Eigen's types that own their elements.
+template <class R>
+concept dense_matrix =
+    std::is_same_v<R, typename R::PlainObject> && requires(R& matrix) { matrix.data() + matrix.size(); };
+} // namespace detail
+
+/// Tells Ferry where a container's elements are. Every contiguous sized range works as it is, and so do Eigen's
+/// matrices and arrays. For another type, specialise this with the same two functions.
 template <class R> struct range_traits {
   static auto* data(R& range)
     requires std::ranges::contiguous_range<R> && std::ranges::sized_range<R>
   {
     return std::ranges::data(range);
+  }
+  static auto* data(R& matrix)
+    requires(detail::dense_matrix<R> && !std::ranges::contiguous_range<R>)
+  {
+    return matrix.data();
   }
   static std::size_t size(R& range) { return static_cast<std::size_t>(std::ranges::size(range)); }
 };

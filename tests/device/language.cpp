@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <bitset>
-#include <charconv>
 #include <cmath>
 #include <complex>
 #include <cstring>
-#include <variant>
 
 namespace {
 
@@ -192,26 +190,6 @@ TEST_CASE("constant tables of any size, and pointers into several kinds of memor
     for (const u32 *p = x % 3 == 0 ? own : x % 3 == 1 ? small.data() : host.data(), *end = p + x % 5; p != end; ++p)
       sum += *p;
     return sum;
-  });
-}
-
-TEST_CASE("the standard library") {
-  require_host_answers([](u64 x) {
-    std::array<int, 20> values{};
-    std::minstd_rand random(static_cast<u32>(x));
-    std::ranges::generate(values, [&] { return std::uniform_int_distribution(0, 99)(random); });
-    std::sort(values.begin(), values.end());
-    return values[x % 20] + (std::ranges::lower_bound(values, 50) - values.begin());
-  });
-  require_host_answers([](u64 x) {
-    char text[24];
-    const std::string_view digits(text, std::to_chars(text, text + 24, x).ptr);
-    u32 parsed = 0;
-    std::from_chars(digits.data(), digits.data() + std::min<size_t>(digits.size(), 5), parsed);
-    const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(x % 30000))};
-    const auto either = x & 1 ? std::variant<int, char>(7) : std::variant<int, char>('a');
-    return parsed + digits.find("12") + unsigned(date.month()) +
-           std::visit([](auto v) { return v + sizeof v; }, either);
   });
 }
 

@@ -2,7 +2,14 @@
 // clang-format off
 #include <ferry/ferry.hpp>
 
+#include <cstdarg>
 #include <cstdio>
+#if defined(TRUNCATING_INIT)
+#include <ferry/algorithm.hpp>
+#endif
+#if defined(STREAM)
+#include <iostream>
+#endif
 
 using std::size_t;
 
@@ -83,6 +90,68 @@ void launch([[maybe_unused]] std::vector<float>& v) {
 #ifdef GROUP_SUM
   // GROUP_SUM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items update this variable at once{{.*}}'reduce'
   ferry::parallel_groups(1, [&](auto g) { float sum = 0; g.parallel_for(9, [&](size_t i) { sum += v[i]; }); v[0] = sum; });
+#endif
+#ifdef STREAM
+  // STREAM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'std::{{.*}}' cannot run on a device
+  ferry::parallel_for(v.size(), [&](size_t i) { std::cout << v[i]; });
+#endif
+#ifdef PRINT_FORMAT
+  const std::string format = "%f";
+  // PRINT_FORMAT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the format of 'printf' must be a constant
+  ferry::parallel_for(1, [&](size_t) { std::printf(format.c_str(), v[0]); });
+#endif
+#ifdef PRINT_RESULT
+  // PRINT_RESULT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the result of 'printf' is not known
+  ferry::parallel_for(1, [&](size_t) { v[0] = std::printf("text"); });
+#endif
+#ifdef PRINT_CONVERSION
+  // PRINT_CONVERSION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'printf' cannot do '%n'
+  ferry::parallel_for(1, [](size_t) { int n; std::printf("%n", &n); });
+#endif
+#ifdef PRINT_ARGUMENT
+  // PRINT_ARGUMENT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'printf' has no argument that suits '%s'
+  ferry::parallel_for(1, [](size_t i) { std::printf("%s", i); });
+#endif
+#ifdef VARIADIC
+  struct list { static int first(int n, ...) { va_list all; va_start(all, n); n = va_arg(all, int); va_end(all); return n; } };
+  // VARIADIC: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} takes a variable number of arguments
+  ferry::parallel_for(1, [&](size_t) { v[0] = list::first(1, 2); });
+#endif
+#ifdef LATE_STATIC
+  // LATE_STATIC: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a static variable that is initialised at run time
+  ferry::parallel_for(1, [&](size_t i) { static const size_t first = i; v[0] = first; });
+#endif
+#ifdef UNKNOWN_TARGET
+  extern short (*hook)(char, double);
+  // UNKNOWN_TARGET: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: no function that this call could reach is visible
+  ferry::parallel_for(1, [&](size_t) { v[0] = hook(1, 2); });
+#endif
+#ifdef HOST_INSTRUCTION
+  // HOST_INSTRUCTION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the host's instruction 'llvm.x86.rdtsc'
+  ferry::parallel_for(1, [&](size_t) { v[0] = __builtin_ia32_rdtsc(); });
+#endif
+#ifdef COMPUTED_GOTO
+  // COMPUTED_GOTO: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a computed 'goto'
+  ferry::parallel_for(9, [&](size_t i) { void* to[] = {&&one, &&two}; goto* to[i % 2]; one: v[i] = 1; two: v[i] += 2; });
+#endif
+#ifdef WIDE_ATOMIC
+  std::vector<__int128> wide(1);
+  // WIDE_ATOMIC: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: an atomic of more than 64 bits
+  ferry::parallel_for(9, [&](size_t) { __atomic_fetch_add(&wide[0], 1, __ATOMIC_RELAXED); });
+#endif
+#ifdef MISPLACED_PER_ITEM
+  // MISPLACED_PER_ITEM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'group' and 'per_item' work only inside
+  ferry::parallel_for(9, [&](size_t i) { ferry::per_item<float, 9> own; v[i] = own(i); });
+#endif
+#ifdef RECURSIVE_GROUP
+  // RECURSIVE_GROUP: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a group's parallel loop cannot be inside a recursion
+  const auto halve = [&](auto& self, ferry::group<1> g, size_t n) -> void { g.parallel_for(n, [&](size_t i) { v[i] /= 2; }); if (n != 0) self(self, g, n / 2); };
+  ferry::parallel_groups(1, [&](auto g) { halve(halve, g, v.size()); });
+#endif
+#ifdef TRUNCATING_INIT
+  // TRUNCATING_INIT: error: {{.*}}the type of 'init' would truncate
+  // TRUNCATING_INIT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: note:
+  v[0] = ferry::reduce(v, 0);
 #endif
 #ifdef NO_PLUGIN
   // NO_PLUGIN: error: {{.*}}plugin did not run{{.*}}-fplugin=

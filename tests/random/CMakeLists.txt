@@ -10,3 +10,11 @@ target_link_libraries(test-random-groups PRIVATE test-main)
 # Random expressions such as `2u ^ 7u` draw warnings.
 target_compile_options(test-random-groups PRIVATE -w)
 ferry_test_on_drivers(random-groups $<TARGET_FILE:test-random-groups>)
+
+# A quick set; scripts/campaign runs many more.
+add_executable(generate-kernels generate_kernels.cpp)
+add_custom_command(OUTPUT kernels.cpp COMMAND generate-kernels 1 12 > kernels.cpp DEPENDS generate-kernels VERBATIM)
+ferry_add_program(test-random-kernels "${CMAKE_CURRENT_BINARY_DIR}/kernels.cpp")
+target_include_directories(test-random-kernels PRIVATE .)
+target_compile_options(test-random-kernels PRIVATE -w)
+ferry_test_on_drivers(random-kernels $<TARGET_FILE:test-random-kernels>)

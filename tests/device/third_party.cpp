@@ -1,0 +1,62 @@
+// Eigen and GLM as Debian ships them, with no configuration macros.
+#include "test.hpp"
+
+#include <eigen3/Eigen/Dense>
+#include <glm/glm.hpp>
+#include <glm/gtc/matrix_transform.hpp>
+#include <glm/gtc/quaternion.hpp>
+
+namespace {
+
+template <class In, class F, class Near> void require_near(const std::vector<In>& in, F f, Near is_near) {
+  std::vector<decltype(f(in[0]))> out(in.size());
+  ferry::parallel_for(in.size(), [&](size_t i) { out[i] = f(in[i]); });
+  for (size_t i = 0; i < in.size(); ++i) REQUIRE(is_near(out[i], f(in[i])));
+}
+
+constexpr auto is_approx = [](const auto& a, const auto& b) { return a.isApprox(b, 1e-4F); };
+
+} // namespace
+
+TEST_CASE("Eigen's fixed sizes") {
+  std::vector<Eigen::Matrix4f> in(5);
+  for (Eigen::Matrix4f& m : in) m = Eigen::Matrix4f::Random() + 3 * Eigen::Matrix4f::Identity();
+  require_near(
+      in,
+      [](const Eigen::Matrix4f& m) -> Eigen::Vector4f {
+        const Eigen::Array4f a = m.col(1).array();
+        const Eigen::Array4f lanes = a.exp() + a.abs().sqrt() + a.sin() + (a.abs() + 1).log() + a.tanh() + a.floor() +
+                                     a.round() + a.max(0.1F) + (a * 9).cast<int>().abs().cast<float>() +
+                                     (a.abs() + 1).rsqrt();
+        return (m * m.transpose()).inverse() * m.col(0).normalized() * m.determinant() + lanes.matrix() * m.maxCoeff();
+      },
+      is_approx);
+  require_near(
+      in,
+      [](const Eigen::Matrix4f& m) -> Eigen::Vector3d {
+        const Eigen::Matrix3d a = m.topLeftCorner<3, 3>().cast<double>();
+        const Eigen::Quaterniond turn(Eigen::AngleAxisd(a(0, 1), a.col(0).normalized()));
+        return (turn * turn) * a.col(1).cross(a.col(2)) + (a * a.transpose()).llt().solve(a.col(0));
+      },
+      is_approx);
+}
+
+TEST_CASE("Eigen's dynamic matrices are ranges") {
+  const Eigen::MatrixXf a = Eigen::MatrixXf::Random(7, 9);
+  const Eigen::VectorXf x = Eigen::VectorXf::Random(9);
+  Eigen::VectorXf y(7);
+  ferry::parallel_for(a.rows(), [&](size_t i) { y(i) = a.row(i).dot(x); });
+  REQUIRE(is_approx(y, a * x));
+}
+
+TEST_CASE("GLM") {
+  require_near(
+      std::vector<glm::vec3>{{1, 2, 3}, {-4, 0.5F, 2}},
+      [](glm::vec3 v) {
+        const glm::mat4 view = glm::rotate(glm::lookAt(v, glm::vec3(0), glm::vec3(0, 1, 0)), v.x, glm::normalize(v));
+        const glm::vec3 turned =
+            glm::slerp(glm::quat(v), glm::quat(1, 0, 0, 0), 0.3F) * glm::reflect(v, glm::vec3(0, 0, 1));
+        return glm::inverse(view) * glm::vec4(glm::clamp(turned, -2.F, 2.F), 1);
+      },
+      [](glm::vec4 a, glm::vec4 b) { return glm::distance(a, b) < 1e-4F; });
+}
