@@ -6,6 +6,8 @@
 #include "outline/Import.h"
 #include "support/Optimise.h"
 
+#include "llvm/Support/TimeProfiler.h"
+
 using namespace llvm;
 using namespace ferry;
 
@@ -76,6 +78,7 @@ static bool compileForm(KernelSource &Source, FormRequest Request,
   for (const NamedPass &Pass : Passes) {
     if (Source.Failed)
       break;
+    TimeTraceScope Timing(Pass.Name);
     Pass.Run(K);
     if (Source.S.Dump)
       errs() << "; After " << Pass.Name << "\n" << *K.M;

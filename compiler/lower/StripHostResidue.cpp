@@ -125,7 +125,8 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
     }
     if (dropEmptyAssembly(*Call))
       continue;
-    auto P = primitiveOf(Call);
+    // The public function too, so that what it rules out is never copied.
+    auto P = calleeName(Call) == "_ZN5ferry9on_deviceEv" ? Primitive::on_device : primitiveOf(Call);
     if (isInstrumentation(*Call)) {
       replaceAndErase(Call, Call->use_empty()
                                 ? nullptr

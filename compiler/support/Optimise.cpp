@@ -4,6 +4,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -79,7 +80,17 @@ struct DeviceAA : AnalysisInfoMixin<DeviceAA> {
 void run(Kernel &K, Function &F,
          function_ref<FunctionPassManager(PassBuilder &)> Build) {
   // No target: each driver vectorises and schedules for its own device.
-  PassBuilder PB;
+  PassInstrumentationCallbacks Callbacks;
+  TimeProfilingPassesHandler Timing;
+  Timing.registerCallbacks(Callbacks);
+  // The time of these two grows with the square of a function's size, and the
+  // driver does their work in any case.
+  constexpr unsigned HugeFunction = 10000;
+  if (F.getInstructionCount() > HugeFunction)
+    Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &) {
+      return Pass != "LoopRotatePass" && Pass != "IndVarSimplifyPass";
+    });
+  PassBuilder PB(nullptr, {}, {}, &Callbacks);
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;
   CGSCCAnalysisManager CGAM;

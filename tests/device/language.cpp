@@ -212,6 +212,14 @@ TEST_CASE("function pointers and virtual calls") {
   }
 }
 
+TEST_CASE("the target of an indirect call may use a buffer") {
+  using step = void (*)(ferry::buffer<short>&, size_t);
+  const step steps[] = {[](ferry::buffer<short>& b, size_t i) { b[i] = 7; }, [](ferry::buffer<short>&, size_t) {}};
+  ferry::buffer<short> cells(2);
+  ferry::parallel_for(2, [&](size_t i) { steps[i](cells, i); });
+  REQUIRE(cells.to_vector() == std::vector<short>{7, 0});
+}
+
 TEST_CASE("work on the bits of a NaN keeps them") {
   std::vector<float> values{std::bit_cast<float>(0x7fc01234), std::bit_cast<float>(0xffffffff)};
   std::vector<u32> bits(6);

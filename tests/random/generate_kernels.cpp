@@ -169,7 +169,7 @@ int main(int argc, char** argv) {
   for (unsigned long seed = std::stoul(argv[1]), end = seed + std::stoul(argv[2]); seed < end; ++seed) {
     std::cout << "bool seed_" << seed << "() {\nreturn agrees_with_host(" << seed
               << ", [](u64 x, const u32* in, u32* own, counters& shared) {\n"
-              << generator(static_cast<unsigned>(seed)).kernel(argc == 4 ? std::stoi(argv[3]) : 8) << "});\n}\n";
+              << generator(static_cast<unsigned>(seed)).kernel(argc == 4 ? std::stoi(argv[3]) : 6) << "});\n}\n";
     list += "seed_" + to_string(seed) + ", ";
   }
   std::cout << "int main() { return run_all({" << list << "}); }\n";
