@@ -2,12 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 
 # The plugin must be built for the Clang that will load it, so that Clang builds everything.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_CXX_COMPILER clang++-22 REQUIRED)
-  find_program(CMAKE_C_COMPILER clang-22 REQUIRED)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++-19 clang++ REQUIRED)
 endif()
-project(Ferry VERSION 0.1.0 LANGUAGES C CXX)
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^22\\.")
-  message(FATAL_ERROR "Ferry is built with Clang 22, not ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. "
+project(Ferry VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Runs ordinary C++ lambdas on OpenCL devices")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^(19|22)\\.")
+  message(FATAL_ERROR "Ferry needs Clang 22 or 19, not ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. "
                       "Configure a new build folder with -DCMAKE_CXX_COMPILER=clang++-22.")
 endif()
 
@@ -34,11 +33,18 @@ add_compile_options(${FERRY_WARNINGS})
 file(REAL_PATH "${CMAKE_CXX_COMPILER}" clang_path)
 cmake_path(GET clang_path PARENT_PATH clang_bin)
 find_package(LLVM REQUIRED CONFIG PATHS "${clang_bin}/.." NO_DEFAULT_PATH)
-
-add_subdirectory(compiler)
-
+if(LLVM_VERSION_MAJOR EQUAL 19 OR NOT "SPIRV" IN_LIST LLVM_TARGETS_TO_BUILD)
+  find_program(FERRY_TRANSLATOR llvm-spirv-${LLVM_VERSION_MAJOR} DOC "SPIRV-LLVM-Translator's program")
+  if(NOT FERRY_TRANSLATOR)
+    message(FATAL_ERROR "With this LLVM, Ferry needs SPIRV-LLVM-Translator. Install llvm-spirv-${LLVM_VERSION_MAJOR} "
+                        "from apt or conda-forge, and put it on the PATH or name it with -DFERRY_TRANSLATOR=FILE.")
+  endif()
+endif()
+find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
+
+add_subdirectory(compiler)
 
 add_library(ferry-runtime STATIC runtime/runtime.cpp)
 set_target_properties(ferry-runtime PROPERTIES OUTPUT_NAME ferry)
@@ -46,34 +52,32 @@ target_include_directories(ferry-runtime PUBLIC include)
 target_compile_definitions(ferry-runtime PUBLIC FERRY_PREBUILT)
 target_link_libraries(ferry-runtime PUBLIC OpenCL::OpenCL Threads::Threads)
 
-# What a program with kernels links to. Its objects are compiled again when the plugin changes.
-set(FERRY_PLUGIN "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libferry-plugin.so")
+# What a program with kernels links to.
+set(FERRY_PLUGIN "${PROJECT_BINARY_DIR}/lib/libferry-plugin.so" CACHE INTERNAL "")
 add_library(ferry INTERFACE)
 add_library(Ferry::ferry ALIAS ferry)
-target_compile_options(ferry INTERFACE "-fplugin=${FERRY_PLUGIN}")
+target_compile_options(ferry INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-fplugin=${FERRY_PLUGIN}>")
 target_compile_features(ferry INTERFACE cxx_std_20)
 target_link_libraries(ferry INTERFACE ferry-runtime)
-add_dependencies(ferry ferry-plugin)
-
+# CMake orders compiles only after a target that is no library.
+add_custom_target(ferry-plugin-is-built DEPENDS ferry-plugin)
+add_dependencies(ferry ferry-plugin-is-built)
 include(cmake/FerryShareFunctions.cmake)
 
+# Its objects are compiled again when the plugin changes.
 function(ferry_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE Ferry::ferry)
   set_source_files_properties(${ARGN} PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 endfunction()
 
-find_package(SPIRV-Tools REQUIRED CONFIG)
-ferry_add_program(ferry-cli tools/ferry.cpp)
-set_target_properties(ferry-cli PROPERTIES OUTPUT_NAME ferry)
-target_link_libraries(ferry-cli PRIVATE SPIRV-Tools-static)
-
-# The build folder is a prefix: bin/, include/, lib/, ferry.pc and share/ferry/toolchain.cmake.
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
-configure_file(cmake/ferry.pc.in ferry.pc @ONLY)
-configure_file(cmake/toolchain.cmake.in share/ferry/toolchain.cmake @ONLY)
-
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tools EXCLUDE_FROM_ALL)
+  return()
+endif()
+add_subdirectory(tools)
 add_subdirectory(samples)
+include(cmake/Install.cmake)
 if(FERRY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(benchmarks)

@@ -1,6 +1,7 @@
 # ferry_share_functions(TARGET) lets the target's kernels call the functions of its other source files, and of the
 # static and object libraries that it links to. FERRY_PLUGIN must be the plugin's path.
 include_guard(GLOBAL)
+cmake_policy(VERSION 3.25)
 
 function(ferry_share_functions target)
   # At the end, the target has all its sources and libraries.
@@ -12,8 +13,8 @@ endfunction()
 
 function(_ferry_export target plugin)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fplugin=${plugin};-fplugin-arg-ferry-export>")
-  if(TARGET ferry-plugin)
-    add_dependencies(${target} ferry-plugin)
+  if(TARGET ferry-plugin-is-built)
+    add_dependencies(${target} ferry-plugin-is-built)
   endif()
 endfunction()
 

@@ -1,5 +1,3 @@
-find_package(SPIRV-Tools REQUIRED CONFIG)
-
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
 set(support_source "${PROJECT_SOURCE_DIR}/stdlib/support/support.cpp")
 file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*")
@@ -22,10 +20,33 @@ target_compile_options(ferry-passes PUBLIC -fno-exceptions)
 target_precompile_headers(ferry-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>
   <llvm/IR/PassManager.h> <llvm/Analysis/ValueTracking.h> <llvm/Transforms/Utils/BasicBlockUtils.h>)
 target_link_libraries(ferry-passes PUBLIC LLVM SPIRV-Tools-static)
+if(FERRY_TRANSLATOR)
+  set_source_files_properties(emit/SPIRVEncoder.cpp PROPERTIES COMPILE_DEFINITIONS "FERRY_TRANSLATOR=\"${FERRY_TRANSLATOR}\"")
+endif()
 
-# The Clang that loads the plugin brings its own symbols.
-add_library(ferry-plugin MODULE frontend/Plugin.cpp frontend/TypeMapper.cpp)
-target_link_libraries(ferry-plugin PRIVATE ferry-passes)
+# The Clang that loads it brings its own symbols.
+add_library(ferry-compiler MODULE frontend/Plugin.cpp frontend/TypeMapper.cpp)
+set_target_properties(ferry-compiler PROPERTIES PREFIX "" OUTPUT_NAME compiler
+                      LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib/ferry>")
+target_link_libraries(ferry-compiler PRIVATE ferry-passes)
 
-add_executable(ferry-opt "${PROJECT_SOURCE_DIR}/tools/ferry-opt.cpp")
-target_link_libraries(ferry-opt PRIVATE ferry-passes)
+# The runtime as bitcode, for programs that do not link libferry.
+add_library(ferry-runtime-bitcode OBJECT "${PROJECT_SOURCE_DIR}/runtime/runtime.cpp")
+target_include_directories(ferry-runtime-bitcode PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(ferry-runtime-bitcode PRIVATE FERRY_PREBUILT)
+target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Oz -g0 -fno-lto -fno-sanitize=all)
+set(bitcode "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc")
+add_custom_command(OUTPUT "${bitcode}" COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:ferry-runtime-bitcode> "${bitcode}"
+                   DEPENDS ferry-runtime-bitcode $<TARGET_OBJECTS:ferry-runtime-bitcode> VERBATIM)
+add_custom_target(ferry-runtime-for-plugin ALL DEPENDS "${bitcode}")
+
+add_custom_command(
+  OUTPUT LoaderFacts.h
+  COMMAND "${CMAKE_COMMAND}" -DINPUT=$<TARGET_FILE:ferry-compiler> -DVERSION=${LLVM_VERSION_MAJOR} -DOUTPUT=LoaderFacts.h
+          -P "${PROJECT_SOURCE_DIR}/cmake/LoaderFacts.cmake"
+  DEPENDS ferry-compiler
+  VERBATIM)
+add_library(ferry-plugin MODULE Loader.cpp LoaderFacts.h)
+set_target_properties(ferry-plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
+target_include_directories(ferry-plugin PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(ferry-plugin PRIVATE ${CMAKE_DL_LIBS})

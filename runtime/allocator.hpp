@@ -1,7 +1,7 @@
 // Gets and frees device memory, directly or through the device's pool. The device's lock must be held.
 #pragma once
 
-#include <ferry/runtime/queue_state.hpp>
+#include <ferry/runtime/commands.hpp>
 
 namespace ferry::detail {
 
@@ -38,6 +38,7 @@ inline void release(std::unique_ptr<allocation> memory) {
 
 inline std::unique_ptr<allocation> take_from_pool(queue_state& q, std::size_t size) {
   device_resources& resources = *q.device.resources;
+  if (q.device.exact_memory) return allocate(q, size);
   // Sizes in steps of an eighth, so that a block serves similar requests.
   const std::size_t rounded = round_up(size, std::max<std::size_t>(std::bit_floor(size) / 8, 4096));
   // A block that another queue still uses would make this one wait.
@@ -55,7 +56,7 @@ inline std::unique_ptr<allocation> take_from_pool(queue_state& q, std::size_t si
 inline void return_to_pool(std::unique_ptr<allocation> memory) {
   device_resources& resources = *memory->device.resources;
   const std::size_t limit = memory->device.limits.global_memory / 8, size = memory->addresses.size();
-  if (size > limit) return release(std::move(memory));
+  if (size > limit || memory->device.exact_memory) return release(std::move(memory));
   while (resources.pooled_bytes + size > limit) {
     auto largest = resources.pool.extract(std::prev(resources.pool.end()));
     resources.pooled_bytes -= largest.key();
@@ -79,26 +80,32 @@ using pooled_block = std::unique_ptr<allocation, disposer>;
 inline pooled_block borrow(queue_state& q, std::size_t size) { return pooled_block(take_from_pool(q, size).release()); }
 
 FERRY_API storage::storage(queue& q, std::size_t count, std::size_t element_size, std::size_t alignment,
-                           lifetime kind) {
+                           const call_site* made) {
   if (count == 0) return;
   queue_state& state = access::state(q);
-  // Every driver aligns to this much.
-  constexpr std::size_t given = 128;
   std::size_t size = 0;
   if (__builtin_mul_overflow(count, element_size, &size) || size > std::size_t(-1) / 2)
     state.device.fail(std::to_string(count) + " elements of " + std::to_string(element_size) +
                       " bytes are more than the " + std::to_string(state.device.limits.max_allocation) +
                       " bytes that one allocation may have");
-  size += alignment > given ? alignment : 0;
+  size += alignment > allocation::alignment ? alignment : 0;
 
-  const disposer dispose{kind == lifetime::pooled};
+  const disposer dispose{!made};
   std::unique_lock lock(state.device.mutex);
   allocation* memory = (dispose.pooled ? take_from_pool(state, size) : allocate(state, size)).release();
+  memory->is_buffer = made != nullptr;
   address_book::instance().add(memory->addresses, memory);
   lock.unlock();
+  if (made && state.device.trace)
+    state.device.trace->note(
+        "buffer", "buffer",
+        json::object(
+            {{"id", memory->id}, {"bytes", size}, {"source", made->file + (":" + std::to_string(made->line))}}));
   memory_ = {memory, [dispose](allocation* done) {
                const std::lock_guard guard(done->device.mutex);
                address_book::instance().remove(done->addresses);
+               if (done->is_buffer && done->device.trace)
+                 or_report([&] { done->device.trace->note("free", "free", json::object({{"id", done->id}})); });
                dispose(done);
              }};
   data_ = as_pointer(round_up(memory->addresses.begin, alignment));

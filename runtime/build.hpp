@@ -37,6 +37,30 @@ public:
   }
 
   program_handle get(const std::string& location) {
+    trace_file* trace = device_.trace;
+    const double begin = trace ? trace->now() : 0;
+    program_handle result = load_or_build(location);
+    if (trace)
+      trace->span(location, choices_.assumes.empty() ? "build" : "variant", trace_file::host_track, begin, trace->now(),
+                  json::object({{"device", device_.name},
+                                {"image", to_string(spirv_ ? image::spirv : image::opencl_c)},
+                                {"cached", was_loaded_},
+                                {"constants", describe_constants()}}));
+    return result;
+  }
+
+private:
+  json describe_constants() const {
+    json constants = json::object();
+    for (std::size_t i = 0; i < choices_.assumes.size(); ++i)
+      for (const knob& k = code_.knobs[i]; const parameter& p : code_.parameters)
+        if (choices_.assumes[i].is_exact() && k.kind == knob_kind::value && p.kind == parameter_kind::value &&
+            p.index == k.index && p.offset == k.offset && !p.name.empty())
+          constants.add(p.name, choices_.assumes[i].bits);
+    return constants;
+  }
+
+  program_handle load_or_build(const std::string& location) {
     const program_cache cache;
     if (!cache.enabled() || device_.quirk.binaries_are_useless) return build(location);
     const std::string key = device_.platform_name + '\n' + device_.name + '\n' + device_.driver_version + '\n' +
@@ -48,9 +72,6 @@ public:
     return result;
   }
 
-  bool was_loaded() const { return was_loaded_; }
-
-private:
   void for_each_setting(auto visit) const {
     for (std::size_t i = 0; i < choices_.assumes.size(); ++i)
       if (const known_bits& known = choices_.assumes[i]; known != known_bits{}) {

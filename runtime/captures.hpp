@@ -14,6 +14,7 @@ struct piece {
   allocation* buffer = nullptr; ///< Null on the host.
   bool written = false;
   bool is_range = false; ///< The launch owns all of it; of an object, only the bytes that the kernel changes.
+  const std::string* element = nullptr; ///< See `member::element`.
 };
 
 class capture_set {
@@ -44,6 +45,7 @@ private:
     interval bytes;
     std::int32_t layout;
     bool is_range, constant;
+    const std::string* element = nullptr;
   };
 
   void place(std::size_t index);
@@ -139,12 +141,13 @@ inline void capture_set::find_targets(std::uintptr_t object, const layout& shape
       for (std::size_t i = 0; i < part.count; ++i)
         find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
     } else if (part.kind == member_kind::range) {
-      found.push_back({extent_of(part.symbol, at), part.layout, true, part.constant});
+      found.push_back({extent_of(part.symbol, at), part.layout, true, part.constant, &part.element});
     } else {
       std::uintptr_t address = 0;
       std::memcpy(&address, as_pointer(at), sizeof address);
       // A raw pointer has no extent; it only shows which buffer is needed.
-      if (address != 0) found.push_back({{address, address + part.size}, part.layout, false, part.constant});
+      if (address != 0)
+        found.push_back({{address, address + part.size}, part.layout, false, part.constant, &part.element});
     }
   }
 }
@@ -177,8 +180,8 @@ inline void capture_set::add_indirect(const target& start) {
   walk(start, [&](const target& next) {
     allocation* buffer = address_book::instance().find(next.bytes.begin);
     if (buffer ? &buffer->device == &queue_->device : !next.bytes.empty())
-      indirect.push_back(
-          {buffer ? buffer->addresses : next.bytes, buffer, form_->indirect_writes && !next.constant, next.is_range});
+      indirect.push_back({buffer ? buffer->addresses : next.bytes, buffer, form_->indirect_writes && !next.constant,
+                          next.is_range, next.element});
     if (!buffer && !next.is_range && next.bytes.empty()) stored_pointers_.insert(next.bytes.begin);
     return !buffer;
   });

@@ -56,6 +56,13 @@ struct capture {
   }
 };
 
+/// The size of what a letter of `capture::element` stands for; 0 for any other character.
+constexpr std::size_t number_size(char letter) {
+  constexpr std::string_view letters = "bBx hH  iIf qQd";
+  const std::size_t at = letters.find(letter);
+  return at == std::string_view::npos || letter == ' ' ? 0 : std::size_t{1} << at / 4;
+}
+
 enum class member_kind : std::uint8_t { nested, reference, range, pointer };
 
 /// A part of a type that leads to more memory.
@@ -67,8 +74,11 @@ struct member {
   std::int32_t layout = none; ///< Of the same.
   std::int32_t symbol = none; ///< A range's extent function.
   bool constant = false;      ///< The target cannot be written through this member.
+  std::string element{};      ///< Of the target; see `capture::element`.
 
-  static void fields(auto& m, auto& io) { io(m.kind, m.offset, m.count, m.size, m.layout, m.symbol, m.constant); }
+  static void fields(auto& m, auto& io) {
+    io(m.kind, m.offset, m.count, m.size, m.layout, m.symbol, m.constant, m.element);
+  }
 };
 
 struct layout {

@@ -1,24 +1,52 @@
 // What the runtime knows about one device.
 #pragma once
 
-#include <ferry/runtime/launch.hpp>
+#include <ferry/runtime/host_launch.hpp>
 #include <ferry/runtime/quirks.hpp>
-#include <ferry/runtime/settings.hpp>
+#include <ferry/runtime/trace.hpp>
 
 #include <mutex>
 #include <optional>
+#include <utility>
 
 namespace ferry::detail {
 
 struct device_resources;
 
+/// While it lives, the thread's errors say that the user's memory may have changed.
+class data_at_stake {
+public:
+  explicit data_at_stake(bool is_so) : was_so_(std::exchange(active, is_so)) {}
+  data_at_stake(const data_at_stake&) = delete;
+  data_at_stake& operator=(const data_at_stake&) = delete;
+  ~data_at_stake() { active = was_so_; }
+
+  static inline thread_local bool active = false;
+
+private:
+  bool was_so_;
+};
+
 struct device_state {
+  /// The host.
+  device_state()
+      : name("host"), platform_name("host"), is_cpu(true), is_host(true), limits(host_limits()),
+        features(host_features), system_svm(true), device_wide_order(true), exact_memory(true) {}
   device_state(cl_platform_id platform, cl_device_id id);
 
   void check(cl_int status, const char* call) const {
     if (status != CL_SUCCESS) fail(describe_status(status, call));
   }
-  [[noreturn]] void fail(const std::string& problem) const { raise("on '" + name + "': " + problem); }
+  [[noreturn]] void fail(const std::string& problem) const {
+    raise("on '" + name + "': " + problem +
+          (data_at_stake::active ? ". The host's data may have been written in part" : ""));
+  }
+
+  cl_int status_of(cl_event event) const {
+    cl_int status = CL_COMPLETE;
+    check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr), "clGetEventInfo");
+    return status;
+  }
 
   /// Calls a clCreate... function, whose last parameter receives the status.
   template <class Handle> Handle create(const char* call, auto function, auto... arguments) const {
@@ -30,10 +58,10 @@ struct device_state {
 
   ferry::image chosen_image() const;
 
-  cl_platform_id platform;
-  cl_device_id id;
+  cl_platform_id platform = nullptr;
+  cl_device_id id = nullptr;
   std::string name, platform_name, driver_version;
-  bool is_gpu = false, is_cpu = false;
+  bool is_gpu = false, is_cpu = false, is_host = false;
   device_limits limits;
   device_features features;
   triple max_group_shape{};
@@ -41,7 +69,11 @@ struct device_state {
   bool system_svm = false;        ///< Kernels can use any host pointer.
   bool device_wide_order = false; ///< Atomics and fences order memory between groups.
   bool spirv_sub_groups = false, specialises_spirv = false;
+  /// Each range gets memory of its own and of its very size, so that a checker sees accesses beyond it.
+  bool exact_memory = switch_setting("FERRY_EXACT_MEMORY");
   std::string spirv_options, opencl_c_options;
+  trace_file* const trace = trace_file::instance();
+  std::atomic<std::size_t> bytes_in_use{0}; ///< Counted only for the trace.
 
   /// Guards `resources`, the device's queues and its allocations. Nothing waits for a kernel while it holds this,
   /// unless it needs the result to go on.
@@ -121,6 +153,7 @@ inline void device_state::choose_build_options(int version, const std::string& e
 }
 
 inline image device_state::chosen_image() const {
+  if (is_host) return image::host;
   const std::string_view wanted = setting("FERRY_IMAGE");
   if (wanted.empty()) return features.spirv ? image::spirv : image::opencl_c;
   if (wanted == "opencl-c") return image::opencl_c;

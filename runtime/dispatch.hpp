@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/geometry.hpp>
-#include <ferry/runtime/residency.hpp>
+#include <ferry/runtime/launch_trace.hpp>
 
 namespace ferry::detail {
 
@@ -26,6 +26,9 @@ public:
         asked_{request.settings.group_size.x, request.settings.group_size.y, request.settings.group_size.z} {}
 
   void run(const void* closure, std::unique_lock<std::mutex>& lock);
+  const std::string& location() const { return kernel_.description.location; }
+
+  std::optional<std::vector<result_range>> results; ///< Only if the trace wants their contents.
 
 private:
   void choose_form(const void* closure);
@@ -61,7 +64,8 @@ private:
   memory_argument output_memory();
   void enqueue_pieces();
   void enqueue(const triple& origin, const triple& groups);
-  const std::string& location() const { return kernel_.description.location; }
+  void run_on_host(const void* closure);
+  json describe(const residency& memory);
   [[noreturn]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
     device_.fail("the kernel at " + location() + " asks for " + std::to_string(wanted) + " " + what +
                  ", but the limit is " + std::to_string(limit));
@@ -322,7 +326,7 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
     std::swap(shape[0], shape[wide_axis_]);
   }
   const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(),
-                                               shape.data(), 0, nullptr, nullptr);
+                                               shape.data(), 0, nullptr, queue_.times.event());
   if (status != CL_SUCCESS)
     device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
   totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);
@@ -346,31 +350,67 @@ inline void dispatch::enqueue_pieces() {
   }
 }
 
+inline json dispatch::describe(const residency& memory) {
+  this_step.location = &location();
+  if (device_.trace->has_contents && this_step.depth == 0) results = results_of(*form_, captures_);
+  const auto list = [](const triple& t) { return json::array({t[0], t[1], t[2]}); };
+  json details = json::object({{"source", location()},
+                               {"kind", name_of(kind_)},
+                               {"size", list(request_.size)},
+                               {"values", describe_values(*form_, captures_)},
+                               {"captures", describe_captures(*form_, captures_, memory)}});
+  if (!program_) return details;
+  details.add("group", list(shape_));
+  details.add("variant", !program_->choices.assumes.empty());
+  return details;
+}
+
+/// The host needs no form, but one's captures show the same mistakes as on other devices, and what to trace.
+inline void dispatch::run_on_host(const void* closure) {
+  form_ = &kernel_.description.forms.front();
+  captures_.resolve(queue_, kernel_.description, *form_, image_, closure);
+  if (captures_.local_bytes > device_.limits.local_memory)
+    refuse("bytes of local memory for each group", captures_.local_bytes, device_.limits.local_memory);
+  const json details = device_.trace ? describe(residency(queue_, captures_)) : json(false);
+  queue_.times.begin();
+  detail::run_on_host(request_, closure, "the kernel launched at " + location());
+  if (device_.trace) queue_.times.end(location(), "launch", details);
+}
+
 inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& lock) {
   if (kind_ == launch_kind::items && product(asked_) == 0)
     raise("the kernel at " + location() + " has groups of no items");
-  queue_.begin_work();
+  queue_.begin_work("captures");
+  if (device_.is_host) return run_on_host(closure);
   choose_form(closure);
   residency memory(queue_, captures_);
   wait_on_error guard(queue_);
   if (device_.resources->warns_of_copies) warn_of_copies(memory);
   set_arguments(memory);
+  std::optional<json> details;
+  if (device_.trace) details = describe(memory);
+  const data_at_stake stake(memory.writes_host());
+  queue_.times.begin();
   enqueue_pieces();
+  if (details) queue_.times.end(location(), "launch", std::move(*details));
   if (device_.quirk.runs_on_wait) queue_.wait_locked();
   if (!memory.fetch()) return guard.dismiss();
   const std::string failure = queue_.finish(lock);
-  guard.dismiss();
   memory.write_back();
+  guard.dismiss();
   if (!failure.empty()) raise(failure);
 }
 
-FERRY_API void enqueue_kernel(queue& q, const kernel_image& image, const void* closure, const launch_request& request) {
+FERRY_API void enqueue_kernel(queue& q, const kernel_image* image, const void* closure, const launch_request& request) {
   if (std::ranges::find(request.size, 0U) != request.size.end()) return;
   queue_state& state = access::state(q);
   std::unique_lock lock(state.device.mutex);
   // Shared by the device's launches so that it need not allocate. A launch is done with it before it waits.
   if (!state.device.resources->captures) state.device.resources->captures = std::make_shared<capture_set>();
-  dispatch(state, image, request, *state.device.resources->captures).run(closure, lock);
+  dispatch one(state, *image, request, *state.device.resources->captures);
+  one.run(closure, lock);
+  lock.unlock();
+  if (one.results) record_results(q, one.location(), "launch at " + one.location(), *one.results);
 }
 
 } // namespace ferry::detail

@@ -99,9 +99,8 @@ FERRY_API persistent_shape shape_for_persistent(const queue& q, const options& s
   // A CPU runs a group's items one after another, so more of them only add barriers.
   if (size == 0) size = !device.is_gpu ? 1 : std::min(gpu_group_size, device.limits.max_group_size);
   if (!groups_can_wait(q)) return {1, size, 0};
-  // A poll takes a few nanoseconds on a CPU, where a thread may take milliseconds to wake. On a GPU it takes most of
-  // a microsecond, and groups arrive several times faster.
-  constexpr unsigned cpu_patience = 1U << 23, gpu_patience = 12;
+  // On a GPU a poll takes most of a microsecond, and groups arrive several times faster.
+  constexpr unsigned gpu_patience = 12;
   if (device.is_cpu) return {device.limits.compute_units, size, cpu_patience};
   // What one compute unit of a current GPU holds at most.
   constexpr std::size_t most_items = 2048, most_groups = 32;

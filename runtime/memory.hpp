@@ -72,15 +72,24 @@ private:
   std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*,
+                                                          std::size_t); // NOLINT(bugprone-reserved-identifier)
+
 struct allocation {
   /// Keeps an end pointer out of the next allocation, and gives a narrow atomic its whole word.
   static constexpr std::size_t slack = 8;
+  /// Every driver aligns to this much.
+  static constexpr std::size_t alignment = 128;
 
   /// `addresses` stays empty if the driver is out of memory.
   allocation(device_state& device, cl_context context, std::size_t size) : device(device), context(context) {
-    const std::size_t padded = std::min(size + slack, device.limits.max_allocation);
+    const std::size_t padded =
+        std::min(device.exact_memory ? round_up(size, 4) : size + slack, device.limits.max_allocation);
     void* start = nullptr;
-    if (device.features.shared_virtual_memory) {
+    if (device.is_host) {
+      start = allocate_on_host(size + slack, alignment);
+      if (start && __asan_poison_memory_region) __asan_poison_memory_region(static_cast<char*>(start) + size, slack);
+    } else if (device.features.shared_virtual_memory) {
       start = clSVMAlloc(context, CL_MEM_READ_WRITE, padded, 0);
     } else {
       // A CPU driver that allocates lazily cannot report a failure.
@@ -91,13 +100,18 @@ struct allocation {
       device.check(status, "clCreateBuffer");
       start = mmap(nullptr, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     }
-    if (start && start != MAP_FAILED) addresses = interval::of({start, size});
+    if (!start || start == MAP_FAILED) return;
+    addresses = interval::of({start, size});
+    if (device.trace) trace_use(device.bytes_in_use += size);
   }
   allocation(const allocation&) = delete;
   allocation& operator=(const allocation&) = delete;
   ~allocation() {
     if (addresses.empty() || exiting) return;
-    if (object)
+    if (device.trace) or_report([&] { trace_use(device.bytes_in_use -= addresses.size()); });
+    if (device.is_host)
+      std::free(as_pointer(addresses.begin));
+    else if (object)
       munmap(as_pointer(addresses.begin), addresses.size() + slack);
     else
       clSVMFree(context, as_pointer(addresses.begin));
@@ -105,10 +119,16 @@ struct allocation {
 
   device_state& device;
   cl_context context;
-  memory_handle object; ///< Null for shared virtual memory.
+  memory_handle object; ///< Null for shared virtual memory, and on the host.
   interval addresses;
   std::uint64_t id = next_serial(); ///< Unlike a handle, never used again.
+  bool is_buffer = false;           ///< The user's, and not from the pool.
   std::vector<pending_use> uses;
+
+private:
+  void trace_use(std::size_t bytes) const {
+    device.trace->count("memory on " + device.name, json::object({{"bytes", bytes}}));
+  }
 };
 
 } // namespace ferry::detail

@@ -8,43 +8,12 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #endif
 #include <CL/cl.h>
-#include <ferry/error.hpp>
+#include <ferry/runtime/report.hpp>
 
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 #include <memory>
-#include <string>
-#include <string_view>
 
 namespace ferry::detail {
-
-/// For problems that turn up where nothing can be thrown.
-inline void report(std::string_view message) noexcept {
-  std::fprintf(stderr, "ferry: %.*s\n", static_cast<int>(message.size()), message.data());
-}
-
-[[noreturn]] inline void raise(const std::string& message) {
-#ifdef __cpp_exceptions
-  throw error(message);
-#else
-  report(message);
-  std::abort();
-#endif
-}
-
-/// Runs `action` in a destructor or the like.
-inline void or_report(auto action) noexcept {
-#ifdef __cpp_exceptions
-  try {
-    action();
-  } catch (const std::exception& problem) {
-    report(problem.what());
-  }
-#else
-  action();
-#endif
-}
 
 inline bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
@@ -54,7 +23,7 @@ inline std::string describe_status(cl_int status, const char* call) {
   const char* advice =
       is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
       : status == CL_OUT_OF_RESOURCES
-          ? "out of resources, or a kernel accessed memory out of bounds; Oclgrind can find such an access"
+          ? "out of resources, or a kernel accessed memory out of bounds; `ferry check` can find such an access"
           : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
   return std::string(call) + " failed with OpenCL error " + std::to_string(status) + ": " + advice;
 }
@@ -78,12 +47,13 @@ using program_handle = owned<cl_program, clReleaseProgram>;
 using kernel_handle = owned<cl_kernel, clReleaseKernel>;
 using event_handle = owned<cl_event, clReleaseEvent>;
 
-/// Reads a string through one of the clGet...Info functions. Empty if the driver does not know the question.
+/// Reads a string through one of the clGet...Info functions.
 inline std::string query_text(auto get, auto... question) {
   std::size_t size = 0;
-  if (get(question..., 0, nullptr, &size) != CL_SUCCESS) return {};
+  cl_int status = get(question..., 0, nullptr, &size);
   std::string text(size, '\0');
-  if (get(question..., size, text.data(), nullptr) != CL_SUCCESS) return {};
+  if (status == CL_SUCCESS && size != 0) status = get(question..., size, text.data(), nullptr);
+  if (status != CL_SUCCESS) raise(describe_status(status, "a question to the driver"));
   text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
   return text;
 }

@@ -1,5 +1,5 @@
 // The device primitives: the only operations that a kernel cannot express in plain C++. The compiler knows them by
-// name. Their bodies describe one item in one group, so that the host's copy of a kernel links.
+// name. host_item.hpp gives them their bodies for the host device.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,11 @@
 namespace ferry::detail {
 
 enum class launch_kind : std::uint8_t { flat, groups, items, persistent };
+
+constexpr const char* name_of(launch_kind kind) {
+  constexpr const char* names[] = {"parallel_for", "parallel_groups", "parallel_items", "persistent"};
+  return kind <= launch_kind::persistent ? names[static_cast<std::size_t>(kind)] : "kernel";
+}
 
 /// Indices for `launch_value`. The first two take an axis: add 0 for x, 1 for y and 2 for z.
 enum launch_slot : std::uint8_t {
@@ -35,14 +40,14 @@ struct kernel_image {
   X(turns, Pure, unsigned, (), 1)                              /* See `form::turns`. */                                \
   X(flat_index, Pure, std::size_t, (std::size_t index), index) /* Lets a variant know that it is small. */             \
   /* The place of an item in this piece of the launch, by axis. */                                                     \
-  X(launch_value, Pure, std::size_t, (unsigned), 0)                                                                    \
+  X(launch_value, Pure, std::size_t, (unsigned slot), this_item.launch[slot])                                          \
   X(global_id, Pure, std::size_t, (unsigned), 0)                                                                       \
-  X(local_id, Pure, unsigned, (unsigned), 0)                                                                           \
-  X(local_size, Pure, unsigned, (unsigned), 1)                                                                         \
+  X(local_id, Pure, unsigned, (unsigned axis), this_item.local_id[axis])                                               \
+  X(local_size, Pure, unsigned, (unsigned axis), this_item.local_size[axis])                                           \
   X(group_id, Pure, unsigned, (unsigned), 0)                                                                           \
-  X(group_count, Pure, unsigned, (unsigned), 1)                                                                        \
+  X(group_count, Pure, unsigned, (unsigned axis), unsigned(this_item.launch[launch_total + axis]))                     \
   /* Work-groups. */                                                                                                   \
-  X(barrier, Collective, void, (), void())                                                                             \
+  X(barrier, Collective, void, (), host_barrier())                                                                     \
   X(local_memory, Opaque, void*, (std::size_t, std::size_t), nullptr) /* Size and alignment; one for each call. */     \
   X(group_scope, Opaque, void*, (void* address), address) /* Atomics on the result need only reach the group. */       \
   X(group_fence, Opaque, void, (), void())                                                                             \
@@ -57,24 +62,10 @@ struct kernel_image {
   /* Sub-groups. With `false`, they are used only on drivers where they are faster than local memory. */               \
   X(sub_group_size, Pure, unsigned, (bool), 1)                                                                         \
   X(sub_group_items, Pure, unsigned, (bool), 1) /* Fewer than the size in a group's last sub-group. */                 \
-  X(sub_group_id, Pure, unsigned, (bool), 0)                                                                           \
+  X(sub_group_id, Pure, unsigned, (bool), this_item.rank)                                                              \
   X(lane_id, Pure, unsigned, (bool), 0)                                                                                \
   X(shuffle, Collective, std::uint32_t, (bool, std::uint32_t value, unsigned), value)                                  \
   X(ballot, Collective, std::uint64_t, (bool, bool vote), vote)                                                        \
   /* Failures. */                                                                                                      \
-  X(fail, Opaque, void, (const char*), __builtin_trap()) /* Does not return. The message is a literal. */              \
-  X(leave_if_failed, Opaque, void, (), void())           /* For spin loops: leaves if any item has failed. */
-
-#define FERRY_DEFINE_PRIMITIVE(name, effect, result, parameters, value)                                                \
-  inline result ferry_device_##name parameters noexcept { return value; }
-namespace ferry::detail {
-extern "C" {
-FERRY_PRIMITIVES(FERRY_DEFINE_PRIMITIVE)
-
-/// The compiler replaces each call by the address of the kernel's image.
-[[gnu::error("Ferry's compiler plugin did not run. Compile with Clang and -fplugin=PREFIX/lib/libferry-plugin.so, "
-             "and without -save-temps")]]
-const kernel_image* ferry_describe_kernel(void (*entry)(void*), unsigned kind, unsigned dimensions) noexcept;
-}
-} // namespace ferry::detail
-#undef FERRY_DEFINE_PRIMITIVE
+  X(fail, Opaque, void, (const char* message), throw_error(message)) /* Does not return. The message is a literal. */  \
+  X(leave_if_failed, Opaque, void, (), host_poll()) /* For spin loops: leaves if any item has failed. */

@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/printing.hpp>
 #include <ferry/runtime/program.hpp>
+#include <ferry/runtime/timeline.hpp>
 
 #include <deque>
 #include <unordered_map>
@@ -20,6 +21,7 @@ struct pinned_block {
 };
 
 enum class direction : std::uint8_t { to_device, to_host };
+inline const char* name_of(direction way) { return way == direction::to_device ? "to device" : "to host"; }
 inline const char* describe(direction way) {
   return way == direction::to_device ? "a transfer to the device" : "a transfer from the device";
 }
@@ -44,21 +46,22 @@ struct device_resources {
 
 struct queue_state : std::enable_shared_from_this<queue_state> {
   explicit queue_state(device_state& device) : device(device) {
-    if (!device.resources) {
-      const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                  reinterpret_cast<cl_context_properties>(device.platform), 0};
-      auto context = device.create<context_handle>("clCreateContext", clCreateContext, properties, 1U, &device.id,
-                                                   nullptr, nullptr);
-      device.resources = new device_resources;
-      device.resources->context = std::move(context);
-    }
-    handle = device.create<queue_handle>("clCreateCommandQueue", clCreateCommandQueue, context(), device.id, 0U);
+    if (!device.resources) device.resources = new device_resources;
+    // The host does all its work at once, under the lock.
+    if (device.is_host) return;
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                reinterpret_cast<cl_context_properties>(device.platform), 0};
+    if (!context())
+      device.resources->context = device.create<context_handle>("clCreateContext", clCreateContext, properties, 1U,
+                                                                &device.id, nullptr, nullptr);
+    handle = device.create<queue_handle>("clCreateCommandQueue", clCreateCommandQueue, context(), device.id,
+                                         device.trace ? CL_QUEUE_PROFILING_ENABLE : 0U);
   }
 
   cl_context context() const { return device.resources->context.get(); }
 
-  /// Call before enqueueing each piece of work.
-  void begin_work();
+  /// Call before enqueueing each piece of work. The trace says what its transfers are for.
+  void begin_work(const char* what);
   /// Makes the work that begins wait for other queues' conflicting use of these bytes, and notes its own.
   void use(allocation& memory, interval bytes, bool writes);
   /// Keeps `thing` alive until the work so far is done.
@@ -82,10 +85,19 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
   void copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at);
   void zero(allocation& memory, interval bytes);
   pinned_block pin(std::size_t size) const;
-  void wait_locked() const { device.check(clFinish(handle.get()), "clFinish"); }
+  void trace_command(const char* name, const allocation& memory, std::size_t size);
+  /// Any thread may call it. After an error it tries again, as the caller then frees what the work uses.
+  cl_int await_work() const {
+    const cl_int status = device.is_host ? CL_SUCCESS : clFinish(handle.get());
+    if (status != CL_SUCCESS) clFinish(handle.get());
+    return status;
+  }
+  void wait_locked() const { device.check(await_work(), "clFinish"); }
 
   device_state& device;
   queue_handle handle;
+  timeline times{device};
+  const char* purpose = "";
   std::uint64_t serial = 0, finished = 0; ///< Count the work begun, and the work known to be done.
   std::unique_ptr<allocation> failure;    ///< A `failure_record`, once a kernel has needed one.
   std::unique_ptr<allocation> output;     ///< A `print_header` and its records, likewise.
@@ -93,6 +105,7 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
   bool may_have_failed = false, may_have_printed = false;
 
 private:
+  bool is_own(const allocation& memory) const { return &memory == failure.get() || &memory == output.get(); }
   event_handle mark();
   void follow(queue_state& other);
   std::string describe(const failure_record& record) const;
@@ -104,6 +117,22 @@ private:
   };
   std::vector<predecessor> predecessors_;
   std::deque<std::pair<event_handle, std::shared_ptr<const void>>> retired_;
+};
+
+/// While work that uses the caller's memory is being enqueued, an error must not let that memory go.
+class wait_on_error {
+public:
+  explicit wait_on_error(const queue_state& q) : queue_(&q) {}
+  wait_on_error(const wait_on_error&) = delete;
+  wait_on_error& operator=(const wait_on_error&) = delete;
+  ~wait_on_error() {
+    if (const cl_int status = queue_ ? queue_->await_work() : CL_SUCCESS; status != CL_SUCCESS)
+      report(describe_status(status, "clFinish"));
+  }
+  void dismiss() { queue_ = nullptr; }
+
+private:
+  const queue_state* queue_;
 };
 
 /// A read for a caller that waits for the queue and then calls `deliver`. A small one lands in pinned memory, which
@@ -165,7 +194,8 @@ struct thread_drain {
   std::vector<std::weak_ptr<queue_state>> queues;
 };
 
-inline void queue_state::begin_work() {
+inline void queue_state::begin_work(const char* what) {
+  purpose = what;
   static thread_local const queue_state* last = nullptr;
   // An idle queue may be a new one at an old address.
   if (std::exchange(last, this) != this || serial == 0) thread_drain::add(*this);
@@ -190,6 +220,7 @@ inline void queue_state::follow(queue_state& other) {
 }
 
 inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
+  if (device.is_host) return;
   std::erase_if(memory.uses,
                 [&](const pending_use& u) { return u.queue.get() != this && u.serial <= u.queue->finished; });
   pending_use* own = nullptr;
@@ -209,7 +240,9 @@ inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
 }
 
 inline void queue_state::retire(std::shared_ptr<const void> thing) {
+  wait_on_error guard(*this);
   retired_.emplace_back(mark(), std::move(thing));
+  guard.dismiss();
   // A host that runs far ahead of the device would otherwise hold memory without bound.
   constexpr std::size_t most_retired = 64;
   if (cl_event oldest = retired_.front().first.get(); retired_.size() > most_retired)
@@ -218,14 +251,8 @@ inline void queue_state::retire(std::shared_ptr<const void> thing) {
 }
 
 inline void queue_state::reap() {
-  while (!retired_.empty()) {
-    cl_int status = CL_COMPLETE;
-    device.check(clGetEventInfo(retired_.front().first.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                                nullptr),
-                 "clGetEventInfo");
-    if (status > CL_COMPLETE) return;
-    retired_.pop_front();
-  }
+  while (!retired_.empty() && device.status_of(retired_.front().first.get()) <= CL_COMPLETE) retired_.pop_front();
+  times.flush();
 }
 
 inline std::string queue_state::describe(const failure_record& record) const {
@@ -233,12 +260,9 @@ inline std::string queue_state::describe(const failure_record& record) const {
     const descriptor& about = kernel.description;
     const std::size_t index = record.kernel_id - kernel.first_id;
     if (index >= about.forms.size() || record.site >= about.forms[index].failures.size()) continue;
-    std::string item = std::to_string(record.item[0]);
-    if (record.item[1] != 0 || record.item[2] != 0)
-      item = "x=" + item + " y=" + std::to_string(record.item[1]) + " z=" + std::to_string(record.item[2]);
-    const auto kind = static_cast<launch_kind>(about.kind);
-    const char* who = kind == launch_kind::flat || kind == launch_kind::items ? " (item " : " (group ";
-    return about.forms[index].failures[record.site] + who + item + " of the kernel launched at " + about.location +
+    const std::string item =
+        describe_item(static_cast<launch_kind>(about.kind), {record.item[0], record.item[1], record.item[2]});
+    return about.forms[index].failures[record.site] + " (" + item + " of the kernel launched at " + about.location +
            ", on '" + device.name + "')";
   }
   return "a kernel on '" + device.name + "' failed, and overwrote the record of why";
@@ -269,13 +293,16 @@ inline void queue_state::print_output() {
 inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
   const auto record = may_have_failed ? std::make_shared<failure_record>() : nullptr;
   std::optional<awaited_read> record_read;
-  if (std::exchange(may_have_failed, false)) {
+  if (may_have_failed) {
+    wait_on_error guard(*this);
     record_read.emplace(*this, *failure, failure->addresses.begin, record.get(), sizeof *record);
     zero(*failure, failure->addresses);
+    guard.dismiss();
+    may_have_failed = false;
   }
   const std::uint64_t target = serial;
   lock.unlock();
-  const cl_int status = clFinish(handle.get());
+  const cl_int status = await_work();
   lock.lock();
   device.check(status, "clFinish");
   finished = std::max(finished, target);
@@ -289,77 +316,5 @@ inline std::string queue_state::finish(std::unique_lock<std::mutex>& lock) {
       if (std::string message = other->finish(lock); !message.empty()) return message;
   return {};
 }
-
-inline void queue_state::note_transfer(direction way, allocation& memory, std::uintptr_t at, std::size_t size) {
-  use(memory, {at, at + size}, way == direction::to_device);
-  if (&memory != failure.get() && &memory != output.get())
-    (way == direction::to_device ? totals.bytes_to_device : totals.bytes_to_host) += size;
-}
-
-inline cl_int queue_state::enqueue_transfer(direction way, const allocation& memory, std::uintptr_t at, void* host,
-                                            std::size_t size, cl_event* done) const {
-  const std::size_t offset = at - memory.addresses.begin;
-  if (way == direction::to_device)
-    return memory.object
-               ? clEnqueueWriteBuffer(handle.get(), memory.object.get(), CL_FALSE, offset, size, host, 0, nullptr, done)
-               : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), host, size, 0, nullptr, done);
-  return memory.object
-             ? clEnqueueReadBuffer(handle.get(), memory.object.get(), CL_FALSE, offset, size, host, 0, nullptr, done)
-             : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, host, as_pointer(at), size, 0, nullptr, done);
-}
-
-inline void queue_state::transfer(direction way, allocation& memory, std::uintptr_t at, void* host, std::size_t size) {
-  note_transfer(way, memory, at, size);
-  device.check(enqueue_transfer(way, memory, at, host, size, nullptr), detail::describe(way));
-}
-
-inline pinned_block queue_state::pin(std::size_t size) const {
-  auto object = device.create<memory_handle>("clCreateBuffer", clCreateBuffer, context(),
-                                             CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
-  void* bytes = device.create<void*>("clEnqueueMapBuffer", clEnqueueMapBuffer, handle.get(), object.get(), CL_TRUE,
-                                     CL_MAP_READ | CL_MAP_WRITE, 0U, size, 0U, nullptr, nullptr);
-  return {std::move(object), static_cast<std::byte*>(bytes), size};
-}
-
-inline void queue_state::copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at) {
-  use(from, bytes, false);
-  use(to, {at, at + bytes.size()}, true);
-  device.check(from.object ? clEnqueueCopyBuffer(handle.get(), from.object.get(), to.object.get(),
-                                                 bytes.begin - from.addresses.begin, at - to.addresses.begin,
-                                                 bytes.size(), 0, nullptr, nullptr)
-                           : clEnqueueSVMMemcpy(handle.get(), CL_FALSE, as_pointer(at), as_pointer(bytes.begin),
-                                                bytes.size(), 0, nullptr, nullptr),
-               "a copy on the device");
-}
-
-inline void queue_state::zero(allocation& memory, interval bytes) {
-  use(memory, bytes, true);
-  // Some drivers copy the pattern one instance at a time.
-  static constexpr std::byte zeros[16]{};
-  const std::size_t pattern = std::size_t{1} << std::countr_zero(bytes.begin | bytes.end | sizeof zeros);
-  device.check(memory.object
-                   ? clEnqueueFillBuffer(handle.get(), memory.object.get(), zeros, pattern,
-                                         bytes.begin - memory.addresses.begin, bytes.size(), 0, nullptr, nullptr)
-                   : clEnqueueSVMMemFill(handle.get(), as_pointer(bytes.begin), zeros, pattern, bytes.size(), 0,
-                                         nullptr, nullptr),
-               "clearing device memory");
-}
-
-/// While work that uses the caller's memory is being enqueued, an error must not let that memory go.
-class wait_on_error {
-public:
-  explicit wait_on_error(queue_state& q) : queue_(&q) {}
-  wait_on_error(const wait_on_error&) = delete;
-  wait_on_error& operator=(const wait_on_error&) = delete;
-  ~wait_on_error() {
-    if (!queue_) return;
-    if (const cl_int status = clFinish(queue_->handle.get()); status != CL_SUCCESS)
-      report(describe_status(status, "clFinish"));
-  }
-  void dismiss() { queue_ = nullptr; }
-
-private:
-  queue_state* queue_;
-};
 
 } // namespace ferry::detail

@@ -18,8 +18,7 @@ struct quirks {
   bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
   bool flat_addresses = false; ///< A null pointer plus an offset reaches shared virtual memory, and is cheaper to pass.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
-  bool runs_on_wait =
-      false; ///< Work runs in the thread that waits for it, and every call fails while that thread ends.
+  bool runs_on_wait = false;         ///< Work runs in the thread that waits, and calls fail while that thread ends.
   const char* build_options = "";
 };
 

@@ -29,6 +29,9 @@ public:
   /// Enqueues the transfers back. Returns whether the launch must wait, and then call `write_back`.
   bool fetch();
   void write_back();
+  bool writes_host() const {
+    return std::ranges::any_of(regions_, [](const region& r) { return !r.written.empty(); });
+  }
   bool copies(const piece& memory) const { return !memory.buffer && !memory.bytes.empty() && !blocks_.empty(); }
 
   std::vector<memory_argument> slots;
@@ -47,6 +50,8 @@ private:
   /// Smaller regions travel together, in one transfer each way.
   static constexpr std::size_t packing_limit = std::size_t{64} << 10;
 
+  bool is_exact() const { return queue_.device.exact_memory && !captures_.has_indirect; }
+  bool is_small(const region& r) const { return r.bytes.size() < packing_limit && !is_exact(); }
   void merge(std::vector<piece> pieces);
   void use_in_place(region& r);
   void stage();
@@ -110,12 +115,10 @@ inline void residency::use_in_place(region& r) {
 
 inline void residency::stage() {
   // A copy keeps the host's alignment, and has whole words to itself.
-  const auto append = [](std::size_t& end, region& r) {
-    constexpr std::size_t alignment = 16;
+  const auto append = [alignment = is_exact() ? 4U : 16U](std::size_t& end, region& r) {
     r.offset = round_up(end, alignment) + r.bytes.begin % alignment;
     end = r.offset + r.bytes.size();
   };
-  const auto is_small = [](const region& r) { return r.bytes.size() < packing_limit; };
   const bool one_block = captures_.has_indirect && !queue_.device.features.shared_virtual_memory;
   std::size_t end = 0;
   for (region& r : regions_)
@@ -235,7 +238,7 @@ inline bool residency::fetch() {
     run = {};
   };
   for (region& r : regions_) {
-    const bool is_packed = r.copy && r.bytes.size() < packing_limit;
+    const bool is_packed = r.copy && is_small(r);
     if (is_packed && r.written.empty())
       fetch_run();
     else if (is_packed)
@@ -270,7 +273,7 @@ inline void residency::write_back() {
   for (const auto& [bytes, after] : large_objects_) write_changes(bytes, as_pointer(bytes.begin), after.data());
   for (const region& r : regions_)
     for (const piece& part : r.written) {
-      if (!r.copy || r.bytes.size() >= packing_limit) break;
+      if (!r.copy || !is_small(r)) break;
       const std::size_t at = r.offset + (part.bytes.begin - r.bytes.begin);
       write_changes(part.bytes, &packed_[at], &packed_after_[at]);
     }

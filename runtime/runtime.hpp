@@ -6,21 +6,6 @@
 
 namespace ferry::detail {
 
-FERRY_API std::uint64_t next_serial() {
-  static std::atomic<std::uint64_t> last{0};
-  return ++last;
-}
-
-FERRY_API void throw_error(const char* message) { raise(message); }
-FERRY_API void throw_negative_size(long long size) {
-  raise("a size must not be negative, but is " + std::to_string(size));
-}
-
-FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size, std::size_t needed) {
-  raise(std::string(algorithm) + " needs " + std::to_string(needed) + " elements in " + role + ", which has " +
-        std::to_string(size));
-}
-
 FERRY_API statistics current_statistics() {
   return {totals.bytes_to_device, totals.bytes_to_host, totals.programs_built, totals.programs_loaded,
           totals.pieces_enqueued};

@@ -1,7 +1,7 @@
 // The environment's settings, and the user's folder for what Ferry keeps.
 #pragma once
 
-#include <ferry/runtime/opencl.hpp>
+#include <ferry/runtime/report.hpp>
 #include <ferry/runtime/variants.hpp>
 
 #include <charconv>

@@ -2,7 +2,7 @@
 // few threads each copy chunks through two pinned slots, while the other slot is on the bus.
 #pragma once
 
-#include <ferry/runtime/queue_state.hpp>
+#include <ferry/runtime/commands.hpp>
 
 #include <cstring>
 #include <pthread.h>
@@ -40,7 +40,7 @@ public:
       ++started;
     work();
     while (started != 0) pthread_join(threads[--started], nullptr);
-    if (status_ == CL_SUCCESS) return;
+    if (status_ == CL_SUCCESS) return queue_.trace_command(name_of(way_), memory_, size_);
     queue_.wait_locked();
     queue_.device.check(status_, describe(way_));
   }

@@ -25,7 +25,7 @@ FERRY_API void zero_bytes(queue& q, byte_range bytes) {
   if (bytes.size == 0) return;
   queue_state& state = access::state(q);
   const std::lock_guard lock(state.device.mutex);
-  state.begin_work();
+  state.begin_work("new memory");
   state.zero(*owner_of(interval::of(bytes)), interval::of(bytes));
 }
 
@@ -56,7 +56,7 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
   if (&state.device != &device)
     state.device.fail("cannot copy a buffer that lives on '" + device.name + "'; use a queue of that device");
   std::unique_lock lock(device.mutex);
-  state.begin_work();
+  state.begin_work("a copy");
   if (from_memory && to_memory) {
     if (!source.overlaps(target)) return state.copy(*from_memory, source, *to_memory, target.begin);
     const pooled_block between = borrow(state, from.size);
@@ -68,13 +68,16 @@ FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion w
   allocation& memory = from_memory ? *from_memory : *to_memory;
   const std::uintptr_t at = from_memory ? source.begin : target.begin;
   std::byte* host = as_pointer(from_memory ? target.begin : source.begin);
+  const data_at_stake stake(way == direction::to_host);
   if (wait == completion::later) {
+    wait_on_error guard(state);
     state.transfer(way, memory, at, host, from.size);
-    return device.check(clFlush(state.handle.get()), "clFlush");
+    if (!device.is_host) device.check(clFlush(state.handle.get()), "clFlush");
+    return guard.dismiss();
   }
   // A staged transfer holds the lock, so it should not have kernels to wait for.
   std::string failure = staged_transfer::pays(state, host, from.size) ? state.finish(lock) : "";
-  state.begin_work();
+  state.begin_work("a copy");
   wait_on_error guard(state);
   std::optional<awaited_read> read;
   if (way == direction::to_host && from.size <= awaited_read::small)
@@ -101,7 +104,9 @@ FERRY_API void* allocate_pinned(std::size_t bytes, std::size_t alignment) {
     state.device.fail(std::to_string(bytes) + " bytes of pinned memory are more than the " +
                       std::to_string(state.device.limits.max_allocation) + " that one allocation may have");
   const std::lock_guard lock(state.device.mutex);
-  const auto block = std::make_shared<pinned_block>(state.pin(size));
+  const auto block = std::make_shared<pinned_block>(
+      state.device.is_host ? pinned_block{{}, static_cast<std::byte*>(std::malloc(size)), size} : state.pin(size));
+  if (!block->bytes) state.device.fail("out of memory for " + std::to_string(bytes) + " bytes");
   state.device.resources->pinned[block->bytes] = block;
   std::byte* start =
       as_pointer(round_up(reinterpret_cast<std::uintptr_t>(block->bytes) + sizeof(pinned_header), alignment));
@@ -116,7 +121,8 @@ FERRY_API void free_pinned(void* memory) noexcept {
     queue_state& q = *header.queue;
     const std::lock_guard lock(q.device.mutex);
     const auto block = q.device.resources->pinned.extract(header.block).mapped();
-    q.begin_work();
+    if (q.device.is_host) return std::free(block->bytes);
+    q.begin_work("pinned memory");
     q.device.check(clEnqueueUnmapMemObject(q.handle.get(), block->object.get(), block->bytes, 0, nullptr, nullptr),
                    "clEnqueueUnmapMemObject");
   });

@@ -1,7 +1,7 @@
 // Operations in which all items of a group, or of a sub-group, take part.
 #pragma once
 
-#include <ferry/runtime/primitives.hpp>
+#include <ferry/runtime/host_item.hpp>
 
 #include <algorithm>
 #include <new>
@@ -20,6 +20,9 @@ template <class T> union maybe {
 
 /// An array that the items of a group share; each place that calls this has its own.
 template <class T, std::size_t N = 1> T* group_array() {
+  // The host cannot tell the places apart, but each passes a barrier before the next one but one.
+  static char name;
+  if (!ferry_device_on_device()) return static_cast<T*>(host_group_array(&name, N * sizeof(T), alignof(T), true));
   return static_cast<T*>(ferry_device_local_memory(N * sizeof(T), alignof(T)));
 }
 
@@ -27,7 +30,7 @@ template <class T, std::size_t N = 1> T* group_array() {
 template <bool Everywhere, class T> maybe<T> shuffle(const maybe<T>& mine, unsigned from) {
   std::uint32_t words[(sizeof(T) + 3) / 4]{};
   __builtin_memcpy(words, static_cast<const void*>(&mine), sizeof(T));
-#pragma unroll
+  FERRY_DETAIL_UNROLL
   for (std::uint32_t& word : words) word = ferry_device_shuffle(Everywhere, word, from);
   maybe<T> result;
   __builtin_memcpy(static_cast<void*>(&result), words, sizeof(T));
@@ -42,7 +45,7 @@ template <class T, class Op> T fold_items(maybe<T> mine, unsigned count, Op& op)
   constexpr unsigned warp = 32, most_shuffled_bytes = 64;
   if (sizeof(T) <= most_shuffled_bytes && ferry_device_sub_group_size(false) == warp) {
     const unsigned lane = me % warp;
-#pragma unroll
+    FERRY_DETAIL_UNROLL
     for (unsigned step = warp / 2; step != 0; step /= 2) {
       const maybe<T> other = shuffle<false>(mine, lane ^ step);
       if (count % warp == 0 ? holds : holds && (me ^ step) < count) mine.set(op(mine.value, other.value));
@@ -74,7 +77,7 @@ template <class T, class Op> T fold_items(maybe<T> mine, unsigned count, Op& op)
     ferry_device_barrier();
   }
   mine = shared[0];
-#pragma unroll
+  FERRY_DETAIL_UNROLL
   for (unsigned i = 1; i < few; ++i)
     if (i < count) mine.set(op(mine.value, shared[i].value));
   return mine.value;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ferry/runtime/primitives.hpp>
+#include <ferry/runtime/host_item.hpp>
 
 #include <atomic>
 

@@ -79,6 +79,7 @@ private:
 /// of rounds. `Run` is a different type for each kernel, which gives each its own trials.
 template <class Run> std::size_t run_rounds(queue& q, const options& settings, round_mode mode, Run run) {
   static round_trials trials;
+  const traced_step step(q, "rounds");
   const bool choose = mode == round_mode::fastest;
   slice_budget budget(q, settings);
   // Earlier work must not count towards a timing.

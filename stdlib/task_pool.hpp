@@ -86,6 +86,7 @@ public:
   /// Runs `body(task, context)` for every task, and waits until none is left. With a time slice, the kernel returns
   /// to the host that often, between tasks, and is launched again.
   template <class Body> task_statistics run(const options& settings, Body&& body) {
+    const detail::traced_step step(queue_, "task pool");
     const detail::persistent_shape shape = detail::shape_for_persistent(queue_, settings);
     const auto ring_size = static_cast<std::uint32_t>(std::bit_ceil(std::max<std::size_t>(4 * shape.group_size, 256)));
     const detail::scratch<T> spill(queue_, capacity()), rings(queue_, shape.groups * ring_size);

@@ -1,157 +1,84 @@
-// The command line: lists devices, and shows the kernels inside a program.
-#include <ferry/ferry.hpp>
-#include <ferry/runtime/descriptor.hpp>
+// The command line.
+#include "commands.hpp"
+#include "system.hpp"
 
-#include <spirv-tools/libspirv.hpp>
-
-#include <cstring>
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <charconv>
 #include <iostream>
-#include <iterator>
-#include <set>
+#include <optional>
 
 namespace {
 
-using namespace ferry::detail;
+using namespace ferry::tools;
 
 constexpr const char* usage = R"(usage: ferry devices
        ferry inspect [--opencl-c | --spirv] PROGRAM
+       ferry profile -- PROGRAM [ARGUMENTS...]
+       ferry profile TRACE
+       ferry compare [--tolerance T] DEVICE DEVICE -- PROGRAM [ARGUMENTS...]
+       ferry compare [--tolerance T] TRACE TRACE
+       ferry check -- PROGRAM [ARGUMENTS...]
 
-devices   lists the OpenCL devices, their features, and the image that each would get
+devices   lists the devices, their features, and the image that each would get
 inspect   lists the kernels in a program, library or object file with their captures, or prints their code
+profile   prints time by kernel, bytes moved by capture, peak device memory and buffers never freed
+compare   names the first launch whose results differ by more than T (default 1e-5) times the larger of 1 and their
+          size; a DEVICE is a value of FERRY_DEVICE, and a TRACE is made with FERRY_TRACE_CONTENTS=on
+check     runs under Oclgrind, and reports races and accesses out of bounds
 )";
 
-void describe(const ferry::device& device) {
-  const ferry::device_limits& limits = device.limits();
-  const ferry::device_features& has = device.features();
-  std::cout << "   platform:      " << device.platform_name() << (device.is_gpu() ? " (GPU)" : "")
-            << "\n   features:     ";
-  const char* separator = " ";
-  for (const auto& [present, name] : {std::pair{has.spirv, "SPIR-V"},
-                                      {true, "OpenCL C"},
-                                      {has.fp64, "double"},
-                                      {has.atomics64, "64-bit atomics"},
-                                      {has.sub_groups, "sub-groups"},
-                                      {has.shared_virtual_memory, "shared virtual memory"},
-                                      {has.shares_host_memory, "no copies"},
-                                      {has.watchdog, "watchdog"}})
-    if (present) std::cout << std::exchange(separator, ", ") << name;
-  std::cout << "\n   memory:        " << (limits.global_memory >> 20) << " MiB, " << (limits.max_allocation >> 20)
-            << " MiB in one buffer, " << (limits.local_memory >> 10) << " KiB local\n   group size:    up to "
-            << limits.max_group_size << "\n";
-  try {
-    const ferry::image image = device.image();
-    std::cout << "   image:         " << to_string(image) << "\n";
-    ferry::queue q(device);
-    const std::size_t groups = ferry::occupancy(q, [](ferry::grid g) { g.sync(); });
-    std::cout << "   compute units: " << limits.compute_units << "; discovered occupancy: " << groups << " groups\n";
-  } catch (const ferry::error& problem) {
-    std::cout << "   cannot run:    " << problem.what() << "\n";
-  }
+int inspect(const std::string& path, std::string_view what) {
+  if (show_kernels(read_whole(path), what, std::cout) == 0)
+    throw ferry::error("'" + path + "' holds no kernels that this version of Ferry can read");
+  return 0;
 }
 
-void list_devices() {
-  const std::vector<ferry::device> all = ferry::devices();
-  // With no device at all, this throws the advice.
-  if (all.empty()) ferry::default_device();
-  std::optional<ferry::device> chosen;
-  try {
-    chosen = ferry::default_device();
-  } catch (const ferry::error& problem) {
-    std::cerr << "ferry: " << problem.what() << "\n";
-  }
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    std::cout << i << ": " << all[i].name() << (all[i] == chosen ? "  [default]" : "") << "\n";
-    describe(all[i]);
-  }
+double take_tolerance(command_line& words) {
+  double tolerance = 1e-5;
+  const auto option = std::ranges::find(words, "--tolerance");
+  if (option == words.end()) return tolerance;
+  const std::string text = option + 1 == words.end() ? "" : option[1];
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), tolerance);
+  if (problem != std::errc{} || end != text.data() + text.size() || !(tolerance >= 0))
+    throw ferry::error("--tolerance needs a number of 0 or more, not '" + text + "'");
+  words.erase(option, option + 2);
+  return tolerance;
 }
 
-std::string describe(const form& code) {
-  std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
-  if (code.turns > 1) text += ", " + std::to_string(code.turns) + " indices for each item";
-  if (code.distinct) text += ", captures that do not overlap";
-  if (code.irregular_barriers) text += ", conditional barriers";
-  if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
-  if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
-  if ((code.features & feature_double) != 0) text += ", needs double";
-  if ((code.features & feature_atomics64) != 0) text += ", needs 64-bit atomics";
-  return text;
-}
-
-void list_captures(const form& code) {
-  for (const capture& c : code.captures) {
-    if (c.name.empty() || !(c.accessed || c.deep)) continue;
-    const char* kind = c.kind == capture_kind::object  ? "object"
-                       : c.kind == capture_kind::range ? "range"
-                       : c.kind == capture_kind::local ? "local memory"
-                                                       : "pointer";
-    std::cout << "  " << c.name << ": " << kind << (c.written ? ", written" : ", read")
-              << (c.deep ? ", holds pointers" : "") << "\n";
+/// Empty if the words make no command.
+std::optional<int> run(const std::string& command, command_line words, const std::optional<command_line>& program) {
+  const double tolerance = command == "compare" ? take_tolerance(words) : 0;
+  std::string image;
+  if (command == "inspect" && !words.empty() && (words[0] == "--opencl-c" || words[0] == "--spirv")) {
+    image = words[0];
+    words.erase(words.begin());
   }
-  std::set<std::string> values;
-  for (const parameter& p : code.parameters)
-    if (p.kind == parameter_kind::value && !p.name.empty() && values.insert(p.name).second)
-      std::cout << "  " << p.name << ": value\n";
-}
-
-std::string disassemble(const std::string& module) {
-  std::vector<std::uint32_t> words(module.size() / 4);
-  std::copy_n(module.data(), words.size() * 4, reinterpret_cast<char*>(words.data()));
-  std::string text;
-  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_3).Disassemble(words, &text, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES))
-    throw ferry::error("a kernel's SPIR-V is damaged");
-  return text;
-}
-
-void show(const descriptor& kernel, std::string_view what) {
-  constexpr const char* kinds[] = {"parallel_for", "parallel_groups", "parallel_items", "persistent"};
-  const std::string title = kernel.location + ": " + (kernel.kind < std::size(kinds) ? kinds[kernel.kind] : "kernel");
-  if (what.empty()) {
-    std::cout << title << "\n";
-    list_captures(kernel.forms.front());
+  if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--"); })) return {};
+  if (!program) {
+    if (command == "devices" && words.empty()) return list_devices();
+    if (command == "inspect" && words.size() == 1) return inspect(words[0], image);
+    if (command == "profile" && words.size() == 1) return profile_trace(words[0]);
+    if (command == "compare" && words.size() == 2) return compare_traces(words[0], words[1], tolerance);
+  } else if (!program->empty()) {
+    if (command == "profile" && words.empty()) return profile(*program);
+    if (command == "compare" && words.size() == 2) return compare(words[0], words[1], *program, tolerance);
+    if (command == "check" && words.empty()) return check(*program);
   }
-  for (const form& code : kernel.forms) {
-    if (what.empty())
-      std::cout << "  compiled for " << describe(code) << "\n";
-    else if (what == "--spirv")
-      std::cout << "; " << title << ", for " << describe(code) << "\n" << disassemble(code.spirv) << "\n";
-    else
-      std::cout << "// " << title << ", for " << describe(code) << "\n" << code.opencl_c << "\n";
-  }
-}
-
-void inspect(const std::string& path, std::string_view what) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || !std::filesystem::is_regular_file(path)) throw ferry::error("cannot read the file '" + path + "'");
-  const std::string bytes(std::istreambuf_iterator<char>(file), {});
-  std::size_t found = 0;
-  for (std::size_t at = bytes.find(descriptor_magic); at != std::string::npos;
-       at = bytes.find(descriptor_magic, at + 1))
-    if (const auto kernel = deserialize(std::string_view(bytes).substr(at))) {
-      show(*kernel, what);
-      ++found;
-    }
-  if (found == 0) throw ferry::error("'" + path + "' holds no kernels that this version of Ferry can read");
+  return {};
 }
 
 } // namespace
 
 int main(int argc, char** argv) try {
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const std::string command = arguments.empty() ? "" : arguments[0];
-  const bool has_option = arguments.size() == 3 && (arguments[1] == "--opencl-c" || arguments[1] == "--spirv");
-  if (command == "devices" && arguments.size() == 1) {
-    list_devices();
-  } else if (command == "inspect" && (has_option || (arguments.size() == 2 && !arguments[1].starts_with("--")))) {
-    inspect(arguments.back(), has_option ? arguments[1] : "");
-  } else {
-    const bool asked = command == "--help" || command == "-h" || command == "help";
-    (asked ? std::cout : std::cerr) << usage;
-    return asked ? 0 : 2;
-  }
-  return 0;
+  const command_line all(argv + std::min(argc, 2), argv + argc);
+  const std::string command = argc > 1 ? argv[1] : "";
+  const auto dashes = std::ranges::find(all, "--");
+  const auto program = dashes == all.end() ? std::nullopt : std::optional(command_line(dashes + 1, all.end()));
+  if (const std::optional<int> status = run(command, {all.begin(), dashes}, program)) return *status;
+  const bool asked = command == "--help" || command == "-h" || command == "help";
+  (asked ? std::cout : std::cerr) << usage;
+  return asked ? 0 : 2;
 } catch (const std::exception& problem) {
   std::cerr << "ferry: " << problem.what() << "\n";
-  return 1;
+  return 2;
 }

@@ -5,6 +5,7 @@
 #include "outline/Outline.h"
 #include "support/Session.h"
 
+#include "clang/Basic/ParsedAttrInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -24,8 +25,11 @@ public:
   void InitializeSema(Sema &Given) override { Actions = &Given; }
 
   void HandleTranslationUnit(ASTContext &Ctx) override {
-    if (Actions && !Ctx.getDiagnostics().hasErrorOccurred())
-      mapKernelTypes(*Actions, *S);
+    if (!Actions || Ctx.getDiagnostics().hasErrorOccurred())
+      return;
+    S->AddsRuntime =
+        Actions->PP.isMacroDefined("FERRY_DETAIL_RUNTIME_FROM_PLUGIN");
+    mapKernelTypes(*Actions, *S);
   }
 
 private:
@@ -120,6 +124,16 @@ class FerryAction : public PluginASTAction {
   std::shared_ptr<Session> S = std::make_shared<Session>();
 };
 
+/// Lets the headers see the plugin, with __has_attribute.
+struct Presence : ParsedAttrInfo {
+  Presence() {
+    static constexpr Spelling Only[] = {
+        {AttributeCommonInfo::AS_GNU, "ferry_plugin"}};
+    Spellings = Only;
+  }
+};
+
+const ParsedAttrInfoRegistry::Add<Presence> Attribute("ferry_plugin", "");
 const FrontendPluginRegistry::Add<FerryAction>
     Registration("ferry", "compile C++ kernels for OpenCL devices");
 

@@ -14,7 +14,8 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
   auto Add = [&](member_kind Kind) -> member & {
     int32_t Layout = layoutIndex(Source, T.Target);
     return Members.emplace_back(member{Kind, Offset, 1, Types[T.Target].Size,
-                                       Layout, rt::none, T.TargetIsConst});
+                                       Layout, rt::none, T.TargetIsConst,
+                                       Types.describeNumbers(T.Target)});
   };
   if (T.IsRange) {
     Add(member_kind::range).symbol =

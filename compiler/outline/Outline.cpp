@@ -2,6 +2,7 @@
 
 #include "emit/Emit.h"
 #include "lower/Pipeline.h"
+#include "outline/AddRuntime.h"
 #include "outline/SharedCode.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -120,10 +121,25 @@ private:
   std::shared_ptr<const Session> S;
 };
 
+struct RuntimePass : PassInfoMixin<RuntimePass> {
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (S->AddsRuntime)
+      addRuntime(*S, M);
+    return PreservedAnalyses::none();
+  }
+
+  std::shared_ptr<const Session> S;
+};
+
 } // namespace
 
 void ferry::registerOutliner(PassBuilder &PB,
                              std::shared_ptr<const Session> S) {
+  PB.registerOptimizerLastEPCallback([S](ModulePassManager &MPM, auto...) {
+    MPM.addPass(RuntimePass{{}, S});
+  });
   PB.registerPipelineStartEPCallback(
       [S = std::move(S)](ModulePassManager &MPM, OptimizationLevel) {
         MPM.addPass(OutlinePass(S));

@@ -25,11 +25,11 @@ bool ferry::isAddressTaken(const Constant &F) {
   if (const auto *Known = dyn_cast<Function>(&F);
       Known && Known->hasFnAttribute(AddressTaken))
     return true;
+  if (F.getName().starts_with("_ZN5ferry6detail12kernel_entry"))
+    return false;
   return any_of(F.uses(), [](const Use &U) {
     if (const auto *Call = dyn_cast<CallBase>(U.getUser()))
-      return !Call->isCallee(&U) &&
-             calleeName(Call) != "ferry_describe_kernel" &&
-             !calleeName(Call).starts_with("__cxa_");
+      return !Call->isCallee(&U) && !calleeName(Call).starts_with("__cxa_");
     if (const auto *G = dyn_cast<GlobalValue>(U.getUser()))
       return isa<GlobalVariable>(G) && !G->getName().starts_with("_ZTV") &&
              !G->getName().starts_with("llvm.") &&

@@ -34,6 +34,8 @@ struct Session {
   unsigned StackDepth = 64;
   /// Print the IR after each pass.
   bool Dump = false;
+  /// The headers have left the runtime to the plugin.
+  bool AddsRuntime = false;
   /// See outline/SharedCode.h.
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;

@@ -171,10 +171,12 @@ void histogram(queue& q, In&& in, Bins&& bins, Choose choose = {}) {
   static_assert(std::is_integral_v<std::remove_cvref_t<std::invoke_result_t<Choose&, const detail::element_of<In>&>>>,
                 "a histogram needs a function from an element to the index of its bin");
   const auto own = detail::writable(bins);
+  const detail::traced_step step(q, "histogram");
   const detail::staged counts(q, own, detail::staged<detail::element_of<Bins>>::contents::overwritten);
   ferry::fill(q, counts.span(), 0);
   if (const auto from = detail::readable(in); !from.empty()) detail::add_to_histogram(q, from, counts.span(), choose);
   counts.write_back(own.size());
+  step.result("bins", own);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -1,7 +1,7 @@
 // What std::atomic and std::atomic_ref lack. Both work in kernels as they are, with device scope.
 #pragma once
 
-#include <ferry/runtime/primitives.hpp>
+#include <ferry/runtime/host_item.hpp>
 
 #include <atomic>
 #include <bit>
@@ -22,6 +22,19 @@ template <class T> T* atomic_target(std::atomic<T>& object) {
 template <class T> T* atomic_target(const std::atomic_ref<T>& reference) { return std::bit_cast<T*>(reference); }
 
 template <class Target> using atomic_value = std::remove_pointer_t<decltype(atomic_target(std::declval<Target&>()))>;
+
+template <bool Lowers, class T> T fetch_extreme(T* target, T value, std::memory_order order) {
+#ifdef __clang__
+  return Lowers ? __atomic_fetch_min(target, value, static_cast<int>(order))
+                : __atomic_fetch_max(target, value, static_cast<int>(order));
+#else
+  const std::atomic_ref cell(*target);
+  T old = cell.load(std::memory_order_relaxed);
+  while (!cell.compare_exchange_weak(old, old != old || (Lowers ? value < old : old < value) ? value : old, order)) {
+  }
+  return old;
+#endif
+}
 } // namespace detail
 
 /// Atomically lowers `target` to `value`, and returns what it held. `target` is a std::atomic, a std::atomic_ref or
@@ -29,14 +42,14 @@ template <class Target> using atomic_value = std::remove_pointer_t<decltype(atom
 template <class Target>
 auto fetch_min(Target&& target, detail::atomic_value<Target> value,
                std::memory_order order = std::memory_order_seq_cst) {
-  return __atomic_fetch_min(detail::atomic_target(target), value, static_cast<int>(order));
+  return detail::fetch_extreme<true>(detail::atomic_target(target), value, order);
 }
 
 /// Atomically raises `target` to `value`, and returns what it held.
 template <class Target>
 auto fetch_max(Target&& target, detail::atomic_value<Target> value,
                std::memory_order order = std::memory_order_seq_cst) {
-  return __atomic_fetch_max(detail::atomic_target(target), value, static_cast<int>(order));
+  return detail::fetch_extreme<false>(detail::atomic_target(target), value, order);
 }
 
 /// An atomic reference whose operations need only be atomic, and ordered, among the items of one group.

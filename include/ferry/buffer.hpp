@@ -20,19 +20,21 @@ public:
   buffer() = default;
 
   /// All bytes are zero.
-  buffer(queue& q, detail::count auto size) : buffer(q, detail::to_size(size), uninitialised{}) {
+  buffer(queue& q, detail::count auto size, detail::call_site made = {})
+      : buffer(q, detail::to_size(size), made, uninitialised{}) {
     detail::zero_bytes(q, {data_, size_ * sizeof(T)});
   }
-  explicit buffer(detail::count auto size) : buffer(default_queue(), size) {}
+  explicit buffer(detail::count auto size, detail::call_site made = {}) : buffer(default_queue(), size, made) {}
 
   template <range R>
     requires std::is_same_v<detail::element_of<R>, T>
-  buffer(queue& q, const R& values) : buffer(q, detail::elements(values).size(), uninitialised{}) {
+  buffer(queue& q, const R& values, detail::call_site made = {})
+      : buffer(q, detail::elements(values).size(), made, uninitialised{}) {
     ferry::copy(q, values, *this);
   }
   template <range R>
     requires(std::is_same_v<detail::element_of<R>, T> && !std::is_same_v<R, buffer>)
-  explicit buffer(const R& values) : buffer(default_queue(), values) {}
+  explicit buffer(const R& values, detail::call_site made = {}) : buffer(default_queue(), values, made) {}
 
   buffer(buffer&& other) noexcept
       : memory_(std::move(other.memory_)), data_(std::exchange(other.data_, nullptr)),
@@ -79,12 +81,11 @@ public:
 
 private:
   struct uninitialised {};
-  buffer(queue& q, std::size_t size, uninitialised)
-      : memory_(q, size, sizeof(T), alignof(T), detail::storage::lifetime::owned),
-        data_(static_cast<T*>(memory_.data())), size_(size) {}
+  buffer(queue& q, std::size_t size, detail::call_site made, uninitialised)
+      : memory_(q, size, sizeof(T), alignof(T), &made), data_(static_cast<T*>(memory_.data())), size_(size) {}
 
   T* element(std::size_t i) const {
-    if (!on_device())
+    if (!on_device() && !detail::this_item.thread)
       detail::throw_error("a buffer's elements are on the device; read them with to_vector() or ferry::copy");
     return data_ + i;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <ferry/runtime/config.hpp>
-#include <ferry/runtime/primitives.hpp>
+#include <ferry/runtime/host_item.hpp>
 
 #include <cstddef>
 #include <string>
@@ -12,10 +11,12 @@ namespace ferry {
 /// True in code that runs on an OpenCL device. A kernel may guard host-only code with it.
 inline bool on_device() noexcept { return detail::ferry_device_on_device(); }
 
-/// The two forms in which every kernel is embedded.
-enum class image : unsigned char { spirv, opencl_c };
+/// The forms in which every kernel is embedded.
+enum class image : unsigned char { spirv, opencl_c, host };
 
-constexpr const char* to_string(image kind) { return kind == image::spirv ? "SPIR-V" : "OpenCL C"; }
+constexpr const char* to_string(image kind) {
+  return kind == image::spirv ? "SPIR-V" : kind == image::opencl_c ? "OpenCL C" : "host code";
+}
 
 struct device_limits {
   std::size_t compute_units = 0;
@@ -35,12 +36,13 @@ struct device_features {
   bool watchdog = false;              ///< The driver stops long kernels.
 };
 
-/// An OpenCL device. Cheap to copy, and valid until the program ends.
+/// An OpenCL device, or the host. Cheap to copy, and valid until the program ends.
 class device {
 public:
   FERRY_API const std::string& name() const;
   FERRY_API const std::string& platform_name() const;
   FERRY_API bool is_gpu() const;
+  FERRY_API bool is_host() const;
   FERRY_API const device_limits& limits() const;
   FERRY_API const device_features& features() const;
   /// The image that kernels use here. Throws if FERRY_IMAGE asks for one that the device cannot take.
@@ -54,10 +56,14 @@ private:
   detail::device_state* state_;
 };
 
-/// The devices of all platforms, in a stable order. Empty if there is no driver.
+/// The devices of all platforms, in a stable order; or the host alone, if there are none.
 FERRY_API std::vector<device> devices();
 
-/// The device from `set_default_device`, else the one that FERRY_DEVICE names, else the best GPU, else a CPU.
+/// Runs kernels on CPU threads, where debuggers and sanitizers can see them.
+FERRY_API device host_device();
+
+/// The device from `set_default_device`, else the one that FERRY_DEVICE names, else the best GPU, else a CPU,
+/// else the host.
 FERRY_API device default_device();
 FERRY_API void set_default_device(device chosen);
 

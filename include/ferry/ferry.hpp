@@ -14,6 +14,8 @@
 #include <ferry/stdlib/task_pool.hpp>
 #include <ferry/stdlib/worklist.hpp>
 
-#ifndef FERRY_PREBUILT
+#if defined(FERRY_HOST_ONLY)
+#include <ferry/runtime/host_only.hpp>
+#elif defined(FERRY_DETAIL_INLINE_RUNTIME)
 #include <ferry/runtime/runtime.hpp>
 #endif

@@ -17,13 +17,17 @@ public:
   }
 
   std::size_t size() const { return size_; }
-  T* data() const { return data_; }
-  T* begin() const { return data_; }
-  T* end() const { return data_ + size_; }
+  T* data() const {
+    if (on_device() || !detail::this_item.thread) return data_;
+    return static_cast<T*>(detail::host_group_array(data_, size_ * sizeof(T), alignof(T), false));
+  }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size_; }
   /// For kernels; throws on the host.
   T& operator[](std::size_t i) const {
-    if (!on_device()) detail::throw_error("the elements of a ferry::local exist only inside a kernel");
-    return data_[i];
+    if (!on_device() && !detail::this_item.thread)
+      detail::throw_error("the elements of a ferry::local exist only inside a kernel");
+    return data()[i];
   }
 
 private:

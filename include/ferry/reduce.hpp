@@ -59,6 +59,7 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
     detail::throw_error("a reduction has more than 2^64 elements");
   if (total == 0) return init;
 
+  const detail::traced_step step(q, "reduction");
   const detail::partition work(q, total, settings);
   const detail::scratch<detail::maybe<T>> memory(q, work.parts + 1);
   const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
@@ -73,6 +74,7 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
   });
   detail::maybe<T> value;
   ferry::copy(q, answer, std::span(&value, 1));
+  step.result("result", std::span(&value.value, 1));
   return value.value;
 }
 template <launch_size Size, class T, class Op, class Body>

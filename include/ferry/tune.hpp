@@ -151,6 +151,7 @@ private:
   template <class Written, class Kernel, class Reference>
   candidate search(queue& q, const std::vector<candidate>& all, Written written, Kernel& kernel,
                    Reference& reference) const {
+    const detail::traced_step step(q, "tuning");
     const auto take = [&] {
       return std::apply([&](auto... r) { return std::tuple{detail::snapshot(q, r)...}; }, written);
     };

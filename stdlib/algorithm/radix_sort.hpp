@@ -77,15 +77,14 @@ void count_digits(queue& q, std::span<const Key> keys, std::span<std::uint32_t> 
     const auto stride = static_cast<unsigned>(it.group_count()) * tile_size;
     for (unsigned first = static_cast<unsigned>(it.group_id()) * tile_size + me; first < size; first += stride) {
       Key own[run];
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < run; ++k) own[k] = keys.data()[std::min(first + k * tile_items, size - 1)];
-#pragma unroll
-      for (unsigned k = 0; k < run; ++k)
-#pragma unroll
-        for (unsigned pass = 0; pass < sizeof(Key); ++pass)
-          if (first + k * tile_items < size)
-            std::atomic_ref(shared[pass * radix + digits<Key, Descending>::of(own[k], pass)])
-                .fetch_add(1, std::memory_order_relaxed);
+      FERRY_DETAIL_UNROLL
+      for (unsigned k = 0; k < run; ++k) FERRY_DETAIL_UNROLL
+      for (unsigned pass = 0; pass < sizeof(Key); ++pass)
+        if (first + k * tile_items < size)
+          std::atomic_ref(shared[pass * radix + digits<Key, Descending>::of(own[k], pass)])
+              .fetch_add(1, std::memory_order_relaxed);
     }
     it.barrier();
     for (unsigned pass = 0; pass < sizeof(Key); ++pass)
@@ -101,7 +100,7 @@ inline unsigned rank_in_row(const item<1>& it, unsigned digit, std::uint32_t* co
   const auto width = static_cast<unsigned>(it.sub_group().max_size()), me = static_cast<unsigned>(it.local_id());
   const unsigned lane = me % std::min(width, row_width), skipped = me % width - lane;
   std::uint32_t peers = width < row_width ? (1U << width) - 1 : ~0U;
-#pragma unroll
+  FERRY_DETAIL_UNROLL
   for (unsigned bit = 1; bit < radix; bit *= 2) {
     const bool set = (digit & bit) != 0;
     const auto votes = static_cast<std::uint32_t>(ferry_device_ballot(true, set) >> skipped);
@@ -152,16 +151,16 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
     const Key* in = from.keys.data() + start;
     Key keys[Run];
     if (size == tile_size) {
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < Run; ++k) keys[k] = (in + first)[k * row_width];
     } else {
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < Run; ++k)
         keys[k] = first + k * row_width < size ? in[first + k * row_width] : digit::last();
     }
     std::uint32_t* own_counts = row_counts + me / row_width * radix;
     unsigned ranks[Run];
-#pragma unroll
+    FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k) ranks[k] = rank_in_row(it, digit::of(keys[k], pass), own_counts);
     it.barrier();
 
@@ -177,7 +176,7 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
 
     Key* sorted = group_array<Key, tile_size>();
     [[maybe_unused]] std::uint16_t* sources = group_array<std::uint16_t, tile_size>();
-#pragma unroll
+    FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k) {
       const unsigned place = own_counts[digit::of(keys[k], pass)] + ranks[k];
       sorted[place] = keys[k];
@@ -203,7 +202,7 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
       if constexpr (has_values<Value>) to.values.data()[at] = from.values.data()[start + sources[i]];
     };
     if (size == tile_size) {
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < Run; ++k) write(k * tile_items + me);
     } else {
       for (unsigned i = me; i < size; i += tile_items) write(i);

@@ -68,9 +68,9 @@ void scan_tiles(queue& q, std::span<const In> in, std::span<Out> out, const Init
     if (size == tile_size) {
       const In* from = in.data() + start + me;
       maybe<T> values[Run];
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < Run; ++k) values[k].set(T(from[k * tile_items]));
-#pragma unroll
+      FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < Run; ++k) shared[k * tile_items + me] = values[k].value;
     } else {
       for (unsigned i = me; i < size; i += tile_items) shared[i] = T(in.data()[start + i]);
@@ -113,7 +113,7 @@ void scan_tiles(queue& q, std::span<const In> in, std::span<Out> out, const Init
     it.barrier();
 
     Out* to = out.data() + start + me;
-#pragma unroll
+    FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k)
       if (k * tile_items + me < size) to[k * tile_items] = shared[k * tile_items + me];
   });
@@ -122,6 +122,7 @@ void scan_tiles(queue& q, std::span<const In> in, std::span<Out> out, const Init
 template <class T, class In, class Out, class Init, class Op>
 void scan(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, const Init& init, Op& op) {
   if (in.empty()) return;
+  const traced_step step(q, "scan");
   const staged from(q, in);
   const staged to(q, out.first(in.size()), staged<Out>::contents::overwritten);
   constexpr bool fits_a_tile = sizeof(T) <= 24;
@@ -129,6 +130,7 @@ void scan(queue& q, const algorithm_plan& plan, std::span<const In> in, std::spa
     if (plan.tiles) scan_tiles<T>(q, from.span(), to.span(), init, op);
   if (!fits_a_tile || !plan.tiles) scan_parts<T>(q, plan, from.span(), to.span(), init, op);
   to.write_back(in.size());
+  step.result("out", out.first(in.size()));
 }
 
 } // namespace ferry::detail

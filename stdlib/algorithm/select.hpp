@@ -67,9 +67,9 @@ std::size_t select_tiles(queue& q, std::span<const In> in, std::span<Out> out, T
         };
         if (size == tile_size) {
           maybe<In> values[Run];
-#pragma unroll
+          FERRY_DETAIL_UNROLL
           for (unsigned k = 0; k < Run; ++k) values[k].set(from[k * width]);
-#pragma unroll
+          FERRY_DETAIL_UNROLL
           for (const maybe<In>& own : values) pack(static_cast<bool>(test(own.value)), own);
         } else {
           for (unsigned k = 0; k * width < std::min(size, Run * width); ++k) {
@@ -95,6 +95,7 @@ std::size_t select_tiles(queue& q, std::span<const In> in, std::span<Out> out, T
 template <class In, class Out, class Test>
 std::size_t select(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, Test& test) {
   if (in.empty()) return 0;
+  const traced_step step(q, "copy_if");
   const staged from(q, in);
   const staged to(q, out.first(std::min(in.size(), out.size())), staged<Out>::contents::overwritten);
   const scratch<In> apart(q, overlap(from.span(), to.span()) ? in.size() : 0);
@@ -107,6 +108,7 @@ std::size_t select(queue& q, const algorithm_plan& plan, std::span<const In> in,
   }();
   if (count > out.size()) throw_short_range("copy_if", "its output", out.size(), count);
   to.write_back(count);
+  step.result("out", out.first(count));
   return count;
 }
 

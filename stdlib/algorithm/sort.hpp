@@ -16,6 +16,7 @@ void sort(queue& q, const algorithm_plan& plan, std::span<Key> keys, std::span<V
   static_assert(std::is_trivially_copy_constructible_v<Key> && std::is_trivially_copy_constructible_v<Value>,
                 "the elements of a sort must be trivially copyable; sort indices or pointers to them");
   if (keys.size() < 2) return;
+  const traced_step step(q, "sort");
   const staged own_keys(q, keys);
   const staged own_values(q, values);
   const scratch<Key> spare_keys(q, keys.size());
@@ -35,6 +36,8 @@ void sort(queue& q, const algorithm_plan& plan, std::span<Key> keys, std::span<V
   }
   own_keys.write_back(keys.size());
   own_values.write_back(values.size());
+  step.result("keys", keys);
+  step.result("values", values);
 }
 
 } // namespace ferry::detail

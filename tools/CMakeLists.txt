@@ -1,0 +1,16 @@
+# Only LLVM's JSON reader, and linked statically: the tool loads drivers, which have an LLVM of their own.
+add_library(ferry-readers INTERFACE)
+target_sources(ferry-readers INTERFACE compare.cpp inspect.cpp profile.cpp system.cpp trace.cpp)
+target_include_directories(ferry-readers INTERFACE . "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(ferry-readers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ferry-readers INTERFACE SPIRV-Tools-static $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
+
+add_executable(ferry-cli check.cpp ferry.cpp)
+set_target_properties(ferry-cli PROPERTIES OUTPUT_NAME ferry)
+add_library(ferry-cli-devices OBJECT devices.cpp)
+set_source_files_properties(devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
+target_link_libraries(ferry-cli-devices PRIVATE Ferry::ferry)
+target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)
+
+add_executable(ferry-opt ferry-opt.cpp)
+target_link_libraries(ferry-opt PRIVATE ferry-passes)

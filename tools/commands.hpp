@@ -1,0 +1,24 @@
+// The commands of `ferry`. Each returns the exit status, or throws an error for the user.
+#pragma once
+
+#include <ferry/error.hpp>
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace ferry::tools {
+
+using command_line = std::vector<std::string>;
+
+int list_devices();
+/// `what` is "--spirv", "--opencl-c" or empty. Returns how many kernels `bytes` hold.
+std::size_t show_kernels(std::string_view bytes, std::string_view what, std::ostream& out);
+int profile(const command_line& program);
+int profile_trace(const std::string& path);
+int compare(const std::string& first_device, const std::string& second_device, const command_line& program,
+            double tolerance);
+int compare_traces(const std::string& first_path, const std::string& second_path, double tolerance);
+int check(const command_line& program);
+
+} // namespace ferry::tools

@@ -1,0 +1,79 @@
+#include "commands.hpp"
+
+#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/primitives.hpp>
+
+#include <spirv-tools/libspirv.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace {
+
+using namespace ferry::detail;
+
+std::string describe(const form& code) {
+  std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
+  if (code.turns > 1) text += ", " + std::to_string(code.turns) + " indices for each item";
+  if (code.distinct) text += ", captures that do not overlap";
+  if (code.irregular_barriers) text += ", conditional barriers";
+  if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
+  if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
+  if ((code.features & feature_double) != 0) text += ", needs double";
+  if ((code.features & feature_atomics64) != 0) text += ", needs 64-bit atomics";
+  return text;
+}
+
+void list_captures(const form& code, std::ostream& out) {
+  for (const capture& c : code.captures) {
+    if (c.name.empty() || !(c.accessed || c.deep)) continue;
+    const char* kind = c.kind == capture_kind::object  ? "object"
+                       : c.kind == capture_kind::range ? "range"
+                       : c.kind == capture_kind::local ? "local memory"
+                                                       : "pointer";
+    out << "  " << c.name << ": " << kind << (c.written ? ", written" : ", read") << (c.deep ? ", holds pointers" : "")
+        << "\n";
+  }
+  std::set<std::string> values;
+  for (const parameter& p : code.parameters)
+    if (p.kind == parameter_kind::value && !p.name.empty() && values.insert(p.name).second)
+      out << "  " << p.name << ": value\n";
+}
+
+std::string disassemble(const std::string& module) {
+  std::vector<std::uint32_t> words(module.size() / 4);
+  std::copy_n(module.data(), words.size() * 4, reinterpret_cast<char*>(words.data()));
+  std::string text;
+  if (!spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_3).Disassemble(words, &text, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES))
+    throw ferry::error("a kernel's SPIR-V is damaged");
+  return text;
+}
+
+void show(const descriptor& kernel, std::string_view what, std::ostream& out) {
+  const std::string title = kernel.location + ": " + name_of(static_cast<launch_kind>(kernel.kind));
+  if (what.empty()) {
+    out << title << "\n";
+    list_captures(kernel.forms.front(), out);
+  }
+  for (const form& code : kernel.forms) {
+    if (what.empty())
+      out << "  compiled for " << describe(code) << "\n";
+    else if (what == "--spirv")
+      out << "; " << title << ", for " << describe(code) << "\n" << disassemble(code.spirv) << "\n";
+    else
+      out << "// " << title << ", for " << describe(code) << "\n" << code.opencl_c << "\n";
+  }
+}
+
+} // namespace
+
+std::size_t ferry::tools::show_kernels(std::string_view bytes, std::string_view what, std::ostream& out) {
+  std::size_t found = 0;
+  for (std::size_t at = bytes.find(descriptor_magic); at != std::string::npos;
+       at = bytes.find(descriptor_magic, at + 1))
+    if (const auto kernel = deserialize(bytes.substr(at))) {
+      show(*kernel, what, out);
+      ++found;
+    }
+  return found;
+}

@@ -1,0 +1,59 @@
+#include "system.hpp"
+#include "trace.hpp"
+
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+
+namespace ferry::tools {
+
+namespace {
+
+template <class Value> auto largest_first(const std::map<std::string, Value>& rows, auto size) {
+  std::vector<std::pair<std::string, Value>> sorted(rows.begin(), rows.end());
+  std::ranges::sort(sorted, std::greater{}, [&](const auto& row) { return size(row.second); });
+  return sorted;
+}
+
+void print_times(const char* title, const std::map<std::string, trace::timing>& rows, std::ostream& out) {
+  if (rows.empty()) return;
+  out << "\n" << title << "\n    total ms     count     mean us\n" << std::setprecision(3);
+  for (const auto& [name, time] : largest_first(rows, [](trace::timing t) { return t.microseconds; }))
+    out << std::setw(12) << time.microseconds / 1000 << std::setw(10) << time.count << " " << std::setw(11)
+        << time.microseconds / static_cast<double>(time.count) << "  " << name << "\n";
+}
+
+} // namespace
+
+void print_profile(const trace& run, std::ostream& out) {
+  out << std::fixed;
+  print_times("Kernels, by the device's clock", run.kernels, out);
+  print_times("Transfers", run.transfers, out);
+  print_times("Programs", run.builds, out);
+  out << std::setprecision(0) << "\nBytes moved"
+      << (run.captures.empty() ? ": none\n" : "\n     to device       to host\n");
+  for (const auto& [name, moved] :
+       largest_first(run.captures, [](trace::traffic t) { return t.to_device + t.to_host; }))
+    out << std::setw(14) << moved.to_device << std::setw(14) << moved.to_host << "  " << name << "\n";
+  out << (run.peak_bytes.empty() ? "\nPeak device memory: none\n" : "\n");
+  for (const auto& [name, bytes] : run.peak_bytes) out << "Peak " << name << ": " << bytes << " bytes\n";
+  out << "\nBuffers never freed" << (run.never_freed.empty() ? ": none\n" : "\n");
+  for (const trace::buffer& left : run.never_freed)
+    out << std::setw(14) << left.bytes << " bytes, made at " << left.source
+        << (left.name.empty() ? "" : ", captured as '" + left.name + "'") << "\n";
+}
+
+int profile(const command_line& program) {
+  int status = 0;
+  print_profile(trace::of_run(program, {{"FERRY_TRACE_CONTENTS", "off"}}, status), std::cout);
+  return status;
+}
+
+int profile_trace(const std::string& path) {
+  trace saved;
+  saved.add(read_whole(path), path);
+  print_profile(saved, std::cout);
+  return 0;
+}
+
+} // namespace ferry::tools

@@ -1,0 +1,49 @@
+#include "system.hpp"
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace ferry::tools {
+
+std::string read_whole(const std::string& path) {
+  std::error_code problem;
+  const std::uintmax_t size = std::filesystem::file_size(path, problem);
+  std::string bytes(problem ? 0 : size, '\0');
+  if (problem || !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+    throw error("cannot read the file '" + path + "'");
+  return bytes;
+}
+
+int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings) {
+  for (const auto& [name, value] : settings) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> words;
+  for (const std::string& word : program) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  pid_t child = 0;
+  if (const int problem = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ); problem != 0)
+    throw error("cannot run '" + program[0] + "': " + std::strerror(problem));
+  // Ctrl-C ends the program, and what it did so far is still reported.
+  const auto handler = std::signal(SIGINT, SIG_IGN);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  std::signal(SIGINT, handler);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+temporary_folder::temporary_folder() {
+  std::string name = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "ferry-XXXXXX";
+  if (!mkdtemp(name.data())) throw error("cannot make the folder '" + name + "': " + std::strerror(errno));
+  path = name;
+}
+
+temporary_folder::~temporary_folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+} // namespace ferry::tools

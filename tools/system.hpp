@@ -1,0 +1,26 @@
+// Files and child processes.
+#pragma once
+
+#include "commands.hpp"
+
+#include <filesystem>
+
+namespace ferry::tools {
+
+std::string read_whole(const std::string& path);
+
+/// Runs a program with more settings in its environment, and returns its status as a shell would.
+int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings);
+
+/// A private folder, removed with all that is in it.
+class temporary_folder {
+public:
+  temporary_folder();
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder();
+
+  std::filesystem::path path;
+};
+
+} // namespace ferry::tools
