@@ -18,10 +18,17 @@ target_include_directories(ferry-passes PUBLIC . "${PROJECT_SOURCE_DIR}" PRIVATE
 target_include_directories(ferry-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(ferry-passes PUBLIC -fno-exceptions)
 target_precompile_headers(ferry-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>
-  <llvm/IR/PassManager.h> <llvm/Analysis/ValueTracking.h> <llvm/Transforms/Utils/BasicBlockUtils.h>)
+  <llvm/IR/PassManager.h> <llvm/Analysis/ValueTracking.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
+  support/Kernel.h)
 target_link_libraries(ferry-passes PUBLIC LLVM SPIRV-Tools-static)
+set_source_files_properties(emit/encoders/WithTranslator.cpp PROPERTIES COMPILE_DEFINITIONS "FERRY_TRANSLATOR=\"${FERRY_TRANSLATOR}\"")
 if(FERRY_TRANSLATOR)
-  set_source_files_properties(emit/SPIRVEncoder.cpp PROPERTIES COMPILE_DEFINITIONS "FERRY_TRANSLATOR=\"${FERRY_TRANSLATOR}\"")
+  target_sources(ferry-passes PRIVATE emit/encoders/WithTranslator.cpp)
+else()
+  target_sources(ferry-passes PRIVATE emit/encoders/WithTarget.cpp)
+  # Only so that the linters see how it is compiled.
+  add_library(ferry-other-encoder OBJECT EXCLUDE_FROM_ALL emit/encoders/WithTranslator.cpp)
+  target_link_libraries(ferry-other-encoder PRIVATE ferry-passes)
 endif()
 
 # The Clang that loads it brings its own symbols.

@@ -73,6 +73,7 @@ private:
   }
 
   void for_each_setting(auto visit) const {
+    if (device_.quirk.guards_loops && (code_.features & feature_loop_guards) != 0) visit(loop_guard_constant, 1);
     for (std::size_t i = 0; i < choices_.assumes.size(); ++i)
       if (const known_bits& known = choices_.assumes[i]; known != known_bits{}) {
         visit(2 * i, known.mask);

@@ -172,9 +172,13 @@ struct print_header {
 enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
-  feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
-  feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
+  feature_sub_groups = 4,   ///< Only the SPIR-V needs them; the OpenCL C does without.
+  feature_fast_math = 8,    ///< All its arithmetic was compiled with -ffast-math.
+  feature_loop_guards = 16, ///< It has the constant below.
 };
+
+/// Numbered as the constants of knobs are. If it is not 0, some loops get a volatile store.
+inline constexpr std::uint32_t loop_guard_constant = 1000001;
 
 /// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
 struct form {

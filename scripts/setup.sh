@@ -1,8 +1,5 @@
 # Shared by the scripts: installs what is missing, and builds. Source it from the top of the checkout.
 
-build_packages=(clang-22 libclang-22-dev libclang-cpp22-dev llvm-22-dev llvm-22-tools spirv-tools ocl-icd-opencl-dev
-  pocl-opencl-icd g++ cmake ninja-build)
-
 is_installed() { [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
 install_packages() {
@@ -19,8 +16,32 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# configure CMAKE_OPTIONS...
+apt_offers() { is_installed "$1" || apt-cache show "$1" 2>/dev/null | grep -q '^Filename:'; }
+
+# Sets `clang` to the version to use: FERRY_CLANG, else 22 or 19 where it is installed, else the newer that apt has.
+choose_clang() {
+  for clang in ${FERRY_CLANG:-22 19}; do command -v "clang++-$clang" >/dev/null && has_encoder && return; done
+  clang=${FERRY_CLANG:-22}
+  [[ -z ${FERRY_CLANG:-} ]] && command -v apt-get >/dev/null || return 0
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  apt_offers clang-22 || "${as_root[@]}" apt-get update -qq
+  apt_offers clang-22 || clang=19
+}
+has_encoder() { [[ $clang != 19 ]] || command -v llvm-spirv-19 >/dev/null; }
+
+# install_build_packages VERSION MORE_PACKAGES...
+install_build_packages() {
+  local packages=(clang-"$1" libclang-"$1"-dev libclang-cpp"$1"-dev llvm-"$1"-dev llvm-"$1"-tools spirv-tools
+    ocl-icd-opencl-dev pocl-opencl-icd g++ cmake ninja-build)
+  # Debian 13 has these two; Debian 12 has no translator, and the headers in spirv-tools.
+  if [[ $1 == 19 ]] && apt_offers llvm-spirv-19; then packages+=(llvm-spirv-19); fi
+  if apt_offers spirv-tools-dev; then packages+=(spirv-tools-dev); fi
+  install_packages "${packages[@]}" "${@:2}"
+}
+
+# configure FOLDER VERSION CMAKE_OPTIONS...
 configure() {
-  mkdir -p build
-  cmake -S . -B build -G Ninja "$@" >build/configure.log 2>&1 || { cat build/configure.log >&2; return 1; }
+  mkdir -p "$1"
+  CC=clang-$2 CXX=clang++-$2 cmake -S . -B "$1" -G Ninja "${@:3}" >"$1/configure.log" 2>&1 || { cat "$1/configure.log" >&2; return 1; }
 }

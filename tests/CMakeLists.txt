@@ -11,21 +11,46 @@ function(ferry_test_on_drivers name)
   endforeach()
 endfunction()
 
+# Runs the folder's script `check` for each case; see support/outside.sh.
+function(ferry_test_from_outside group)
+  foreach(case IN LISTS ARGN)
+    add_test(NAME ${group}/${case} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
+  endforeach()
+endfunction()
+
 add_library(test-main STATIC support/main.cpp)
 target_include_directories(test-main PUBLIC support)
 target_link_libraries(test-main PUBLIC ferry-runtime Catch2::Catch2)
 
+# Catch2's header takes longer to compile than most tests.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(test-header OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+target_link_libraries(test-header PRIVATE Ferry::ferry test-main)
+target_precompile_headers(test-header PRIVATE support/test.hpp)
+function(ferry_add_test_program name source)
+  ferry_add_program(${name} "${source}")
+  target_link_libraries(${name} PRIVATE test-main)
+  target_precompile_headers(${name} REUSE_FROM test-header)
+endfunction()
+# Debian 12's std::stable_sort uses a function that the library itself deprecates.
+set_source_files_properties(device/library.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
+
+add_custom_target(device-tests)
 # Each file in device/ is one program. A case tagged [large] is too slow for Oclgrind's interpreter.
 file(GLOB device_tests CONFIGURE_DEPENDS device/*.cpp)
 foreach(source IN LISTS device_tests)
   cmake_path(GET source STEM name)
-  ferry_add_program(test-${name} "${source}")
-  target_link_libraries(test-${name} PRIVATE test-main)
+  ferry_add_test_program(test-${name} "${source}")
+  add_dependencies(device-tests test-${name})
   foreach(driver IN LISTS FERRY_TEST_DRIVERS)
     add_test(NAME ${driver}/${name} COMMAND "${on_driver}" ${driver} $<TARGET_FILE:test-${name}> "$<$<STREQUAL:${driver},oclgrind>:~[large]>"
              COMMAND_EXPAND_LISTS)
-    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
+    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900 LABELS device)
   endforeach()
+endforeach()
+# The others count copies and builds, or make sure that they are on an OpenCL device.
+foreach(name IN ITEMS algorithms atomics groups irregular items persistent)
+  add_test(NAME host/${name} COMMAND "${on_driver}" host $<TARGET_FILE:test-${name}> "~[large]~[opencl]")
 endforeach()
 # The tests' launches are too small to get variants, unless FERRY_VARIANTS says so.
 foreach(driver IN LISTS FERRY_TEST_DRIVERS)
@@ -37,6 +62,7 @@ endforeach()
 
 foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram wave)
   ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)
+  add_test(NAME host/samples/${sample} COMMAND "${on_driver}" host $<TARGET_FILE:${sample}>)
 endforeach()
 ferry_test_on_drivers(samples/filter env "FERRY_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.txt" $<TARGET_FILE:filter> 21)
 # rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
@@ -44,8 +70,22 @@ foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)
 endforeach()
 
+add_test(NAME samples/several_devices COMMAND "${on_driver}" pocl env "POCL_DEVICES=basic pthread" $<TARGET_FILE:several_devices>)
+set_tests_properties(samples/several_devices PROPERTIES PASS_REGULAR_EXPRESSION "2 devices agree with the host")
+find_program(FERRY_MPIRUN mpirun REQUIRED)
+foreach(ranks IN ITEMS 1 2 4)
+  add_test(NAME samples/jacobi-${ranks}
+           COMMAND "${on_driver}" pocl env FERRY_DEVICE= "POCL_DEVICES=basic pthread"
+                   "${FERRY_MPIRUN}" --allow-run-as-root --oversubscribe --mca btl self,vader -n ${ranks} $<TARGET_FILE:jacobi>)
+  set_tests_properties(samples/jacobi-${ranks} PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION "${ranks} ranks agree with the host, bit for bit")
+endforeach()
+
 find_program(FILECHECK FileCheck PATHS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+add_subdirectory(install)
+add_subdirectory(builds)
 add_subdirectory(diagnostics)
+add_subdirectory(faults)
+add_subdirectory(fuzz)
 add_subdirectory(passes)
 add_subdirectory(graph)
 add_subdirectory(models)

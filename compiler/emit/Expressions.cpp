@@ -151,7 +151,7 @@ std::string ExpressionWriter::call(const CallInst &Call) {
     Arguments = "FERRY_AXIS(" + Arguments + ")";
   } else if (Name.empty() || Name == "mad") {
     Name = calleeName(&Call).str();
-    replace(Name, '.', '_');
+    std::ranges::replace(Name, '.', '_');
     if (Defined.insert(Name).second)
       Helpers += defineInOpenCLC(Call, Name);
   }
@@ -159,16 +159,16 @@ std::string ExpressionWriter::call(const CallInst &Call) {
 }
 
 std::string ExpressionWriter::place(const Instruction &Access) {
-  const Value *Pointer = getLoadStorePointerOperand(&Access);
+  auto *Plain = const_cast<Instruction *>(&Access);
+  const Value *Pointer = getLoadStorePointerOperand(Plain);
   uint64_t Alignment =
-      std::min<uint64_t>(getLoadStoreAlignment(&Access).value(), 16);
-  bool IsWide =
-      Alignment >= 8 &&
-      Alignment * 8 > getLoadStoreType(&Access)->getScalarSizeInBits();
+      std::min<uint64_t>(getLoadStoreAlignment(Plain).value(), 16);
+  bool IsWide = Alignment >= 8 &&
+                Alignment * 8 > getLoadStoreType(Plain)->getScalarSizeInBits();
   return formatv("*({0}{1} any{4}_{2}*){3}",
                  Access.isVolatile() ? "volatile " : "",
                  StringRef(typeOf(Pointer)).split(' ').first,
-                 openCLCType(getLoadStoreType(&Access)), value(Pointer),
+                 openCLCType(getLoadStoreType(Plain)), value(Pointer),
                  IsWide ? std::to_string(Alignment) : "");
 }
 

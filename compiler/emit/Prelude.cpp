@@ -139,8 +139,10 @@ std::string AtomicWriter::ptx() const {
                       .Case("xchg", "exch.b")
                       .Case("cmpxchg", "cas.b")
                       .Case("fadd", "add.f")
-                      .Cases({"min", "max"}, Op.Name.str() + ".s")
-                      .Cases({"add", "umin", "umax"}, baseName().str() + ".u")
+                      .Case("min", Op.Name.str() + ".s")
+                      .Case("max", Op.Name.str() + ".s")
+                      .Case("add", "add.u")
+                      .StartsWith("um", baseName().str() + ".u")
                       .Default(Op.Name.str() + ".b");
     for (unsigned N = 1; N <= (Op.Name == "cmpxchg" ? 2 : 1); ++N) {
       Operands += formatv(", %{0}", N + 1);

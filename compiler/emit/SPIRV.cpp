@@ -1,5 +1,5 @@
-// Respells the portable IR's calls as the built-in functions that LLVM's SPIR-V
-// target knows, runs that target, and validates what comes out.
+// Respells the portable IR's calls as the built-in functions that the SPIR-V
+// encoders know, runs the encoder, and validates what comes out.
 
 #include "emit/Emit.h"
 #include "emit/SPIRVEncoder.h"
@@ -239,13 +239,9 @@ void ferry::emitSPIRV(Kernel &K) {
 
   bool NeedsSubGroups = K.Form.features & rt::feature_sub_groups;
   std::string Problem;
-  K.Form.spirv =
-      encodeSPIRV(*K.M,
-                  Triple(NeedsSubGroups ? "spirv64v1.3-unknown-unknown"
-                                        : "spirv64v1.0-unknown-unknown"),
-                  Problem);
+  K.Form.spirv = encodeSPIRV(*K.M, NeedsSubGroups ? "1.3" : "1.0", Problem);
   if (K.Form.spirv.empty())
-    return K.internalError("LLVM's SPIR-V target failed: " + Problem);
+    return K.internalError("the SPIR-V encoder failed: " + Problem);
   std::vector<uint32_t> Words(K.Form.spirv.size() / 4);
   std::memcpy(Words.data(), K.Form.spirv.data(), Words.size() * 4);
   // The validator's OpenCL environments know no optional capabilities.

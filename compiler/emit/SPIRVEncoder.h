@@ -5,9 +5,10 @@
 
 namespace ferry {
 
-/// Runs LLVM's SPIR-V target on M. If that fails in any way, returns nothing
-/// and says why in Problem.
-std::string encodeSPIRV(llvm::Module &M, const llvm::Triple &Target,
+/// Gives M as SPIR-V of a version such as "1.0". If that fails in any way,
+/// returns nothing and says why in Problem. The build chooses between
+/// WithTarget.cpp and WithTranslator.cpp.
+std::string encodeSPIRV(llvm::Module &M, llvm::StringRef Version,
                         std::string &Problem);
 
 } // namespace ferry

@@ -9,6 +9,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/Sema.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -20,12 +21,16 @@ namespace {
 
 class KernelConsumer : public SemaConsumer {
 public:
-  explicit KernelConsumer(std::shared_ptr<Session> S) : S(std::move(S)) {}
+  KernelConsumer(std::shared_ptr<Session> S, bool EmitsCode)
+      : S(std::move(S)), EmitsCode(EmitsCode) {}
 
   void InitializeSema(Sema &Given) override { Actions = &Given; }
 
   void HandleTranslationUnit(ASTContext &Ctx) override {
     if (!Actions || Ctx.getDiagnostics().hasErrorOccurred())
+      return;
+    refuseKernelsInModules(*Actions);
+    if (!EmitsCode || Ctx.getDiagnostics().hasErrorOccurred())
       return;
     S->AddsRuntime =
         Actions->PP.isMacroDefined("FERRY_DETAIL_RUNTIME_FROM_PLUGIN");
@@ -34,6 +39,7 @@ public:
 
 private:
   std::shared_ptr<Session> S;
+  bool EmitsCode;
   Sema *Actions = nullptr;
 };
 
@@ -64,7 +70,7 @@ class FerryAction : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
     if (!emitsCode(CI))
-      return std::make_unique<ASTConsumer>();
+      return std::make_unique<KernelConsumer>(S, false);
 
     for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries) {
       SmallString<128> Dir(Entry.Path);
@@ -90,7 +96,7 @@ class FerryAction : public PluginASTAction {
       Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     Options.PassBuilderCallbacks.emplace_back(
         [S = S](llvm::PassBuilder &PB) { registerOutliner(PB, S); });
-    return std::make_unique<KernelConsumer>(S);
+    return std::make_unique<KernelConsumer>(S, true);
   }
 
   bool ParseArgs(const CompilerInstance &CI,

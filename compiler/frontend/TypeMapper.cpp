@@ -262,10 +262,29 @@ void TypeMapper::finish() {
   Actions.PerformPendingInstantiations();
 }
 
-void ferry::mapKernelTypes(Sema &Sema, Session &S) {
-  auto *Detail = lookUp<NamespaceDecl>(
+static NamespaceDecl *findDetail(Sema &Sema) {
+  return lookUp<NamespaceDecl>(
       lookUp<NamespaceDecl>(Sema.Context.getTranslationUnitDecl(), "ferry"),
       "detail");
+}
+
+void ferry::refuseKernelsInModules(Sema &Sema) {
+  const Module *Own = Sema.Context.getCurrentNamedModule();
+  if (!Own || Own->isModuleImplementation())
+    return;
+  auto *Entry = lookUp<FunctionTemplateDecl>(findDetail(Sema), "kernel_entry");
+  if (Entry && !Entry->specializations().empty())
+    Sema.Diags.Report(
+        Own->DefinitionLoc,
+        Sema.Diags.getCustomDiagID(
+            DiagnosticsEngine::Error,
+            "a kernel cannot be launched in a module's interface, as Ferry's "
+            "plugin does not see all of its compile; "
+            "launch it in an ordinary source file"));
+}
+
+void ferry::mapKernelTypes(Sema &Sema, Session &S) {
+  NamespaceDecl *Detail = findDetail(Sema);
   auto *Entry = lookUp<FunctionTemplateDecl>(Detail, "kernel_entry");
   if (!Entry || Entry->specializations().empty())
     return;

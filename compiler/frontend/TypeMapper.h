@@ -15,6 +15,9 @@ struct Session;
 /// the deferred function bodies.
 void mapKernelTypes(clang::Sema &Sema, Session &S);
 
+/// A module's object may be made from its saved AST, which has no type map.
+void refuseKernelsInModules(clang::Sema &Sema);
+
 } // namespace ferry
 
 #endif

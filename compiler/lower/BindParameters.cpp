@@ -80,7 +80,9 @@ void ferry::bindParameters(Kernel &K) {
   for (Instruction &I : instructions(Old)) {
     if (auto P = Kernel::parameterOf(&I))
       Uses[{P->kind, P->index, P->offset, P->size}].push_back(&I);
-    Synchronises |= AtomicOperation::of(&I) || I.isVolatile() ||
+    Synchronises |= AtomicOperation::of(&I) ||
+                    (I.isVolatile() &&
+                     spaceOf(*accessesOf(I).front().Pointer) != PrivateSpace) ||
                     primitiveOf(&I) == Primitive::barrier;
   }
 

@@ -29,7 +29,7 @@ static bool anyInput(Value *V, function_ref<bool(Instruction &)> Enters,
     if (Matches(Inputs[N]))
       return true;
     if (auto *I = dyn_cast<Instruction>(Inputs[N]); I && Enters(*I))
-      Inputs.insert_range(I->operand_values());
+      insertAll(Inputs, I->operand_values());
   }
   return false;
 }
@@ -89,7 +89,7 @@ static void checkBarriers(Kernel &K, Function &F) {
     DomTreeNode *Node = PostDominators.getNode(Branch->getParent())->getIDom();
     BasicBlock *Join = Node ? Node->getBlock() : nullptr;
     SmallSetVector<BasicBlock *, 16> Apart;
-    Apart.insert_range(successors(Branch));
+    insertAll(Apart, successors(Branch));
     for (size_t B = 0; B < Apart.size(); ++B) {
       if (Apart[B] == Join)
         continue;
@@ -100,7 +100,7 @@ static void checkBarriers(Kernel &K, Function &F) {
                   "but the condition at " +
                       fileAndLine(K.Source.S.userFrame(Branch->getDebugLoc())) +
                       " differs between items");
-      Apart.insert_range(successors(Apart[B]));
+      insertAll(Apart, successors(Apart[B]));
     }
     for (PHINode &Phi : Join ? Join->phis() : Branch->getParent()->phis()) {
       SmallPtrSet<Value *, 4> Values;

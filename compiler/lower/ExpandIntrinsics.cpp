@@ -147,9 +147,12 @@ static StringRef builtinFor(Intrinsic::ID Id) {
                    Name))
     return Name;
   return StringSwitch<StringRef>(Name)
-      .Cases({"minnum", "minimumnum"}, "fmin")
-      .Cases({"maxnum", "maximumnum"}, "fmax")
-      .Cases({"nearbyint", "roundeven"}, "rint")
+      .Case("minnum", "fmin")
+      .Case("minimumnum", "fmin")
+      .Case("maxnum", "fmax")
+      .Case("maximumnum", "fmax")
+      .Case("nearbyint", "rint")
+      .Case("roundeven", "rint")
       .Case("fmuladd", "mad")
       .Case("powi", "pown")
       .Default("");

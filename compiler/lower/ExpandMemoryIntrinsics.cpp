@@ -62,7 +62,7 @@ static void expand(Kernel &K, MemIntrinsic &Call) {
   Instruction *NotEmpty = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Count),
                                                     Call.getIterator(), false);
   auto [Body, Index] =
-      SplitBlockAndInsertSimpleForLoop(Count, NotEmpty->getIterator());
+      SplitBlockAndInsertSimpleForLoop(Count, asLoopPosition(NotEmpty));
   B.SetInsertPoint(Body);
   if (Backwards)
     Index = B.CreateSelect(Backwards, B.CreateAdd(Count, B.CreateNot(Index)),

@@ -49,7 +49,7 @@ bool synchronises(const BasicBlock *Block) {
 class Chain {
 public:
   Chain(Kernel &K, const Guard &First) : K(K), Start(First.Branch) {
-    Blocks.insert_range(std::array{First.Arm, First.Join});
+    insertAll(Blocks, std::array{First.Arm, First.Join});
   }
 
   /// Returns false if Next has no loads that can start early.
@@ -81,7 +81,7 @@ public:
       PHINode *Result =
           PHINode::Create(Load->getType(), 2, "", Start->getIterator());
       Load->replaceAllUsesWith(Result);
-      Load->moveBefore(End->getIterator());
+      moveBefore(*Load, *End);
       Result->addIncoming(Load, End->getParent());
       Result->addIncoming(Constant::getNullValue(Load->getType()), Head);
     }
@@ -102,7 +102,7 @@ private:
       if (Instruction *I = inChain(Inputs[N])) {
         if (I->mayReadFromMemory() || !isSafeToSpeculativelyExecute(I))
           return false;
-        Inputs.insert_range(I->operand_values());
+        insertAll(Inputs, I->operand_values());
       }
     return true;
   }
@@ -111,7 +111,7 @@ private:
     if (Instruction *I = inChain(V)) {
       for (Value *Operand : I->operand_values())
         hoist(Operand);
-      I->moveBefore(Start->getIterator());
+      moveBefore(*I, *Start);
     }
   }
 
@@ -143,7 +143,7 @@ void sinkBarrier(const Kernel &K, Instruction &Barrier) {
       break;
   }
   if (Loads)
-    Barrier.moveBefore(Next->getIterator());
+    moveBefore(Barrier, *Next);
 }
 
 } // namespace

@@ -1,8 +1,13 @@
 #include "lower/Passes.h"
 #include "support/Optimise.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -22,6 +27,46 @@ static void hideUniformity(Function &F) {
       /*Unreachable=*/true);
 }
 
+/// Gives a volatile store to each loop that has a result and an exit before its
+/// end; see `guards_loops` in runtime/quirks.hpp.
+static void guardLoops(Kernel &K) {
+  Function &F = K.entry();
+  DominatorTree Dominators(F);
+  LoopInfo Loops(Dominators);
+  SmallVector<BasicBlock *> Headers;
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (L->isInnermost() &&
+        (!L->getLoopLatch() || L->getExitingBlock() != L->getLoopLatch()) &&
+        !findDefsUsedOutsideOfLoop(L).empty() &&
+        none_of(L->blocks(), [](BasicBlock *Block) {
+          return any_of(*Block, [](Instruction &I) {
+            return isa<CallInst>(I) && I.mayHaveSideEffects();
+          });
+        }))
+      Headers.push_back(L->getHeader());
+  if (Headers.empty())
+    return;
+  K.Form.features |= rt::feature_loop_guards;
+  IRBuilder<> B(&*startOf(F));
+  Value *Variable = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), 1));
+  for (BasicBlock *Header : Headers) {
+    B.SetInsertPoint(Header->getFirstInsertionPt());
+    Value *IsOn = B.CreateIsNotNull(
+        callOperation(B, KnobName, Effect::Pure, B.getInt64Ty(),
+                      {B.getInt32(rt::loop_guard_constant)}));
+    B.SetInsertPoint(
+        SplitBlockAndInsertIfThen(IsOn, B.GetInsertPoint(), false));
+    B.CreateStore(B.getInt8(0), Variable, /*isVolatile=*/true);
+  }
+}
+
+bool ferry::isIrreducible(Function &F) {
+  DominatorTree Dominators(F);
+  ReversePostOrderTraversal<const Function *> Order(&F);
+  return containsIrreducibleCFG<const BasicBlock *>(Order,
+                                                    LoopInfo(Dominators));
+}
+
 void ferry::legaliseControlFlow(Kernel &K) {
   Function &F = K.entry();
   if (K.Shape == GroupShape::Single)
@@ -34,7 +79,11 @@ void ferry::legaliseControlFlow(Kernel &K) {
   // PoCL mishandles `unreachable`.
   for (UnreachableInst *End : collect<UnreachableInst>(F))
     ReplaceInstWithInst(End, ReturnInst::Create(K.context()));
-  runPasses(K, F, "mergereturn,fix-irreducible");
+  runPasses(K, F, "mergereturn");
+  // LLVM's pass goes wrong on a branch with two edges that it must redirect.
+  if (isIrreducible(F))
+    runPasses(K, F, "break-crit-edges,fix-irreducible");
+  guardLoops(K);
 
   // Neither image has a way to say "any value, but the same each time". A null
   // private pointer is never followed either, and crashes Intel's vectoriser.

@@ -16,7 +16,8 @@ static Intrinsic::ID intrinsicFor(StringRef Name) {
       .Case("ceil", Intrinsic::ceil)
       .Case("trunc", Intrinsic::trunc)
       .Case("round", Intrinsic::round)
-      .Cases({"rint", "nearbyint"}, Intrinsic::rint)
+      .Case("rint", Intrinsic::rint)
+      .Case("nearbyint", Intrinsic::rint)
       .Case("copysign", Intrinsic::copysign)
       .Case("fma", Intrinsic::fma)
       .Case("fmin", Intrinsic::minnum)
@@ -109,7 +110,7 @@ static Value *replaceFloatAtomic(IRBuilderBase &B, CallInst &Call,
 /// library's functions give the second part through a pointer.
 static Value *replacePairedMath(IRBuilderBase &B, CallInst &Call) {
   Intrinsic::ID Id = Call.getIntrinsicID();
-  if (Id != Intrinsic::frexp && Id != Intrinsic::modf)
+  if (Id != Intrinsic::frexp && !calleeName(&Call).starts_with("llvm.modf."))
     return nullptr;
   Type *Ty = Call.getType()->getStructElementType(0);
   Type *SecondTy = Call.getType()->getStructElementType(1);

@@ -116,6 +116,7 @@ void legaliseMemory(Kernel &K);
 
 /// Leaves reducible control flow with two-way branches only.
 void legaliseControlFlow(Kernel &K);
+bool isIrreducible(llvm::Function &F);
 
 /// Lets the runtime tell the driver what it knows about integers.
 void addKnobs(Kernel &K);

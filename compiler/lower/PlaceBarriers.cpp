@@ -84,7 +84,7 @@ void BarrierPlacer::guard(Instruction &I) {
   Instruction *Guard =
       End->getParent()->getSinglePredecessor()->getTerminator();
   B.SetInsertPoint(I.getNextNode());
-  I.moveBefore(End->getIterator());
+  moveBefore(I, *End);
   Guards[&I] = Guard;
   if (I.use_empty())
     return;

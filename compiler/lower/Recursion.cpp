@@ -76,7 +76,7 @@ void demoteAcrossCalls(Function &F, ArrayRef<CallInst *> Calls) {
         Crossing.push_back(&I);
         break;
       }
-      Live.insert_range(predecessors(Live[N]));
+      insertAll(Live, predecessors(Live[N]));
     }
   }
   for (Instruction *I : Crossing)
@@ -163,10 +163,10 @@ void StackMachine::absorb(Function &F) {
         B.CreateLoad(Arg.getType(), PoisonValue::get(B.getPtrTy())));
     Arg.replaceAllUsesWith(Loads.back());
   }
-  SmallVector<CallInst *> Calls(
-      make_filter_range(collect<CallInst>(F), [&](CallInst *Call) {
-        return is_contained(Functions, Call->getCalledFunction());
-      }));
+  auto Calls = collect<CallInst>(F);
+  erase_if(Calls, [&](CallInst *Call) {
+    return !is_contained(Functions, Call->getCalledFunction());
+  });
   demoteAcrossCalls(F, Calls);
   auto Variables = collect<AllocaInst>(F);
   auto Returns = collect<ReturnInst>(F);

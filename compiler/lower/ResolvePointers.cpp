@@ -101,8 +101,8 @@ void setPointer(Instruction &I, unsigned Operand, Value *Pointer) {
   if (isa<MemTransferInst>(I))
     Types.push_back(I.getOperand(1)->getType());
   Types.push_back(Memory->getLength()->getType());
-  Memory->setCalledFunction(Intrinsic::getOrInsertDeclaration(
-      I.getModule(), Memory->getIntrinsicID(), Types));
+  Memory->setCalledFunction(
+      declareIntrinsic(I.getModule(), Memory->getIntrinsicID(), Types));
 }
 
 /// A copy of a constant as plain bytes in constant memory.
@@ -346,7 +346,7 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
       Result->addIncoming(Copy, Then->getParent());
       Result->addIncoming(&I, Else->getParent());
     }
-    I.moveBefore(Else->getIterator());
+    moveBefore(I, *Else);
     Finish(*Copy, Memory);
   }
   Finish(I, Kinds.back());

@@ -23,11 +23,10 @@ void ferry::pinGroupVariable(AllocaInst &Variable) {
   callOperation(B, PinName, Effect::Opaque, B.getVoidTy(), {&Variable});
 }
 
-static SmallVector<CallInst *> findPins(Function &F) {
-  return SmallVector<CallInst *>(
-      make_filter_range(collect<CallInst>(F), [](CallInst *Call) {
-        return calleeName(Call) == PinName;
-      }));
+static SmallVector<CallInst *, 0> findPins(Function &F) {
+  auto Pins = collect<CallInst>(F);
+  erase_if(Pins, [](CallInst *Call) { return calleeName(Call) != PinName; });
+  return Pins;
 }
 
 /// Whether Allowed holds for every use of Pointer and of pointers made from it.

@@ -16,12 +16,12 @@ static bool isInstrumentation(const CallBase &Call) {
   case Intrinsic::invariant_end:
   case Intrinsic::experimental_noalias_scope_decl:
   case Intrinsic::prefetch:
-  case Intrinsic::fake_use:
   case Intrinsic::var_annotation:
     return true;
   default:
     StringRef Name = calleeName(&Call);
-    return isa<InstrProfInstBase>(Call) || Name.starts_with("__ubsan_handle") ||
+    return isa<InstrProfInstBase>(Call) || Name == "llvm.fake.use" ||
+           Name.starts_with("__ubsan_handle") ||
            Name.starts_with("__sanitizer_") ||
            Name.starts_with("__cyg_profile");
   }
@@ -57,7 +57,7 @@ static bool catchesExceptions(const InvokeInst &Invoke) {
           return calleeName(&Call) == "__cxa_begin_catch";
         }))
       return true;
-    Blocks.insert_range(successors(Blocks[I]));
+    insertAll(Blocks, successors(Blocks[I]));
   }
   return false;
 }
@@ -126,7 +126,8 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
     if (dropEmptyAssembly(*Call))
       continue;
     // The public function too, so that what it rules out is never copied.
-    auto P = calleeName(Call) == "_ZN5ferry9on_deviceEv" ? Primitive::on_device : primitiveOf(Call);
+    auto P = calleeName(Call) == "_ZN5ferry9on_deviceEv" ? Primitive::on_device
+                                                         : primitiveOf(Call);
     if (isInstrumentation(*Call)) {
       replaceAndErase(Call, Call->use_empty()
                                 ? nullptr

@@ -10,11 +10,7 @@
 #include "lower/Passes.h"
 #include "support/Accesses.h"
 
-#include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/CFG.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Verifier.h"
 
 using namespace llvm;
@@ -63,7 +59,8 @@ static bool isPortableOperation(Instruction &I) {
   }
   if (isa<BinaryOperator>(I))
     return I.getOpcode() != Instruction::FRem;
-  return (isa<CastInst>(I) && !isa<AddrSpaceCastInst, PtrToAddrInst>(I)) ||
+  return (isa<CastInst>(I) && !isa<AddrSpaceCastInst>(I) &&
+          StringRef(I.getOpcodeName()) != "ptrtoaddr") ||
          isa<UnaryOperator, CmpInst, SelectInst, PHINode, BranchInst,
              ReturnInst>(I);
 }
@@ -106,9 +103,7 @@ void ferry::verifyPortableIR(Kernel &K) {
   if (verifyFunction(F, &OS))
     return K.internalError(Problem);
 
-  DominatorTree Dominators(F);
-  ReversePostOrderTraversal<const Function *> Order(&F);
-  if (containsIrreducibleCFG<const BasicBlock *>(Order, LoopInfo(Dominators)))
+  if (isIrreducible(F))
     K.error(nullptr, "this kernel has a loop with two entries, which cannot "
                      "run on a device");
 }

@@ -6,9 +6,11 @@
 #include "runtime/descriptor.hpp"
 #include "support/Primitives.h"
 #include "support/Session.h"
+#include "support/Versions.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

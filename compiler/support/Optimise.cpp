@@ -87,9 +87,10 @@ void run(Kernel &K, Function &F,
   // driver does their work in any case.
   constexpr unsigned HugeFunction = 10000;
   if (F.getInstructionCount() > HugeFunction)
-    Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &) {
-      return Pass != "LoopRotatePass" && Pass != "IndVarSimplifyPass";
-    });
+    Callbacks.registerShouldRunOptionalPassCallback(
+        [](StringRef Pass, const Any &) {
+          return Pass != "LoopRotatePass" && Pass != "IndVarSimplifyPass";
+        });
   PassBuilder PB(nullptr, {}, {}, &Callbacks);
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;
@@ -97,7 +98,7 @@ void run(Kernel &K, Function &F,
   ModuleAnalysisManager MAM;
   FAM.registerPass([&] {
     // A device has no C library for the optimiser to call.
-    TargetLibraryInfoImpl Library(K.M->getTargetTriple());
+    TargetLibraryInfoImpl Library{Triple(K.M->getTargetTriple())};
     Library.disableAllFunctions();
     return TargetLibraryAnalysis(Library);
   });

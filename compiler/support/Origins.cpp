@@ -34,7 +34,7 @@ static void hoistRoots(Function &F) {
   for (Instruction *I : collect(F)) {
     if (!isa<AllocaInst>(I) && !isRootCall(I))
       continue;
-    I->moveBefore(startOf(F));
+    moveBefore(*I, *startOf(F));
     if (isa<AllocaInst>(I))
       continue;
     auto [It, IsNew] = Seen.try_emplace(to_vector<4>(I->operand_values()), I);
@@ -62,7 +62,7 @@ bool Origins::update(Instruction &I, bool Widen) {
   int64_t Offset = 0;
   uint64_t Stride = 0;
   if (auto *Element = dyn_cast<GetElementPtrInst>(&I)) {
-    SmallMapVector<Value *, APInt, 4> Variables;
+    OffsetTerms Variables;
     APInt Constant(64, 0);
     Element->collectOffset(I.getDataLayout(), 64, Variables, Constant);
     Offset = Constant.getSExtValue();

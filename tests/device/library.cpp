@@ -1,7 +1,4 @@
 // The standard library, unannotated, must give the host's answer.
-
-// Debian 12's std::stable_sort uses a function that the library itself deprecates.
-#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 #include "test.hpp"
 
 #include <algorithm>

@@ -22,7 +22,7 @@ TEST_CASE("a staged transfer moves exactly its bytes") {
   const auto stage = [&](direction way, const u32* host) {
     const std::lock_guard lock(q.device.mutex);
     const auto at = reinterpret_cast<std::uintptr_t>(kept.data() + 1);
-    q.begin_work();
+    q.begin_work("a copy");
     staged_transfer(q, way, *address_book::instance().find(at), at, const_cast<u32*>(host + 1), 4 * (out.size() - 1))
         .run();
   };

@@ -1,5 +1,5 @@
 ferry_add_program(axpy axpy.cpp)
+ferry_add_program(mistakes mistakes.cpp)
+add_library(full-disk MODULE full_disk.cpp)
 ferry_test_on_drivers(exit-with-work-pending $<TARGET_FILE:axpy>)
-foreach(case IN ITEMS settings command-line header-only pkg-config reproducible toolchain docs)
-  add_test(NAME tools/${case} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
-endforeach()
+ferry_test_from_outside(tools settings command-line exit cache profile compare check layer-is-complete docs)

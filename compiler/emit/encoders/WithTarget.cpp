@@ -1,7 +1,8 @@
-// The target runs in a child process, for two reasons. LLVM 22 keeps its block
-// labels in a static table that it never clears, so a second module in the same
-// process gets the first one's ids. And it ends the process on any input that
-// it dislikes, where Ferry owes the user an error with a line.
+// LLVM's own SPIR-V target runs in a child process, for two reasons. LLVM 22
+// keeps its block labels in a static table that it never clears, so a second
+// module in the same process gets the first one's ids. And it ends the process
+// on any input that it dislikes, where Ferry owes the user an error with a
+// line.
 
 #include "emit/SPIRVEncoder.h"
 
@@ -50,8 +51,9 @@ using namespace llvm;
   _exit(0);
 }
 
-std::string ferry::encodeSPIRV(Module &M, const Triple &Target,
+std::string ferry::encodeSPIRV(Module &M, StringRef Version,
                                std::string &Problem) {
+  Triple Target("spirv64v" + Version + "-unknown-unknown");
   int Pipe[2];
   if (pipe(Pipe) != 0) {
     Problem = sys::StrError();

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <ferry/ferry.hpp>
+
+void change_elsewhere(std::vector<int>& cells);

@@ -1,0 +1,24 @@
+add_library(fault-layer SHARED layer.cpp)
+# Not called test-*, as scripts/test-gpu runs those without the layer.
+ferry_add_program(faults-each-call each_call.cpp)
+target_link_libraries(faults-each-call PRIVATE fault-layer)
+ferry_add_test_program(faults-strict strict.cpp)
+target_link_libraries(faults-strict PRIVATE fault-layer)
+
+function(ferry_test_with_layer name imitates)
+  add_test(NAME faults/${name} COMMAND "${on_driver}" pocl env OPENCL_LAYERS=$<TARGET_FILE:fault-layer> LAYER_IMITATES=${imitates} ${ARGN})
+  set_tests_properties(faults/${name} PROPERTIES TIMEOUT 600)
+endfunction()
+ferry_test_with_layer(each-call none FERRY_CACHE_SIZE=9 FERRY_CACHE_DIR=cache $<TARGET_FILE:faults-each-call>)
+ferry_test_with_layer(each-call-discrete discrete FERRY_TRACE=trace.json $<TARGET_FILE:faults-each-call>)
+ferry_test_with_layer(strict discrete,strict $<TARGET_FILE:faults-strict>)
+
+ferry_add_program(faults-threads threads.cpp)
+target_compile_options(faults-threads PRIVATE -fsanitize=thread -O1)
+target_link_options(faults-threads PRIVATE -fsanitize=thread)
+# The driver is not instrumented, so the sanitizer cannot see its synchronisation.
+foreach(driver IN ITEMS pocl host)
+  add_test(NAME faults/threads-${driver}
+           COMMAND "${on_driver}" ${driver} env TSAN_OPTIONS=ignore_noninstrumented_modules=1 FERRY_TRACE=threads-${driver}.json
+                   $<TARGET_FILE:faults-threads>)
+endforeach()

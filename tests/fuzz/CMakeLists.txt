@@ -1,0 +1,17 @@
+set(FERRY_FUZZ_SECONDS 3 CACHE STRING "How long to fuzz each reader")
+
+set(graph "${PROJECT_SOURCE_DIR}/samples/graph")
+add_executable(fuzz-readers readers.cpp "${graph}/graph.cpp" "${graph}/lines.cpp" "${graph}/read.cpp")
+target_include_directories(fuzz-readers PRIVATE "${graph}")
+target_link_libraries(fuzz-readers PRIVATE ferry-readers)
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(fuzz-readers PRIVATE ${sanitizers} -O0)
+target_link_options(fuzz-readers PRIVATE ${sanitizers})
+
+# Each run starts with the inputs in corpus/READER: sound files, and all that the fuzzer has found to crash.
+foreach(reader IN ITEMS inspect trace tuning cache graph)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${reader}")
+  add_test(NAME fuzz/${reader} COMMAND fuzz-readers -seed=1 -timeout=20 -max_total_time=${FERRY_FUZZ_SECONDS} ${reader}
+                                       "${CMAKE_CURRENT_SOURCE_DIR}/corpus/${reader}")
+  set_tests_properties(fuzz/${reader} PROPERTIES ENVIRONMENT FUZZ_READER=${reader})
+endforeach()

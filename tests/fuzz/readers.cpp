@@ -1,0 +1,73 @@
+// libFuzzer's target for the readers of files. FUZZ_READER names one. An error is fine; a crash or a hang is not.
+#include "read.hpp"
+#include "trace.hpp"
+
+#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/program_cache.hpp>
+#include <ferry/runtime/tuning_file.hpp>
+
+#include <sstream>
+
+namespace {
+
+using namespace ferry::detail;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void inspect(std::string_view bytes) {
+  // With a fitting header too, or the checksum would turn nearly all away.
+  descriptor_header header{
+      {}, descriptor_version, static_cast<std::uint32_t>(sizeof header + bytes.size()), hash_bytes(bytes)};
+  descriptor_magic.copy(header.magic, sizeof header.magic);
+  const std::string file = std::string(reinterpret_cast<const char*>(&header), sizeof header).append(bytes);
+  std::ostringstream out;
+  for (const char* what : {"", "--opencl-c", "--spirv"}) ferry::tools::show_kernels(file, what, out);
+}
+
+void trace(std::string_view bytes) {
+  ferry::tools::trace first;
+  first.add(bytes, "input");
+  ferry::tools::trace second = first;
+  std::ostringstream out;
+  print_profile(first, out);
+  require(compare_steps(first, second, "a", "b", 0, out));
+  for (auto& step : second.steps)
+    for (auto& range : step.ranges)
+      if (!range.data.empty()) range.data.back() ^= 1;
+  compare_steps(first, second, "a", "b", 0, out);
+}
+
+void tuning(std::string_view bytes) {
+  const tuning_file file = tuning_file::parse(bytes), again = tuning_file::parse(file.text());
+  require(!again.damaged && again.winners == file.winners);
+}
+
+void cache(std::string_view bytes) {
+  const std::string_view binary = open_cache_entry(bytes, "key");
+  require(binary.empty() || make_cache_entry("key", binary) == bytes);
+  require(open_cache_entry(make_cache_entry("key", bytes), "key") == bytes);
+}
+
+void graph_file(std::string_view bytes) {
+  std::istringstream in{std::string(bytes)};
+  graphs::read_graph(in, "input");
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const auto reader = std::map<std::string_view, void (*)(std::string_view)>{
+      {"inspect", inspect},
+      {"trace", trace},
+      {"tuning", tuning},
+      {"cache", cache},
+      {"graph", graph_file}}.at(setting("FUZZ_READER"));
+  try {
+    reader({reinterpret_cast<const char*>(data), size});
+  } catch (const std::runtime_error& problem) {
+    require(*problem.what() != '\0');
+  }
+  return 0;
+}
