@@ -41,7 +41,7 @@ target_link_libraries(ferry-compiler PRIVATE ferry-passes)
 add_library(ferry-runtime-bitcode OBJECT "${PROJECT_SOURCE_DIR}/runtime/runtime.cpp")
 target_include_directories(ferry-runtime-bitcode PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(ferry-runtime-bitcode PRIVATE FERRY_PREBUILT)
-target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Oz -g0 -fno-lto -fno-sanitize=all)
+target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Os -g0 -fno-lto -fno-sanitize=all)
 set(bitcode "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc")
 add_custom_command(OUTPUT "${bitcode}" COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:ferry-runtime-bitcode> "${bitcode}"
                    DEPENDS ferry-runtime-bitcode $<TARGET_OBJECTS:ferry-runtime-bitcode> VERBATIM)

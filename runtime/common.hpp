@@ -1,10 +1,7 @@
-// What the whole runtime and the one for the host alone have in common.
+// The functions that the whole runtime and the one for the host alone have in common.
 #pragma once
 
-#include <ferry/runtime/launch.hpp>
-#include <ferry/runtime/report.hpp>
-
-#include <atomic>
+#include <ferry/runtime/host_launch.hpp>
 
 namespace ferry::detail {
 
@@ -23,14 +20,17 @@ FERRY_API void throw_short_range(const char* algorithm, const char* role, std::s
         std::to_string(size));
 }
 
-/// As in "item 7" or "group x=1 y=2 z=0".
-inline std::string describe_item(launch_kind kind, const triple& id) {
-  const std::string who = kind == launch_kind::flat || kind == launch_kind::items ? "item " : "group ";
-  if (id[1] == 0 && id[2] == 0) return who + std::to_string(id[0]);
-  return who + "x=" + std::to_string(id[0]) + " y=" + std::to_string(id[1]) + " z=" + std::to_string(id[2]);
+FERRY_API void host_barrier() {
+  if (this_item.thread) this_item.thread->barrier();
 }
 
-/// A poll takes a few nanoseconds on a CPU, where a thread may take milliseconds to wake.
-inline constexpr unsigned cpu_patience = 1U << 23;
+FERRY_API void host_poll() {
+  if (this_item.thread) this_item.thread->leave_if_failed();
+  sched_yield();
+}
+
+FERRY_API void* host_group_array(const void* name, std::size_t size, std::size_t alignment, bool alternates) {
+  return this_item.thread->array(name, size, alignment, alternates);
+}
 
 } // namespace ferry::detail

@@ -2,7 +2,8 @@
 // program means. Nothing here needs OpenCL.
 #pragma once
 
-#include <ferry/runtime/common.hpp>
+#include <ferry/runtime/launch.hpp>
+#include <ferry/runtime/report.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -15,6 +16,16 @@
 #include <unistd.h>
 
 namespace ferry::detail {
+
+/// As in "item 7" or "group x=1 y=2 z=0".
+inline std::string describe_item(launch_kind kind, const triple& id) {
+  const std::string who = kind == launch_kind::flat || kind == launch_kind::items ? "item " : "group ";
+  if (id[1] == 0 && id[2] == 0) return who + std::to_string(id[0]);
+  return who + "x=" + std::to_string(id[0]) + " y=" + std::to_string(id[1]) + " z=" + std::to_string(id[2]);
+}
+
+/// A poll takes a few nanoseconds on a CPU, where a thread may take milliseconds to wake.
+inline constexpr unsigned cpu_patience = 1U << 23;
 
 /// At least two, so that a race shows on any machine.
 inline std::size_t host_threads() {
@@ -196,19 +207,6 @@ inline void run_on_host(const launch_request& request, const void* closure, cons
   }
   for (const pthread_t id : started) pthread_join(id, nullptr);
   if (launch.has_failed()) raise(launch.failure + " of " + kernel + ", on 'host')");
-}
-
-FERRY_API void host_barrier() {
-  if (this_item.thread) this_item.thread->barrier();
-}
-
-FERRY_API void host_poll() {
-  if (this_item.thread) this_item.thread->leave_if_failed();
-  sched_yield();
-}
-
-FERRY_API void* host_group_array(const void* name, std::size_t size, std::size_t alignment, bool alternates) {
-  return this_item.thread->array(name, size, alignment, alternates);
 }
 
 } // namespace ferry::detail

@@ -1,7 +1,7 @@
 // The whole runtime under FERRY_HOST_ONLY: one device, plain memory, and no OpenCL or plugin.
 #pragma once
 
-#include <ferry/runtime/host_launch.hpp>
+#include <ferry/runtime/common.hpp>
 
 #include <cstring>
 

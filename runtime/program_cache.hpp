@@ -7,7 +7,9 @@
 #include <ferry/runtime/files.hpp>
 #include <ferry/runtime/settings.hpp>
 
+#include <ctime>
 #include <dirent.h>
+#include <memory>
 #include <tuple>
 
 namespace ferry::detail {

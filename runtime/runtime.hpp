@@ -1,6 +1,7 @@
 // The whole runtime, and the public functions that belong to no one part of it.
 #pragma once
 
+#include <ferry/runtime/common.hpp>
 #include <ferry/runtime/dispatch.hpp>
 #include <ferry/runtime/transfer.hpp>
 

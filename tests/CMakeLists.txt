@@ -24,13 +24,13 @@ target_link_libraries(test-main PUBLIC ferry-runtime Catch2::Catch2)
 
 # Catch2's header takes longer to compile than most tests.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(test-header OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
-target_link_libraries(test-header PRIVATE Ferry::ferry test-main)
-target_precompile_headers(test-header PRIVATE support/test.hpp)
+add_executable(catch-header "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+target_link_libraries(catch-header PRIVATE Ferry::ferry test-main)
+target_precompile_headers(catch-header PRIVATE support/test.hpp)
 function(ferry_add_test_program name source)
   ferry_add_program(${name} "${source}")
   target_link_libraries(${name} PRIVATE test-main)
-  target_precompile_headers(${name} REUSE_FROM test-header)
+  target_precompile_headers(${name} REUSE_FROM catch-header)
 endfunction()
 # Debian 12's std::stable_sort uses a function that the library itself deprecates.
 set_source_files_properties(device/library.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)

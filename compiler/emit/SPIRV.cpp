@@ -246,7 +246,7 @@ void ferry::emitSPIRV(Kernel &K) {
   std::memcpy(Words.data(), K.Form.spirv.data(), Words.size() * 4);
   // The validator's OpenCL environments know no optional capabilities.
   spvtools::SpirvTools Validator(NeedsSubGroups ? SPV_ENV_UNIVERSAL_1_3
-                                                : SPV_ENV_UNIVERSAL_1_0);
+                                                : SPV_ENV_UNIVERSAL_1_1);
   Validator.SetMessageConsumer(
       [&](spv_message_level_t, const char *, const spv_position_t &,
           const char *Message) { Problem += Message; });

@@ -104,5 +104,6 @@ void ferry::scalarise(Kernel &K) {
 
   for (BitCastInst *Cast : collect<BitCastInst>(F))
     expandVectorCast(*Cast);
-  runPasses(K, F, "expand-reductions,scalarizer<load-store>,instsimplify,adce");
+  splitVectors(K);
+  runPasses(K, F, "instsimplify,adce");
 }

@@ -3,8 +3,10 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/CodeGen/ExpandReductions.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Transforms/Scalar/Scalarizer.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -121,6 +123,17 @@ void ferry::runPasses(Kernel &K, Function &F, StringRef Passes) {
   run(K, F, [&](PassBuilder &PB) {
     FunctionPassManager FPM;
     cantFail(PB.parsePassPipeline(FPM, Passes));
+    return FPM;
+  });
+}
+
+void ferry::splitVectors(Kernel &K) {
+  run(K, K.entry(), [](PassBuilder &) {
+    ScalarizerPass Scalarizer;
+    Scalarizer.setScalarizeLoadStore(true);
+    FunctionPassManager FPM;
+    FPM.addPass(ExpandReductionsPass());
+    FPM.addPass(std::move(Scalarizer));
     return FPM;
   });
 }

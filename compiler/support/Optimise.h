@@ -10,6 +10,9 @@ namespace ferry {
 /// Runs function passes named as for `opt -passes`.
 void runPasses(Kernel &K, llvm::Function &F, llvm::StringRef Passes);
 
+/// LLVM's scalarizer, on loads, stores and reductions too.
+void splitVectors(Kernel &K);
+
 /// Promotes variables to values and folds constants. It moves no access, and
 /// keeps the shape of the control flow.
 void tidy(Kernel &K, llvm::Function &F);

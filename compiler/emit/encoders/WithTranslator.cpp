@@ -46,6 +46,8 @@ std::string ferry::encodeSPIRV(Module &M, StringRef Version,
               Output = (Folder + "/out.spv").str(),
               Log = (Folder + "/log").str();
   presentAsOpenCL(M);
+  // It refuses to stay within 1.0.
+  Version = std::max<StringRef>(Version, "1.1");
   Problem = toString(writeToOutput(Input, [&](raw_ostream &OS) {
     WriteBitcodeToFile(M, OS);
     return Error::success();
