@@ -90,7 +90,7 @@ void ferry::lowerFailures(Kernel &K) {
 
   IRBuilder<> B(BasicBlock::Create(K.context(), "", &F));
   PHINode *Site = B.CreatePHI(B.getInt32Ty(), 1);
-  for (Instruction *Call : collect(F)) {
+  for (CallInst *Call : collect<CallInst>(F)) {
     if (!Kernel::isFailure(Call))
       continue;
     // An item that only follows another is never the first.

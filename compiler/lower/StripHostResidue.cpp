@@ -22,7 +22,7 @@ static bool isInstrumentation(const CallBase &Call) {
     StringRef Name = calleeName(&Call);
     return isa<InstrProfInstBase>(Call) || Name == "llvm.fake.use" ||
            Name.starts_with("__ubsan_handle") ||
-           Name.starts_with("__sanitizer_") ||
+           Name.starts_with("__sanitizer_") || Name.starts_with("__asan_") ||
            Name.starts_with("__cyg_profile");
   }
 }

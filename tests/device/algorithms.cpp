@@ -3,7 +3,7 @@
 
 #include <ferry/algorithm.hpp>
 
-TEST_CASE("element-wise algorithms take host ranges and buffers") {
+TEST_CASE("element-wise algorithms take host ranges and buffers", "[opencl]") {
   const auto a = sample_values<u32>(1001), b = sample_values<u32>(1002);
   ferry::buffer<u32> on_device(a.size());
   std::vector<u64> out(a.size() + 1), expected(out.size());
