@@ -17,6 +17,10 @@ public:
     device.trace->name_track(track_, "queue on " + device.name);
   }
 
+  timeline(const timeline&) = delete;
+  timeline& operator=(const timeline&) = delete;
+  ~timeline() { collect(); }
+
   void begin() {
     if (!device_.trace) return;
     collect();

@@ -179,9 +179,11 @@ void histogram(queue& q, In&& in, Bins&& bins, Choose choose = {}) {
   step.result("bins", own);
 }
 
+// With a deduced result, an error inside would not name the user's line.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FERRY_ON_DEFAULT_QUEUE(name)                                                                                   \
-  template <range R, class... Rest> decltype(auto) name(R&& r, Rest&&... rest) {                                       \
+  template <range R, class... Rest>                                                                                    \
+  auto name(R&& r, Rest&&... rest) -> decltype(ferry::name(default_queue(), r, std::forward<Rest>(rest)...)) {         \
     return ferry::name(default_queue(), r, std::forward<Rest>(rest)...);                                               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
