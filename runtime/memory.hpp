@@ -72,8 +72,8 @@ private:
   std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
-extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*,
-                                                          std::size_t); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer defines it, if the program has that.
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
 
 struct allocation {
   /// Keeps an end pointer out of the next allocation, and gives a narrow atomic its whole word.

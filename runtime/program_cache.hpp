@@ -66,8 +66,10 @@ private:
         entries.emplace_back(about.st_mtim.tv_sec, about.st_mtim.tv_nsec, about.st_size, entry->d_name);
     std::sort(entries.rbegin(), entries.rend());
     std::size_t total = 0;
-    for (const auto& [seconds, nanoseconds, size, name] : entries)
-      if ((total += size) > limit_) unlinkat(dirfd(folder.get()), name.c_str(), 0);
+    for (const auto& [seconds, nanoseconds, size, name] : entries) {
+      total += size;
+      if (total > limit_) unlinkat(dirfd(folder.get()), name.c_str(), 0);
+    }
   }
 
   std::string folder_ = cache_folder();

@@ -5,6 +5,7 @@
 #include <ferry/runtime/host_item.hpp>
 
 #include <atomic>
+#include <utility>
 
 namespace ferry::detail {
 
@@ -45,7 +46,8 @@ inline membership discover(grid_state& state, std::uint32_t launched, unsigned p
 }
 
 /// Run by one item of each group. The steps of all groups add up to the top bit, so nothing is ever reset.
-inline void meet(grid_state& state, membership self) {
+/// `phase` is the group's own copy of that bit, so that it need not wait for the result of its step.
+inline void meet(grid_state& state, membership self, std::uint32_t& phase) {
   const std::atomic_ref arrivals(state.arrivals), released(state.released);
   const std::uint32_t step = self.id == 0 ? top_bit - (self.groups - 1) : 1;
   const auto await_flip = [](std::atomic_ref<std::uint32_t> word, std::uint32_t before) {
@@ -54,7 +56,10 @@ inline void meet(grid_state& state, membership self) {
   // Polls of the counter delay the arrivals, and a second word costs a round trip. On an H200, 264 groups take 1.3 us
   // with one word and 1.5 with two; 1,056 groups take 3.4 and 2.0.
   constexpr std::uint32_t few_groups = 320;
-  if (self.groups <= few_groups) return await_flip(arrivals, arrivals.fetch_add(step, std::memory_order_release));
+  if (self.groups <= few_groups) {
+    arrivals.fetch_add(step, std::memory_order_release);
+    return await_flip(arrivals, std::exchange(phase, phase ^ top_bit));
+  }
   const std::uint32_t before = arrivals.fetch_add(step, std::memory_order_acq_rel);
   if ((((before + step) ^ before) & top_bit) != 0)
     released.store(before + step, std::memory_order_release);

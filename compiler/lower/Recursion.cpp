@@ -52,6 +52,7 @@ private:
 /// A frame starts with the state to go to when its function returns.
 constexpr uint64_t ReturnStateSize = 4;
 constexpr unsigned ExitState = 0;
+constexpr StringLiteral StackMetadata = "ferry.stack";
 
 /// Leaves no value alive across a call that is not in a variable.
 void demoteAcrossCalls(Function &F, ArrayRef<CallInst *> Calls) {
@@ -180,7 +181,12 @@ void StackMachine::absorb(Function &F) {
   for (AllocaInst *Variable : Variables) {
     if (!isa<ConstantInt>(Variable->getArraySize()))
       K.error(Variable, "an array of variable length cannot live on a device");
-    moveToFrame(*Variable, Size);
+    // An inner recursion has ended before this one goes on, so one stack serves
+    // all frames.
+    if (Variable->hasMetadata(StackMetadata))
+      moveBefore(*Variable, *Stack);
+    else
+      moveToFrame(*Variable, Size);
   }
   LargestFrame = std::max(LargestFrame, Size);
   for (CallInst *Call : Calls)
@@ -246,6 +252,7 @@ void StackMachine::build() {
   Stack->setAllocatedType(
       ArrayType::get(B.getInt8Ty(), Frame * K.Source.S.StackDepth));
   Stack->setAlignment(FrameAlignment);
+  Stack->setMetadata(StackMetadata, MDNode::get(Ctx, {}));
 
   B.SetCurrentDebugLocation({});
   for (Function *F : Functions)

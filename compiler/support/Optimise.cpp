@@ -129,11 +129,11 @@ void ferry::runPasses(Kernel &K, Function &F, StringRef Passes) {
 
 void ferry::splitVectors(Kernel &K) {
   run(K, K.entry(), [](PassBuilder &) {
-    ScalarizerPass Scalarizer;
-    Scalarizer.setScalarizeLoadStore(true);
+    ScalarizerPassOptions Options;
+    Options.ScalarizeLoadStore = true;
     FunctionPassManager FPM;
     FPM.addPass(ExpandReductionsPass());
-    FPM.addPass(std::move(Scalarizer));
+    FPM.addPass(ScalarizerPass(Options));
     return FPM;
   });
 }

@@ -15,7 +15,7 @@ namespace ferry {
 
 using OffsetTerms = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
 
-inline const llvm::Triple &asTarget(const llvm::Triple &T) { return T; }
+inline llvm::Triple asTarget(const llvm::Triple &T) { return T; }
 inline llvm::BasicBlock::iterator asLoopPosition(llvm::Instruction *I) {
   return I->getIterator();
 }
@@ -29,7 +29,7 @@ inline llvm::Function *declareIntrinsic(llvm::Module *M, llvm::Intrinsic::ID Id,
 using OffsetTerms = llvm::MapVector<llvm::Value *, llvm::APInt>;
 using CmpPredicate = llvm::CmpInst::Predicate;
 
-inline const std::string &asTarget(const llvm::Triple &T) { return T.str(); }
+inline std::string asTarget(const llvm::Triple &T) { return T.str(); }
 inline llvm::Instruction *asLoopPosition(llvm::Instruction *I) { return I; }
 inline llvm::Function *declareIntrinsic(llvm::Module *M, llvm::Intrinsic::ID Id,
                                         llvm::ArrayRef<llvm::Type *> Types) {

@@ -16,7 +16,7 @@ struct grid_slot {
 /// What the items of one group share.
 struct grid_group_state {
   membership self;
-  std::uint32_t vote, answer;
+  std::uint32_t vote, answer, phase;
 };
 
 template <class Body> std::size_t launch_persistent(queue& q, const options& settings, Body& body, bool count_only);
@@ -117,7 +117,8 @@ private:
   }
 
   void meet() const {
-    detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())});
+    detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())},
+                 shared_->phase);
   }
 
   detail::grid_state* state_;
@@ -137,7 +138,7 @@ std::size_t detail::launch_persistent(queue& q, const options& settings, Body& b
       [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
         grid_group_state* shared = group_array<grid_group_state>();
         if (ferry_device_local_id(0) == 0)
-          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0};
+          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0, 0};
         ferry_device_barrier();
         if (shared->self.groups == 0 || count_only) return;
         std::uint32_t round = 0;

@@ -46,7 +46,8 @@ public:
   /// One value for each parameter.
   using candidate = std::array<int, sizeof...(Parameters)>;
 
-  explicit tuner(std::string name, Parameters... parameters) : name_(std::move(name)), space_{parameters...} {}
+  explicit tuner(std::string name, Parameters... parameters)
+      : name_(std::move(name)), space_{std::move(parameters)...} {}
 
   /// Leaves out the candidates for which `allows`, given one `int` for each parameter, is false.
   template <class Constraint> tuner& require(Constraint allows) {

@@ -79,7 +79,7 @@ TEST_CASE("text") {
     const std::string_view digits(text, std::to_chars(text, text + 72, x, base).ptr);
     u64 parsed = 0;
     std::from_chars(digits.data(), digits.data() + digits.size(), parsed, base);
-    return parsed + digits.find("12") + 3 * digits.find("1") + 5 * digits.rfind('1');
+    return parsed + digits.find("12") + 3 * digits.find_first_of("1a") + 5 * digits.rfind('1');
   });
   require_host_answers([](u64 x) {
     u64 hash = 0;

@@ -5,6 +5,7 @@
 #define LAUNCHED 3
 #define PATIENCE 2
 #define FEW_GROUPS 2
+bit phases[8];
 #define TOP_BIT 128
 
 /* grid_state */
@@ -72,7 +73,7 @@ inline meet(id, groups, before) {
     flipped = ((arrivals ^ before) & TOP_BIT) != 0
   }
   if
-  :: groups <= FEW_GROUPS -> ((arrivals ^ before) & TOP_BIT) != 0
+  :: groups <= FEW_GROUPS -> atomic { ((arrivals & TOP_BIT) != 0) != phases[id] -> phases[id] = !phases[id] }
   :: groups > FEW_GROUPS && flipped -> released = (before & TOP_BIT) ^ TOP_BIT
   :: groups > FEW_GROUPS && !flipped -> ((released ^ before) & TOP_BIT) != 0
   fi;
