@@ -203,8 +203,13 @@ void ferry::importCallees(Kernel &K, Function &From) {
 
 void ferry::importEntry(Kernel &K) {
   // The host's sizes and alignments, but a GPU's integers: with 64 bits among
-  // the native widths, the optimiser widens every loop counter.
-  K.M->setDataLayout(K.Source.Host.getDataLayoutStr() + "-n8:16:32");
+  // the native widths, the optimiser widens every loop counter. That costs a
+  // matrix product a twentieth of its speed, and suits only the form for CPUs.
+  StringRef Layout = K.Source.Host.getDataLayoutStr();
+  auto [Before, After] = Layout.split("-n8:16:32:64");
+  K.M->setDataLayout(K.Shape == GroupShape::Single
+                         ? Layout.str()
+                         : (Before + "-n8:16:32" + After).str());
   Function &From = *K.Source.HostEntry;
   Importer(K).importBody(From, *Function::Create(From.getFunctionType(),
                                                  Function::ExternalLinkage,
