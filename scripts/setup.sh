@@ -1,5 +1,6 @@
 # Shared by the scripts: installs what is missing, and builds. Source it from the top of the checkout.
 
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 is_installed() { [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
 install_packages() {
@@ -7,26 +8,28 @@ install_packages() {
     echo "This is not Debian, so nothing is installed. These packages, or their equals, are needed: $*"
     return
   fi
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing from apt: ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-apt_offers() { is_installed "$1" || apt-cache show "$1" 2>/dev/null | grep -q '^Filename:'; }
+apt_lists() { [[ $(apt-cache show "$1" 2>/dev/null) == *Filename:* ]]; }
+apt_offers() {
+  command -v apt-get >/dev/null || return 1
+  is_installed "$1" && return
+  # A fresh system may have no lists yet.
+  apt_lists bash || as_root apt-get update -qq
+  apt_lists "$1"
+}
 
 # Sets `clang` to the version to use: FERRY_CLANG, else 22 or 19 where it is installed, else the newer that apt has.
 choose_clang() {
   for clang in ${FERRY_CLANG:-22 19}; do command -v "clang++-$clang" >/dev/null && has_encoder && return; done
   clang=${FERRY_CLANG:-22}
-  [[ -z ${FERRY_CLANG:-} ]] && command -v apt-get >/dev/null || return 0
-  local as_root=()
-  ((EUID == 0)) || as_root=(sudo)
-  apt_offers clang-22 || "${as_root[@]}" apt-get update -qq
-  apt_offers clang-22 || clang=19
+  [[ -n ${FERRY_CLANG:-} ]] || apt_offers clang-22 || clang=19
 }
 has_encoder() { [[ $clang != 19 ]] || command -v llvm-spirv-19 >/dev/null; }
 
