@@ -29,7 +29,9 @@ apt_offers() {
 choose_clang() {
   for clang in ${FERRY_CLANG:-22 19}; do command -v "clang++-$clang" >/dev/null && has_encoder && return; done
   clang=${FERRY_CLANG:-22}
-  [[ -n ${FERRY_CLANG:-} ]] || apt_offers clang-22 || clang=19
+  if [[ -n ${FERRY_CLANG:-} ]] || ! command -v apt-get >/dev/null || apt_lists clang-22; then return; fi
+  as_root apt-get update -qq
+  apt_lists clang-22 || clang=19
 }
 has_encoder() { [[ $clang != 19 ]] || command -v llvm-spirv-19 >/dev/null; }
 
