@@ -29,7 +29,7 @@ inline leave_seat() {
 /* `groups` is 0 for a group that came too late. A spin loop that changes nothing is a blocking condition. */
 inline discover(id, groups) {
   byte seen = 1, idle = 0, now;
-  atomic { id = poll; poll++ }
+  atomic { id = poll; poll++; phases[id & 7] = ((id & TOP_BIT) != 0 -> phases[id & 7] : 0) }
   if
   :: (id & TOP_BIT) != 0 -> id = 0; groups = 0
   :: id != 0 && (id & TOP_BIT) == 0 -> atomic { published != 0 -> groups = published }
