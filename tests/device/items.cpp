@@ -114,3 +114,8 @@ TEST_CASE("one sub-group of a wide group can vote alone") {
   REQUIRE(votes[0] == votes[1]);
   REQUIRE(votes[0] != 0);
 }
+
+TEST_CASE("two different group sizes are an error") {
+  require_words(message_of([] { ferry::parallel_items(1, 4, {.group_size = 2}, [](ferry::item<1>) {}); }),
+                {"two different group sizes"});
+}

@@ -4,14 +4,13 @@
 
 #include <cstdarg>
 #include <cstdio>
-#if defined(TRUNCATING_INIT)
-#include <ferry/algorithm.hpp>
-#endif
 #if defined(STREAM)
 #include <iostream>
 #endif
 
 using std::size_t;
+
+template <size_t> float cells[9];
 
 void launch([[maybe_unused]] std::vector<float>& v) {
 #ifdef HOST_CALL
@@ -148,10 +147,10 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   const auto halve = [&](auto& self, ferry::group<1> g, size_t n) -> void { g.parallel_for(n, [&](size_t i) { v[i] /= 2; }); if (n != 0) self(self, g, n / 2); };
   ferry::parallel_groups(1, [&](auto g) { halve(halve, g, v.size()); });
 #endif
-#ifdef TRUNCATING_INIT
-  // TRUNCATING_INIT: error: {{.*}}the type of 'init' would truncate
-  // TRUNCATING_INIT: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: note:
-  v[0] = ferry::reduce(v, 0);
+#ifdef MANY_OBJECTS
+  // MANY_OBJECTS: refused.cpp:[[@LINE+2]]:{{[0-9]+}}: error: this kernel uses more separate pieces of memory than a device takes
+  const auto clear_all = []<size_t... N>(size_t i, std::index_sequence<N...>) { ((cells<N>[i] = 0), ...); };
+  ferry::parallel_for(9, [&](size_t i) { clear_all(i, std::make_index_sequence<130>{}); });
 #endif
 #ifdef NO_PLUGIN
   // NO_PLUGIN: error: {{.*}}plugin did not run{{.*}}-fplugin=
