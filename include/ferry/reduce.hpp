@@ -13,15 +13,15 @@ template <class T, class Op, class At> T fold_span(std::size_t first, std::size_
   const std::size_t me = ferry_device_local_id(0);
   maybe<T> sum;
   if (me < count) sum.set(at(first + me));
-  std::size_t turn = 1;
-  // A GPU needs many loads in flight.
-  if (const std::size_t items = ferry_device_local_size(0); !ferry_device_single_item())
-    for (; turn + 4 <= count / items; turn += 4) {
-      const std::size_t i = first + turn * items + me;
-      const T a = at(i), b = at(i + items), c = at(i + 2 * items), d = at(i + 3 * items);
-      sum.set(op(sum.value, T(op(T(op(a, b)), T(op(c, d))))));
-    }
-  take_turns(count, turn, [&](std::size_t i, std::size_t) { sum.set(op(sum.value, at(first + i))); });
+  // Every device needs many loads in flight. A CPU core fetches a quarter more from four distant streams than from one.
+  const std::size_t items = ferry_device_local_size(0), quarter = count < items ? 0 : (count / items - 1) / 4;
+  const std::size_t gap = ferry_device_single_item() ? quarter : items,
+                    step = ferry_device_single_item() ? 1 : 4 * items;
+  for (std::size_t k = 0, i = first + items + me; k < quarter; ++k, i += step) {
+    const T a = at(i), b = at(i + gap), c = at(i + 2 * gap), d = at(i + 3 * gap);
+    sum.set(op(sum.value, T(op(T(op(a, b)), T(op(c, d))))));
+  }
+  take_turns(count, 1 + 4 * quarter, [&](std::size_t i, std::size_t) { sum.set(op(sum.value, at(first + i))); });
   if (!ferry_device_single_item())
     sum.set(fold_items(sum, static_cast<unsigned>(std::min<std::size_t>(count, ferry_device_local_size(0))), op));
   ferry_device_inner_end();

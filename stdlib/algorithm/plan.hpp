@@ -14,11 +14,15 @@ struct algorithm_plan {
   bool tiles;
   std::size_t most_parts, shortest_part;
   options part_settings;
+  /// If not 0, a scan takes one pass, in parts of so many bytes: they stay in a core's cache, and wait for earlier
+  /// ones.
+  std::size_t cached_bytes = 0;
 
   static algorithm_plan of(const queue& q) {
     const device on = q.device();
     const device_limits& limits = on.limits();
-    if (!on.is_gpu()) return {false, 4 * limits.compute_units, 4096, {.group_size = 1}};
+    if (!on.is_gpu())
+      return {false, 4 * limits.compute_units, 4096, {.group_size = 1}, groups_can_wait(q) ? 128U << 10 : 0};
     return {groups_can_wait(q) && on.features().sub_groups && on.features().atomics64 &&
                 limits.max_group_size >= tile_items && limits.local_memory >= (32U << 10),
             128 * limits.compute_units,

@@ -30,6 +30,42 @@ template <class T, class In, class Op> T sum_run(const In* from, std::size_t cou
   return sum;
 }
 
+/// `sum_run` for a long run. A CPU core fetches a quarter more from four distant streams than from one.
+template <class T, class In, class Op> T sum_long_run(const In* from, std::size_t count, Op& op) {
+  const std::size_t gap = count / 4;
+  if (gap == 0) return sum_run<T>(from, count, op);
+  T a = T(from[0]), b = T(from[gap]), c = T(from[2 * gap]), d = T(from[3 * gap]);
+  for (std::size_t i = 1; i < gap; ++i) {
+    a = op(a, T(from[i]));
+    b = op(b, T(from[gap + i]));
+    c = op(c, T(from[2 * gap + i]));
+    d = op(d, T(from[3 * gap + i]));
+  }
+  for (std::size_t i = 4 * gap; i < count; ++i) d = op(d, T(from[i]));
+  return op(T(op(a, b)), T(op(c, d)));
+}
+
+template <class T, class In, class Out, class Init, class Op>
+void scan_cached_parts(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out,
+                       const Init& init, Op& op) {
+  const std::size_t length = std::max<std::size_t>(plan.cached_bytes / sizeof(In), 1),
+                    count = (in.size() - 1) / length + 1;
+  const tile_chain<T> chain(q, count);
+  ferry::parallel_for(
+      q, count, plan.part_settings, [=, &op, status = chain.status(), tickets = chain.tickets()](std::size_t) {
+        // Every earlier part has been started, so waiting for it is safe.
+        const std::size_t part = std::atomic_ref(*tickets.data()).fetch_add(1, std::memory_order_relaxed);
+        const std::size_t first = part * length, size = std::min(length, in.size() - first);
+        constexpr bool has_init = !std::is_same_v<Init, inclusive>;
+        const T sum = sum_long_run<T>(in.data() + first, size, op);
+        maybe<T> before;
+        if constexpr (has_init) before.set(init);
+        while (part != 0 && status[part - 1].peek(before) != tile_finished) ferry_device_leave_if_failed();
+        status[part].publish(tile_finished, has_init || part != 0 ? T(op(before.value, sum)) : sum);
+        scan_run<Init>(in.data() + first, out.data() + first, size, before, part != 0, op);
+      });
+}
+
 template <class T, class In, class Out, class Init, class Op>
 void scan_parts(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, const Init& init,
                 Op& op) {
@@ -128,7 +164,10 @@ void scan(queue& q, const algorithm_plan& plan, std::span<const In> in, std::spa
   constexpr bool fits_a_tile = sizeof(T) <= 24;
   if constexpr (fits_a_tile)
     if (plan.tiles) scan_tiles<T>(q, from.span(), to.span(), init, op);
-  if (!fits_a_tile || !plan.tiles) scan_parts<T>(q, plan, from.span(), to.span(), init, op);
+  if (plan.cached_bytes != 0)
+    scan_cached_parts<T>(q, plan, from.span(), to.span(), init, op);
+  else if (!fits_a_tile || !plan.tiles)
+    scan_parts<T>(q, plan, from.span(), to.span(), init, op);
   to.write_back(in.size());
   step.result("out", out.first(in.size()));
 }
