@@ -23,6 +23,7 @@ public:
     std::uintptr_t address = 0;
     piece memory;
     std::size_t local_offset = 0;
+    interval whole; ///< The object that a polymorphic one is part of, if its class is known.
   };
 
   /// Throws if the kernel follows a pointer that leads to nothing known.
@@ -46,9 +47,11 @@ private:
     std::int32_t layout;
     bool is_range, constant;
     const std::string* element = nullptr;
+    bool is_whole = false; ///< See `member_kind::whole`.
   };
 
   void place(std::size_t index);
+  interval whole_of(std::uintptr_t object, std::int32_t layout) const;
   void place_local(std::size_t index);
   void place_wild(std::size_t index);
   void add_indirect(const target& start);
@@ -73,7 +76,10 @@ private:
 inline std::uint64_t capture_set::value(std::size_t index, std::int64_t offset, std::size_t size) const {
   const entry& object = entries[index];
   std::uint64_t bits = 0;
-  if (object.address == 0) return 0;
+  // The kernel may ask for the members of each class that it might meet.
+  if (object.address == 0 ||
+      (!object.whole.empty() && !object.whole.overlaps({object.address + offset, object.address + offset + size})))
+    return 0;
   if (object.memory.buffer) {
     queue_->read(*object.memory.buffer, object.address + offset, &bits, size);
     queue_->wait_locked();
@@ -106,6 +112,14 @@ inline void capture_set::place_local(std::size_t index) {
       entries[index].local_offset + extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
 }
 
+inline interval capture_set::whole_of(std::uintptr_t object, std::int32_t layout) const {
+  if (layout != none)
+    for (const member& part : kernel_->layouts[layout].members)
+      if (part.kind == member_kind::whole)
+        if (const interval bytes = extent_of(part.symbol, object); !bytes.empty()) return bytes;
+  return {};
+}
+
 inline void capture_set::place(std::size_t index) {
   const capture& plan = form_->captures[index];
   const std::uintptr_t address = entries[index].address;
@@ -116,8 +130,14 @@ inline void capture_set::place(std::size_t index) {
   memory.written = plan.written;
   // The closure is the library's own variable.
   if (index != 0) memory.buffer = buffer_at(address, plan.name);
+  if (!memory.buffer && plan.kind != capture_kind::range) entries[index].whole = whole_of(address, plan.layout);
   if (!needed) return;
 
+  // An index that steps over the whole of an object does not stay in it.
+  if (plan.stride < entries[index].whole.size()) {
+    memory.bytes = entries[index].whole;
+    return;
+  }
   if (plan.kind == capture_kind::object) {
     memory.bytes = {address + plan.begin, address + plan.end};
     return;
@@ -140,8 +160,10 @@ inline void capture_set::find_targets(std::uintptr_t object, const layout& shape
     if (part.kind == member_kind::nested) {
       for (std::size_t i = 0; i < part.count; ++i)
         find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
-    } else if (part.kind == member_kind::range) {
-      found.push_back({extent_of(part.symbol, at), part.layout, true, part.constant, &part.element});
+    } else if (part.symbol != none) {
+      const bool is_range = part.kind == member_kind::range;
+      if (const interval bytes = extent_of(part.symbol, at); is_range || !bytes.empty())
+        found.push_back({bytes, part.layout, is_range, part.constant, &part.element, part.kind == member_kind::whole});
     } else {
       std::uintptr_t address = 0;
       std::memcpy(&address, as_pointer(at), sizeof address);
@@ -208,8 +230,8 @@ inline void capture_set::place_wild(std::size_t index) {
   const auto rank = [&](const target& t) { return std::pair(address < t.bytes.end, t.bytes.size()); };
   const auto consider = [&](const target& t) {
     // An index that steps over the whole of an object does not stay in it.
-    const bool fits =
-        t.is_range || (t.bytes.size() > plan.stride && address + plan.end <= t.bytes.end && address < t.bytes.end);
+    const bool fits = t.is_range || (t.bytes.size() > plan.stride &&
+                                     (t.is_whole || address + plan.end <= t.bytes.end) && address < t.bytes.end);
     if (t.bytes.holds(address) && !t.bytes.empty() && fits && (!best || rank(t) > rank(*best))) best = t;
   };
   const auto is_found = [&] { return best && best->is_range && address < best->bytes.end; };

@@ -16,7 +16,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 1;
+inline constexpr std::uint32_t descriptor_version = 2;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 inline constexpr std::int32_t none = -1;
 
@@ -63,7 +63,14 @@ constexpr std::size_t number_size(char letter) {
   return at == std::string_view::npos || letter == ' ' ? 0 : std::size_t{1} << at / 4;
 }
 
-enum class member_kind : std::uint8_t { nested, reference, range, pointer };
+enum class member_kind : std::uint8_t {
+  nested,
+  reference,
+  range,
+  pointer,
+  held,  ///< What an optional, a variant or a smart pointer may hold. A host function says if and where it is.
+  whole, ///< Likewise, an object of which this one may be a base.
+};
 
 /// A part of a type that leads to more memory.
 struct member {
@@ -72,7 +79,7 @@ struct member {
   std::uint64_t count = 1;    ///< Of nested objects in a row.
   std::uint64_t size = 0;     ///< Of a nested object, a reference's target or a range's element.
   std::int32_t layout = none; ///< Of the same.
-  std::int32_t symbol = none; ///< A range's extent function.
+  std::int32_t symbol = none; ///< The host function that gives the target's extent.
   bool constant = false;      ///< The target cannot be written through this member.
   std::string element{};      ///< Of the target; see `capture::element`.
 
@@ -187,6 +194,7 @@ struct form {
   bool indirect_writes = false;    ///< It may write through pointers that it finds in memory.
   bool irregular_barriers = false; ///< It assumes a driver that handles conditional barriers.
   bool has_loops = false;
+  bool is_light = false;  ///< It does so little between its accesses that memory sets its speed.
   std::uint8_t turns = 1; ///< How many indices of a flat launch each item takes: along x in one dimension, else y.
   std::uint8_t features = 0;
   std::uint64_t private_bytes = 0, local_bytes = 0, scratch_bytes = 0;
@@ -198,7 +206,7 @@ struct form {
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.turns, f.features,
+    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.is_light, f.turns, f.features,
        f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints,
        f.opencl_c, f.spirv);
   }

@@ -95,11 +95,12 @@ private:
 inline device_state::device_state(cl_platform_id platform, cl_device_id id)
     : platform(platform), id(id), name(query_text(clGetDeviceInfo, id, CL_DEVICE_NAME)),
       platform_name(query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
-      driver_version(query_text(clGetDeviceInfo, id, CL_DRIVER_VERSION)), quirk(quirks_of(platform_name)) {
+      driver_version(query_text(clGetDeviceInfo, id, CL_DRIVER_VERSION)) {
   // A simulator may claim every type.
   const auto type = ask<cl_device_type>(CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
   is_gpu = type == CL_DEVICE_TYPE_GPU;
   is_cpu = type == CL_DEVICE_TYPE_CPU;
+  quirk = quirks_of(platform_name, is_cpu);
   limits = {ask<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
             ask<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), ask<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
             ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};

@@ -195,7 +195,7 @@ inline void dispatch::choose_geometry(std::size_t group_limit) {
   triple items = request_.size;
   items[turn_axis()] = divide_up(items[turn_axis()], form_->turns);
   if (kind_ == launch_kind::flat && product(asked_) == 0)
-    shape_ = flat_group_shape(device_, items, widest);
+    shape_ = flat_group_shape(device_, *form_, items, widest);
   else if (kind_ == launch_kind::flat || kind_ == launch_kind::items)
     shape_ = asked_;
   else if (form_->group_size != 0 || product(asked_) != 0)

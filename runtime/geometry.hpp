@@ -24,11 +24,13 @@ inline std::size_t widest_group(const device_state& device, const form& code, st
   return std::bit_floor(std::min({wanted, kernel_limit, device.max_group_shape[0]}));
 }
 
-inline triple flat_group_shape(const device_state& device, const triple& size, std::size_t items) {
+inline triple flat_group_shape(const device_state& device, const form& code, const triple& size, std::size_t items) {
   // Every core should get several groups. Few sizes are used, as some drivers compile again for each.
   if (device.is_cpu) {
     const double share = real_product(size) / static_cast<double>(4 * device.limits.compute_units);
-    if (share < static_cast<double>(items)) items = std::min<std::size_t>(items, share >= 16 ? 16 : 1);
+    // Handing a group to another core takes a microsecond or two, as long as hundreds of light items.
+    const std::size_t few = code.is_light ? 256 : share >= 16 ? 16 : 1;
+    if (share < static_cast<double>(items)) items = std::min(items, few);
   }
   if (size[1] == 1 && size[2] == 1) return {items, 1, 1};
   triple shape{};

@@ -3,7 +3,7 @@
 
 #include <ferry/extent.hpp>
 #include <ferry/queue.hpp>
-#include <ferry/range.hpp>
+#include <ferry/runtime/extents.hpp>
 
 #include <array>
 

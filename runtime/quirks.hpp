@@ -7,11 +7,12 @@ namespace ferry::detail {
 
 struct quirks {
   const char* platform = "";    ///< Part of the platform's name.
+  bool cpu_only = false;        ///< The platform's other devices have another driver.
   bool last_resort = false;     ///< Never the default device.
   bool inline_ptx = false;      ///< The compiler takes inline PTX.
   bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
   bool tests_are_slow = false;  ///< A test of the index costs a quarter of the bandwidth, unless a group can skip it.
-  bool guards_loops = false;    ///< A volatile store must keep its vectoriser from loops that end midway.
+  bool guards_loops = false;    ///< A volatile store must keep its vectoriser from some loops.
   bool narrow_groups_repeat = false;    ///< Code after a barrier may run twice in groups that are one item wide.
   bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
   bool sub_groups_are_rows = false;     ///< They may be too wide for a ballot, and hang unless all of them meet.
@@ -39,10 +40,13 @@ inline constexpr quirks quirk_table[] = {
      .sub_groups_are_rows = true},
     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
     // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
-    // Its loop vectoriser gets results wrong in loops that end midway, such as `k < n && fuel-- > 0`.
+    // Its loop vectoriser gets results wrong in loops that end midway, such as `k < n && fuel-- > 0`, and reorders
+    // floating-point sums and products. Three pointers to shared virtual memory add 4 us to a launch of 10.
     {.platform = "Intel(R) OpenCL",
+     .cpu_only = true,
      .one_item_groups = true,
      .guards_loops = true,
+     .flat_addresses = true,
      .build_options = " -DFERRY_HIDE_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
@@ -55,9 +59,9 @@ inline constexpr quirks quirk_table[] = {
     {.platform = "rusticl", .last_resort = true, .cannot_wait = true, .binaries_are_useless = true},
 };
 
-inline quirks quirks_of(std::string_view platform_name) {
+inline quirks quirks_of(std::string_view platform_name, bool is_cpu) {
   for (const quirks& entry : quirk_table)
-    if (contains(platform_name, entry.platform)) return entry;
+    if (contains(platform_name, entry.platform) && (is_cpu || !entry.cpu_only)) return entry;
   return {};
 }
 

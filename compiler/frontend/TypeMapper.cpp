@@ -12,6 +12,7 @@
 
 using namespace clang;
 using namespace ferry;
+using llvm::SmallSetVector;
 
 namespace {
 
@@ -28,7 +29,8 @@ public:
       : Actions(Actions), Ctx(Actions.Context), S(S), Types(S.Types.Types),
         Library(Detail->getParent()),
         RangeElement(lookUp<FunctionTemplateDecl>(Detail, "range_element")),
-        RangeExtent(lookUp<FunctionTemplateDecl>(Detail, "range_extent")) {}
+        RangeExtent(lookUp<FunctionTemplateDecl>(Detail, "range_extent")),
+        CaseExtent(lookUp<FunctionTemplateDecl>(Detail, "case_extent")) {}
 
   void mapEntry(FunctionDecl *Entry);
   void mapGlobals(const DeclContext *In);
@@ -38,10 +40,23 @@ private:
   TypeId map(QualType T);
   void mapRecord(CXXRecordDecl *Record, TypeFacts &Info);
   void mapRange(QualType T, TypeId Id, TypeFacts &Info);
+  void mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info);
+  TypeId mapReferent(QualType T);
+  TypeId addCase(TypeFacts::Kind Kind, QualType Of, QualType Case,
+                 TypeId Target);
   TypeId referenceTo(QualType Target);
+  TypeId add(TypeFacts Info) {
+    Types.push_back(std::move(Info));
+    return Types.size() - 1;
+  }
   void mapGlobal(const VarDecl *Variable);
-  FunctionDecl *instantiate(FunctionTemplateDecl *Template, QualType T);
+  FunctionDecl *instantiate(FunctionTemplateDecl *Template,
+                            ArrayRef<TemplateArgument> Arguments);
+  void useAsExtent(FunctionDecl *Extent, TypeId Id);
   void addAnnotation(FunctionDecl *F, StringRef Prefix, TypeId Id);
+  QualType typeOf(const CXXRecordDecl *Record) const {
+    return Ctx.getTypeDeclType(cast<TypeDecl>(Record)).getCanonicalType();
+  }
   bool isFerrys(const Decl *D) const {
     return Library->Encloses(D->getDeclContext());
   }
@@ -52,8 +67,8 @@ private:
   ASTNameGenerator Names{Ctx};
   std::vector<TypeFacts> &Types;
   const DeclContext *Library;
-  FunctionTemplateDecl *RangeElement, *RangeExtent;
-  llvm::DenseMap<const Type *, TypeId> Known;
+  FunctionTemplateDecl *RangeElement, *RangeExtent, *CaseExtent;
+  llvm::DenseMap<const Type *, TypeId> Known, Referents;
   /// Targets are mapped after their holders, which they may contain.
   SmallVector<std::pair<TypeId, QualType>> Targets, Pointees;
 };
@@ -66,10 +81,16 @@ void TypeMapper::addAnnotation(FunctionDecl *F, StringRef Prefix, TypeId Id) {
 }
 
 FunctionDecl *TypeMapper::instantiate(FunctionTemplateDecl *Template,
-                                      QualType T) {
+                                      ArrayRef<TemplateArgument> Arguments) {
   return Actions.InstantiateFunctionDeclaration(
-      Template, TemplateArgumentList::CreateCopy(Ctx, TemplateArgument(T)),
+      Template, TemplateArgumentList::CreateCopy(Ctx, Arguments),
       Template->getLocation());
+}
+
+void TypeMapper::useAsExtent(FunctionDecl *Extent, TypeId Id) {
+  Extent->addAttr(UsedAttr::CreateImplicit(Ctx));
+  addAnnotation(Extent, ExtentAnnotation, Id);
+  Actions.MarkFunctionReferenced(Extent->getLocation(), Extent);
 }
 
 TypeId TypeMapper::referenceTo(QualType Target) {
@@ -78,9 +99,8 @@ TypeId TypeMapper::referenceTo(QualType Target) {
   Info.Size = Info.Alignment =
       Ctx.getTypeSizeInChars(Ctx.VoidPtrTy).getQuantity();
   Info.HasPointers = true;
-  Types.push_back(Info);
-  Targets.push_back({Types.size() - 1, Target});
-  return Types.size() - 1;
+  Targets.push_back({add(Info), Target});
+  return Targets.back().first;
 }
 
 TypeId TypeMapper::map(QualType T) {
@@ -123,8 +143,10 @@ TypeId TypeMapper::map(QualType T) {
     Info.HasArrays = true;
   } else if (CXXRecordDecl *Record = T->getAsCXXRecordDecl()) {
     mapRecord(Record, Info);
-    if (Info.HasPointers)
+    if (Info.HasPointers) {
       mapRange(T, Id, Info);
+      mapHeldTypes(Record, Info);
+    }
   }
   Types[Id] = std::move(Info);
   return Id;
@@ -189,18 +211,126 @@ void TypeMapper::mapRange(QualType T, TypeId Id, TypeFacts &Info) {
         return Types[F.Type].Is == TypeFacts::Kind::Reference;
       }))
     return;
-  FunctionDecl *Probe = instantiate(RangeElement, T);
+  FunctionDecl *Probe = instantiate(RangeElement, {T});
   if (!Probe || !Probe->getReturnType()->isPointerType())
     return;
   const CXXRecordDecl *Record = T->getAsCXXRecordDecl();
   Info.IsRange = true;
   Info.IsLocal = isFerrys(Record) && Record->getName() == "local";
   Targets.push_back({Id, Probe->getReturnType()->getPointeeType()});
+  useAsExtent(instantiate(RangeExtent, {T}), Id);
+}
 
-  FunctionDecl *Extent = instantiate(RangeExtent, T);
-  Extent->addAttr(UsedAttr::CreateImplicit(Ctx));
-  addAnnotation(Extent, ExtentAnnotation, Id);
-  Actions.MarkFunctionReferenced(RangeExtent->getLocation(), Extent);
+TypeId TypeMapper::addCase(TypeFacts::Kind Kind, QualType Of, QualType Case,
+                           TypeId Target) {
+  TypeFacts Info;
+  Info.Is = Kind;
+  Info.HasPointers = true;
+  Info.Target = Target;
+  TypeId Id = add(Info);
+  useAsExtent(instantiate(CaseExtent, {Of, Case}), Id);
+  return Id;
+}
+
+/// A class template's arguments that are types, without their qualifiers.
+static SmallSetVector<QualType, 4> typeArguments(const CXXRecordDecl *Record) {
+  SmallSetVector<QualType, 4> Found;
+  if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(Record))
+    for (const TemplateArgument &Argument :
+         Instance->getTemplateArgs().asArray())
+      for (const TemplateArgument &One :
+           Argument.getKind() == TemplateArgument::Pack
+               ? Argument.getPackAsArray()
+               : ArrayRef(Argument))
+        if (One.getKind() == TemplateArgument::Type)
+          Found.insert(One.getAsType().getUnqualifiedType());
+  return Found;
+}
+
+void TypeMapper::mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info) {
+  if (!Record->isInStdNamespace() || !Record->getIdentifier())
+    return;
+  StringRef Name = Record->getName();
+  auto All = typeArguments(Record);
+  if (Name == "unique_ptr" || Name == "shared_ptr") {
+    // A pointer to any other type may be to the first of many.
+    const CXXRecordDecl *Class = All.front()->getAsCXXRecordDecl();
+    if (!Class || !Class->hasDefinition() || !Class->isPolymorphic())
+      return;
+    Info.Cases.push_back(
+        addCase(TypeFacts::Kind::Held, typeOf(Record), All.front(), 0));
+    Targets.push_back({Info.Cases.back(), All.front()});
+  }
+  if (Name != "optional" && Name != "variant")
+    return;
+  auto HasPointers = [&](QualType Held) {
+    TypeId Id = map(Held);
+    return Types[Id].HasPointers;
+  };
+  // Raw pointers alone need no cases, and cost a launch less without.
+  if (llvm::none_of(All, [&](QualType Held) {
+        return Held->isRecordType() && HasPointers(Held);
+      }))
+    return;
+  for (QualType Held : All)
+    if (HasPointers(Held))
+      Info.Cases.push_back(
+          addCase(TypeFacts::Kind::Held, typeOf(Record), Held, map(Held)));
+}
+
+/// Whether Base is a base of Class, at its very start.
+static bool startsWith(const CXXRecordDecl *Class, const CXXRecordDecl *Base) {
+  return Class && Class->hasDefinition() && !Class->isInvalidDecl() &&
+         llvm::any_of(Class->bases(), [&](const CXXBaseSpecifier &Direct) {
+           const CXXRecordDecl *Next = Direct.getType()->getAsCXXRecordDecl();
+           return !Direct.isVirtual() &&
+                  Class->getASTContext()
+                      .getASTRecordLayout(Class)
+                      .getBaseClassOffset(Next)
+                      .isZero() &&
+                  (declaresSameEntity(Next, Base) || startsWith(Next, Base));
+         });
+}
+
+/// What a reference to a class leads to may be more than that class.
+TypeId TypeMapper::mapReferent(QualType T) {
+  CXXRecordDecl *Record = T->getAsCXXRecordDecl();
+  if (!Record || !Record->hasDefinition() || Record->isInvalidDecl())
+    return map(T);
+  if (!Record->isPolymorphic()) {
+    // A base that names its derived class is part of one.
+    for (QualType Argument : typeArguments(Record))
+      if (startsWith(Argument->getAsCXXRecordDecl(), Record))
+        return mapReferent(Argument);
+    return map(T);
+  }
+
+  T = T.getCanonicalType().getUnqualifiedType();
+  if (TypeId Id = Referents.lookup(T.getTypePtr()))
+    return Id;
+  SmallVector<CXXRecordDecl *> Classes;
+  // No other class's type_info is sure to be in the program.
+  for (CXXRecordDecl *Class : llvm::make_first_range(Actions.VTablesUsed))
+    if (Ctx.getLangOpts().RTTI && Class->hasDefinition() &&
+        (declaresSameEntity(Class, Record) || Class->isDerivedFrom(Record)))
+      Classes.push_back(Class->getDefinition());
+  if (llvm::all_of(Classes, [&](const CXXRecordDecl *Class) {
+        return declaresSameEntity(Class, Record);
+      }))
+    return map(T);
+  // The order of creation is the same in every compile.
+  llvm::sort(Classes, [](auto *A, auto *B) { return A->getID() < B->getID(); });
+  TypeId Static = map(T);
+  TypeFacts Info = Types[Static];
+  Info.HasPointers = true;
+  // Every case starts with the address of its vtable.
+  TypeFacts Address;
+  Address.Size = sizeof(void *);
+  Info.Fields.push_back({"", 0, add(Address)});
+  for (CXXRecordDecl *Class : Classes)
+    Info.Cases.push_back(
+        addCase(TypeFacts::Kind::Whole, T, typeOf(Class), map(typeOf(Class))));
+  return Referents[T.getTypePtr()] = add(std::move(Info));
 }
 
 void TypeMapper::mapEntry(FunctionDecl *Entry) {
@@ -254,7 +384,7 @@ void TypeMapper::finish() {
       continue;
     }
     auto [Holder, Target] = Targets.pop_back_val();
-    TypeId Mapped = map(Target);
+    TypeId Mapped = Types[Holder].IsRange ? map(Target) : mapReferent(Target);
     Types[Holder].Target = Mapped;
     Types[Holder].TargetIsConst =
         Ctx.getBaseElementType(Target).isConstQualified();

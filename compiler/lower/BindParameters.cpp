@@ -54,8 +54,9 @@ static void noteWeight(Kernel &K, bool Synchronises) {
   K.Form.has_loops = !BackEdges.empty();
   // About what a seven-point stencil needs.
   constexpr unsigned LightInstructions = 160;
-  K.IsLight = !K.Form.has_loops && !Synchronises && !K.Form.private_bytes &&
-              F.getInstructionCount() <= LightInstructions;
+  K.Form.is_light = !K.Form.has_loops && !Synchronises &&
+                    !K.Form.private_bytes &&
+                    F.getInstructionCount() <= LightInstructions;
 }
 
 /// `restrict` lets a driver forward loads across barriers and atomics, so

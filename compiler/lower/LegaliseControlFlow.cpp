@@ -7,7 +7,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -25,39 +24,6 @@ static void hideUniformity(Function &F) {
   SplitBlockAndInsertIfThen(
       B.CreateICmpUGE(Id, B.CreateZExt(Count, B.getInt64Ty())), Start,
       /*Unreachable=*/true);
-}
-
-/// Gives a volatile store to each loop that has a result and an exit before its
-/// end; see `guards_loops` in runtime/quirks.hpp.
-static void guardLoops(Kernel &K) {
-  Function &F = K.entry();
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
-  SmallVector<BasicBlock *> Headers;
-  for (Loop *L : Loops.getLoopsInPreorder())
-    if (L->isInnermost() &&
-        (!L->getLoopLatch() || L->getExitingBlock() != L->getLoopLatch()) &&
-        !findDefsUsedOutsideOfLoop(L).empty() &&
-        none_of(L->blocks(), [](BasicBlock *Block) {
-          return any_of(*Block, [](Instruction &I) {
-            return isa<CallInst>(I) && I.mayHaveSideEffects();
-          });
-        }))
-      Headers.push_back(L->getHeader());
-  if (Headers.empty())
-    return;
-  K.Form.features |= rt::feature_loop_guards;
-  IRBuilder<> B(&*startOf(F));
-  Value *Variable = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), 1));
-  for (BasicBlock *Header : Headers) {
-    B.SetInsertPoint(Header->getFirstInsertionPt());
-    Value *IsOn = B.CreateIsNotNull(
-        callOperation(B, KnobName, Effect::Pure, B.getInt64Ty(),
-                      {B.getInt32(rt::loop_guard_constant)}));
-    B.SetInsertPoint(
-        SplitBlockAndInsertIfThen(IsOn, B.GetInsertPoint(), false));
-    B.CreateStore(B.getInt8(0), Variable, /*isVolatile=*/true);
-  }
 }
 
 bool ferry::isIrreducible(Function &F) {
@@ -83,7 +49,6 @@ void ferry::legaliseControlFlow(Kernel &K) {
   // LLVM's pass goes wrong on a branch with two edges that it must redirect.
   if (isIrreducible(F))
     runPasses(K, F, "break-crit-edges,fix-irreducible");
-  guardLoops(K);
 
   // Neither image has a way to say "any value, but the same each time". A null
   // private pointer is never followed either, and crashes Intel's vectoriser.

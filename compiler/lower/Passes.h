@@ -118,6 +118,9 @@ void legaliseMemory(Kernel &K);
 void legaliseControlFlow(Kernel &K);
 bool isIrreducible(llvm::Function &F);
 
+/// Lets the runtime keep a driver from vectorising loops that it gets wrong.
+void guardLoops(Kernel &K);
+
 /// Lets the runtime tell the driver what it knows about integers.
 void addKnobs(Kernel &K);
 

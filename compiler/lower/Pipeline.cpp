@@ -45,6 +45,7 @@ static constexpr NamedPass Passes[] = {
     {"legalise-integers", legaliseIntegers},
     {"legalise-memory", legaliseMemory},
     {"legalise-control-flow", legaliseControlFlow},
+    {"guard-loops", guardLoops},
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
     {"note-sources", noteSources},
@@ -63,11 +64,10 @@ struct FormRequest {
 };
 } // namespace
 
-/// Adds a form to Forms, and returns whether it is light.
-static bool compileForm(KernelSource &Source, FormRequest Request,
+static void compileForm(KernelSource &Source, FormRequest Request,
                         std::vector<rt::form> &Forms) {
   if (Source.Failed)
-    return false;
+    return;
   Kernel K(Source,
            std::make_unique<Module>("kernel", Source.Host.getContext()));
   K.Shape = Request.Shape;
@@ -85,20 +85,21 @@ static bool compileForm(KernelSource &Source, FormRequest Request,
   }
   K.Form.distinct &= !K.ServesAliasedLaunches;
   Forms.push_back(std::move(K.Form));
-  return K.IsLight;
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   std::vector<rt::form> Forms;
-  auto Add = [&](FormRequest Request) {
-    return compileForm(Source, Request, Forms);
-  };
+  auto Add = [&](FormRequest Request) { compileForm(Source, Request, Forms); };
   bool IsGroups = Source.Kind == rt::launch_kind::groups;
-  bool IsLight = Add({IsGroups ? GroupShape::Wide : GroupShape::Any, true});
-  if (IsLight && Source.Kind == rt::launch_kind::flat && !Source.HasOneItem) {
+  Add({IsGroups ? GroupShape::Wide : GroupShape::Any, true});
+  if (Forms.back().is_light && Source.Kind == rt::launch_kind::flat &&
+      !Source.HasOneItem) {
     Add({.Distinct = true, .Turns = rt::most_turns});
     std::swap(Forms.front(), Forms.back());
   }
+  // Only a known group size keeps a `per_item` in registers.
+  if (IsGroups && Forms.back().distinct)
+    Add({GroupShape::Wide});
   // The last form assumes nothing.
   if (IsGroups || Forms.back().distinct)
     Add({});

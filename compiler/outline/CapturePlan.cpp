@@ -150,6 +150,10 @@ std::optional<unsigned> Planner::childAt(unsigned Parent, int64_t Offset) {
     return Known->second;
   TypePlace Place =
       Types.locate(Nodes[Parent].Type, Offset, Captures[Parent].name);
+  // The kernel reads such a pointer itself, if it gets that far. Only a target
+  // of an indirect call that is for another type takes a number for one.
+  if (Place.Varies || Types[Place.Leaf].Number)
+    return {};
   rt::capture Child;
   Child.name = Place.Name;
   Child.parent = int32_t(Parent);
@@ -340,7 +344,8 @@ bool Planner::holdsPointer(unsigned Index, const Origin &Where,
   if (Captures[Index].kind != capture_kind::object || Where.Stride || !Size)
     return true;
   for (int64_t At = Where.Min; At < Where.Max + int64_t(*Size); At += 8)
-    if (Types[Types.locate(N.Type, At).Leaf].HasPointers)
+    if (TypePlace Place = Types.locate(N.Type, At);
+        Place.Varies || Types[Place.Leaf].HasPointers)
       return true;
   return false;
 }

@@ -17,9 +17,11 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
                                        Layout, rt::none, T.TargetIsConst,
                                        Types.describeNumbers(T.Target)});
   };
-  if (T.IsRange) {
-    Add(member_kind::range).symbol =
-        Source.symbolIndex(Source.ExtentFunctions.lookup(Id));
+  if (Function *Extent = Source.ExtentFunctions.lookup(Id)) {
+    Add(T.IsRange                       ? member_kind::range
+        : T.Is == TypeFacts::Kind::Held ? member_kind::held
+                                        : member_kind::whole)
+        .symbol = Source.symbolIndex(Extent);
   } else if (T.Is == TypeFacts::Kind::Reference) {
     Add(member_kind::reference);
   } else if (T.Is == TypeFacts::Kind::Pointer) {
@@ -27,6 +29,8 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
   } else if (T.Is == TypeFacts::Kind::Array && Types[T.Target].Size) {
     Add(member_kind::nested).count = T.Size / Types[T.Target].Size;
   }
+  for (TypeId Case : T.Cases)
+    addMembers(Source, Case, Offset, Members);
   // A range of the user's own may hold more than its elements.
   for (const TypeFacts::Field &F : T.Fields)
     if (!T.IsRange || !F.Name.empty())

@@ -74,8 +74,6 @@ public:
   llvm::DenseMap<const llvm::Instruction *, std::string> Notes;
   /// False once `Form.distinct` has made a difference to the code.
   bool ServesAliasedLaunches = true;
-  /// It does so little between its accesses that memory sets its speed.
-  bool IsLight = false;
 
   llvm::Function &entry() const;
   llvm::LLVMContext &context() const { return M->getContext(); }

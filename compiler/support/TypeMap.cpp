@@ -4,11 +4,13 @@ using namespace ferry;
 
 TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
   TypePlace Place{std::move(Name), 0, {}, 0};
+  Place.Varies = !Types[Id].Cases.empty();
   if (Offset < 0 || uint64_t(Offset) >= Types[Id].Size)
     return Place;
   for (uint64_t Rest = Offset;;) {
     const TypeFacts &T = Types[Id];
     Place.IsSpecialised |= T.IsSpecialised;
+    Place.Varies |= !T.Cases.empty();
     if (T.IsRange) {
       Place.Range = Id;
       Place.RangeOffset = Offset - Rest;
@@ -27,6 +29,8 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
         Found = &F;
     if (!Found) {
       Place.Leaf = Id;
+      // Only a record has room that is no known member's.
+      Place.Varies &= T.Is == TypeFacts::Kind::Record && !Place.Range;
       return Place;
     }
     if (!Found->Name.empty() && !Place.Range) {

@@ -16,13 +16,21 @@ namespace ferry {
 /// An index into TypeMap::Types. Type 0 is opaque and has no size.
 using TypeId = unsigned;
 
-/// The front end annotates each kernel's entry point and each range's extent
+/// The front end annotates each kernel's entry point and each extent
 /// function with one of these, followed by a TypeId.
 inline constexpr llvm::StringLiteral EntryAnnotation = "ferry.entry.";
 inline constexpr llvm::StringLiteral ExtentAnnotation = "ferry.extent.";
 
 struct TypeFacts {
-  enum class Kind : uint8_t { Opaque, Pointer, Reference, Array, Record };
+  enum class Kind : uint8_t {
+    Opaque,
+    Pointer,
+    Reference,
+    Array,
+    Record,
+    Held,
+    Whole
+  };
   struct Field {
     std::string Name; ///< Empty for bases and for libraries' members.
     uint64_t Offset;
@@ -32,7 +40,10 @@ struct TypeFacts {
   Kind Is = Kind::Opaque;
   uint64_t Size = 0, Alignment = 1;
   std::vector<Field> Fields;
-  /// An array's or a range's element, or a reference's target.
+  /// What only the launch can tell: the types that an optional, a variant or a
+  /// smart pointer may hold, or the classes that a polymorphic object may have.
+  std::vector<TypeId> Cases;
+  /// An array's or a range's element, a reference's target, or a case's type.
   TypeId Target = 0;
   bool TargetIsConst = false;
   /// Only for traces: a raw pointer's target, and a number's letter as in
@@ -53,6 +64,8 @@ struct TypePlace {
   std::optional<TypeId> Range;
   uint64_t RangeOffset = 0;
   bool IsSpecialised = false;
+  /// What is there depends on the case; see TypeFacts::Cases.
+  bool Varies = false;
 };
 
 struct TypeMap {

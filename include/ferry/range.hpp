@@ -56,20 +56,5 @@ struct byte_range {
   std::size_t size;
 };
 
-template <class R> struct element_pointer : std::type_identity<void> {};
-template <range R>
-struct element_pointer<R> : std::type_identity<decltype(range_traits<R>::data(std::declval<R&>()))> {};
-
-// The plugin instantiates these two for each captured type: the first says whether it is a range, and of what.
-template <class R> typename element_pointer<R>::type range_element();
-
-template <class R> byte_range range_extent(const void* object) {
-  R& r = *static_cast<R*>(const_cast<void*>(object));
-  constexpr bool terminated = requires { r.c_str(); };
-  const auto* data = range_traits<R>::data(r);
-  return {const_cast<const void*>(static_cast<const volatile void*>(data)),
-          (range_traits<R>::size(r) + terminated) * sizeof *data};
-}
-
 } // namespace detail
 } // namespace ferry

@@ -60,3 +60,26 @@ TEST_CASE("GLM") {
       },
       [](glm::vec4 a, glm::vec4 b) { return glm::distance(a, b) < 1e-4F; });
 }
+
+namespace {
+template <class Derived> double sum_of(const Eigen::MatrixBase<Derived>& m) {
+  return ferry::parallel_reduce(ferry::extent{m.rows(), m.cols()}, 0.0, std::plus<>{},
+                                [&](Eigen::Index row, Eigen::Index column) { return m(row, column); });
+}
+} // namespace
+
+TEST_CASE("Eigen's maps, references and blocks") {
+  std::vector<double> cells(12);
+  std::iota(cells.begin(), cells.end(), 0);
+  Eigen::Map<Eigen::MatrixXd> map(cells.data(), 3, 4);
+  const Eigen::MatrixXd matrix = map;
+  REQUIRE(sum_of(matrix) == 66);
+  REQUIRE(sum_of(map) == 66);
+  REQUIRE(sum_of(matrix.block(1, 2, 2, 2)) == 36);
+  REQUIRE(sum_of(Eigen::Ref<const Eigen::MatrixXd>(matrix.middleCols(1, 2))) == 33);
+  REQUIRE(sum_of(Eigen::Map<const Eigen::VectorXd, 0, Eigen::InnerStride<>>(&cells[9], 3, Eigen::InnerStride<>(-4))) ==
+          15);
+  auto row = map.row(1);
+  ferry::parallel_for(4, [&](Eigen::Index i) { row(i) = -1; });
+  REQUIRE(cells == std::vector<double>{0, -1, 2, 3, -1, 5, 6, -1, 8, 9, -1, 11});
+}

@@ -21,7 +21,8 @@ public:
     }
     text += "record r[2] = {{1, {u32(x), 2, 3}, -4, 5, {6, 7, -8, 9}}, {}};\n"
             "aligned al{x, 1};\noverlay o{};\nu32 a[8] = {1, u32(x >> 7), 3}, k0 = 0, k1 = 0, k2 = 0;\n"
-            "u32 *p = a, *saved[2] = {a, own};\nconst u32* q = table;\nint fuel = 60;\n";
+            "u32 *p = a, *saved[2] = {a, own};\nconst u32* q = table;\nint fuel = 60;\n"
+            "float f = i16(x);\ndouble d = i32(x);\n";
     for (int i = 0; i < statements; ++i) {
       text += statement(2, false);
       // Jumps stay near, as in real code.
@@ -32,7 +33,7 @@ public:
     }
     return text + result +
            "for (u32 i = 0; i < 8; ++i) h = mix(mix(h, a[i] + q[i]), o.words[i] ^ p[i]);\n"
-           "return mix(h, al.first + al.second);\n";
+           "return mix(mix(h, al.first + al.second), pattern(f) + 3 * pattern(d));\n";
   }
 
 private:
@@ -98,12 +99,27 @@ private:
 
   std::string pointer() { return one_of({"a", "own", "r[0].cells", "r[1].cells", "saved[0]", "saved[x & 1]"}); }
 
+  /// A loop of the plain kind that a driver's vectoriser takes.
+  std::string long_loop() {
+    const std::string term =
+        join({one_of({"in", "q", "own", "a", "o.bytes", "o.halves"}), one_of({"[i % 8]", "[i / 16]"})});
+    const std::string scalar = "v" + to_string(pick(scalars));
+    return join({"for (u32 i = 0, n = ", below(100), "; i < n; ++i) ",
+                 one_of({"", "", "if (" + term + " & 2) ", "if (" + term + " < i) break; else "}),
+                 one_of({"f += " + term, "d -= 1.0 / (i + 3)", "f *= 1 + 1.f / (2 + u8(" + term + "))",
+                         "d = std::max<double>(d, " + term + ")", "own[i / 16] += i", scalar + " = " + term + " ^ i",
+                         scalar + " ^= " + term + " * i",
+                         scalar + " = add<decltype(" + scalar + ")>(" + scalar + ", " + term + ")",
+                         scalar + " = least<decltype(" + scalar + ")>(" + scalar + ", " + term + " - i)"}),
+                 ";\n"});
+  }
+
   std::string simple_statement() {
     const auto atomic = [&](const char* counter, const char* operation) {
       return join(
           {"std::atomic_ref(shared.", counter, ").", operation, "(", value(1), ", std::memory_order_relaxed);\n"});
     };
-    switch (pick(22)) {
+    switch (pick(25)) {
     case 0: return join({"p = ", condition(0), " ? ", pointer(), " : ", pointer(), ";\n"});
     case 1: return join({"q = ", condition(0), " ? ", one_of({"table", "in"}), " : ", pointer(), ";\n"});
     case 2: return join({"saved[", below(2), "] = ", pointer(), ";\n"});
@@ -123,6 +139,9 @@ private:
       case 4: return atomic("flags", "fetch_or");
       default: return "ferry::fetch_max(shared.most, i32(" + value(1) + "));\n";
       }
+    case 10:
+    case 11:
+    case 12: return long_loop();
     default: return join({place(1), one_of({" = ", " ^= "}), value(2), ";\n"});
     }
   }

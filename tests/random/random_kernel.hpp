@@ -85,6 +85,7 @@ inline constexpr u32 table[8] = {2, 0x80000000, 5, 77777, 0xffffffff, 13, 0, 19}
 inline u64 mix(u64 hash, u128 value) {
   return (hash ^ u64(value) ^ u64(value >> 64) * 3) * 0x9e3779b97f4a7c15 + (hash >> 29);
 }
+inline u64 pattern(double value) { return std::bit_cast<u64>(value); }
 inline u64 mix(u64 hash, const record& r) {
   for (const u32 cell : r.cells) hash = mix(hash, cell);
   return mix(hash, r.small + r.field * 3 + r.rest * 5 + r.inner.tag + r.inner.middle + u64(r.inner.wide) * 7 +
