@@ -20,6 +20,11 @@ FERRY_API void throw_short_range(const char* algorithm, const char* role, std::s
         std::to_string(size));
 }
 
+inline void require_room_for_copy(byte_range from, byte_range to) {
+  if (to.size < from.size)
+    raise("cannot copy " + std::to_string(from.size) + " bytes into a range of " + std::to_string(to.size));
+}
+
 FERRY_API void host_barrier() {
   if (this_item.thread) this_item.thread->barrier();
 }

@@ -63,6 +63,12 @@ constexpr std::size_t number_size(char letter) {
   return at == std::string_view::npos || letter == ' ' ? 0 : std::size_t{1} << at / 4;
 }
 
+/// The signed integer in the low `size` bytes of `bits`.
+constexpr std::int64_t sign_extended(std::uint64_t bits, std::size_t size) {
+  const std::size_t spare = 64 - 8 * size;
+  return static_cast<std::int64_t>(bits << spare) >> spare;
+}
+
 enum class member_kind : std::uint8_t {
   nested,
   reference,

@@ -44,8 +44,7 @@ FERRY_API storage::storage(queue&, std::size_t count, std::size_t element_size, 
 }
 
 FERRY_API void copy_bytes(queue*, byte_range from, byte_range to, completion) {
-  if (to.size < from.size)
-    raise("cannot copy " + std::to_string(from.size) + " bytes into a range of " + std::to_string(to.size));
+  require_room_for_copy(from, to);
   const std::lock_guard lock(device_state::instance().mutex);
   if (from.size != 0) std::memmove(const_cast<void*>(to.data), from.data, from.size);
 }

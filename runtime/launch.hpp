@@ -72,7 +72,8 @@ private:
 template <class T> class scratch {
 public:
   scratch(queue& q, std::size_t size) : memory_(q, size, sizeof(T), alignof(T), nullptr), size_(size) {}
-  std::span<T> span() const { return {static_cast<T*>(memory_.data()), size_}; }
+  T* data() const { return static_cast<T*>(memory_.data()); }
+  std::span<T> span() const { return {data(), size_}; }
 
 private:
   storage memory_;
@@ -83,6 +84,11 @@ enum class completion : unsigned char { if_host, later };
 
 /// With no queue, uses the default queue of the device that has the data.
 FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion wait);
+template <class T> T read_back(queue& q, const T* on_device) {
+  T value{};
+  copy_bytes(&q, {on_device, sizeof(T)}, {&value, sizeof(T)}, completion::if_host);
+  return value;
+}
 /// `bytes` must lie in device memory.
 FERRY_API void zero_bytes(queue& q, byte_range bytes);
 FERRY_API bool is_device_memory(const void* address);

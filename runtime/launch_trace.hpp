@@ -9,8 +9,7 @@ namespace ferry::detail {
 inline json number_from_bits(std::uint64_t bits, std::size_t size, char type) {
   if (type == 'f') return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   if (type == 'd') return std::bit_cast<double>(bits);
-  const std::size_t spare = 64 - 8 * size;
-  return type >= 'a' ? json(static_cast<std::int64_t>(bits << spare) >> spare) : json(bits);
+  return type >= 'a' ? json(sign_extended(bits, size)) : json(bits);
 }
 
 inline json describe_values(const form& code, const capture_set& captures) {

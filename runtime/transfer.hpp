@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/allocator.hpp>
+#include <ferry/runtime/common.hpp>
 #include <ferry/runtime/discovery.hpp>
 #include <ferry/runtime/staging.hpp>
 
@@ -30,8 +31,7 @@ FERRY_API void zero_bytes(queue& q, byte_range bytes) {
 }
 
 FERRY_API void copy_bytes(queue* q, byte_range from, byte_range to, completion wait) {
-  if (to.size < from.size)
-    raise("cannot copy " + std::to_string(from.size) + " bytes into a range of " + std::to_string(to.size));
+  require_room_for_copy(from, to);
   if (from.size == 0) return;
   const interval source = interval::of(from), target = interval::of({to.data, from.size});
   allocation *from_memory = owner_of(source), *to_memory = owner_of(target);

@@ -31,7 +31,7 @@ round_progress repeat_persistently(queue& q, std::size_t size, const options& se
     }
     if (g.global_id() == 0) result[0] = {rounds, !again};
   });
-  return read_back(q, memory.span());
+  return read_back(q, memory.data());
 }
 
 template <class Body>
@@ -39,11 +39,11 @@ round_progress repeat_by_launches(queue& q, std::size_t size, const options& set
                                   std::uint32_t most) {
   // The latest round with a change, counted from 1, so that it is never cleared.
   const scratch<std::uint32_t> memory(q, 1);
-  const std::span latest = memory.span();
-  zero_bytes(q, {latest.data(), latest.size_bytes()});
+  std::uint32_t* latest = memory.data();
+  zero_bytes(q, {latest, sizeof *latest});
   for (std::uint32_t mark = 1; mark <= most; ++mark) {
     ferry::parallel_for(q, size, settings, [&body, latest, mark, round = first + mark - 1](std::size_t i) {
-      const std::atomic_ref flag(latest[0]);
+      const std::atomic_ref flag(*latest);
       if (call_in_round(body, i, round) && flag.load(std::memory_order_relaxed) != mark)
         flag.store(mark, std::memory_order_relaxed);
     });

@@ -103,11 +103,5 @@ template <class Run> std::size_t run_rounds(queue& q, const options& settings, r
   }
 }
 
-template <class T> T read_back(queue& q, std::span<T> one) {
-  T value{};
-  copy_bytes(&q, {one.data(), sizeof(T)}, {&value, sizeof(T)}, completion::if_host);
-  return value;
-}
-
 } // namespace detail
 } // namespace ferry

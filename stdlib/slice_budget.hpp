@@ -3,7 +3,6 @@
 #include <ferry/runtime/launch.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 namespace ferry::detail {

@@ -103,7 +103,7 @@ public:
       const auto start = std::chrono::steady_clock::now();
       ferry::persistent(queue_, settings,
                         [&body, memory, steps = budget.steps()](grid g) { work(g, memory, steps, body); });
-      const detail::task_counters result = detail::read_back(queue_, counters.span());
+      const detail::task_counters result = detail::read_back(queue_, counters.data());
       if (result.stop != 0) budget.adapt(std::chrono::steady_clock::now() - start);
 
       const std::size_t unclaimed = waiting - std::min<std::size_t>(result.claimed, waiting);

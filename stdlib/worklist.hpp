@@ -119,7 +119,7 @@ public:
     ferry::copy(queue_, values, values_);
     detail::worklist_state fresh{};
     fresh.lengths[0].value = static_cast<std::uint32_t>(count);
-    ferry::copy(queue_, std::span(&fresh, 1), state_);
+    detail::copy_bytes(&queue_, {&fresh, sizeof fresh}, {state_.data(), sizeof fresh}, detail::completion::if_host);
   }
   void assign(std::initializer_list<T> values) { assign(std::span(values)); }
   void clear() { detail::zero_bytes(queue_, {state_.data(), sizeof(detail::worklist_state)}); }
@@ -183,7 +183,7 @@ private:
   detail::worklist_view<T> view() { return {{values_.data(), values_.size()}, {state_.data(), 1}}; }
 
   position look() {
-    const detail::worklist_state state = detail::read_back(queue_, view().state);
+    const detail::worklist_state state = detail::read_back(queue_, state_.data());
     const position now{state.round, state.lengths[state.round % 3].value};
     require_room(now.size);
     return now;

@@ -90,8 +90,7 @@ int check(const command_line& program) {
   } catch (const error& problem) {
     throw error(problem.what() + std::string("; install Oclgrind (Debian's package oclgrind)"));
   }
-  if (!std::filesystem::exists(trace))
-    throw error("'" + program[0] + "' used no device of Ferry's; it ended with status " + std::to_string(status));
+  if (!std::filesystem::exists(trace)) throw_left_no_trace(program, status);
 
   findings found;
   report current;

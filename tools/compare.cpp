@@ -47,9 +47,9 @@ struct number {
   }
 
   std::string text() const {
-    const std::size_t spare = 64 - 8 * detail::number_size(letter);
     if (!is_real())
-      return letter >= 'a' ? std::to_string(static_cast<std::int64_t>(bits << spare) >> spare) : std::to_string(bits);
+      return letter >= 'a' ? std::to_string(detail::sign_extended(bits, detail::number_size(letter)))
+                           : std::to_string(bits);
     char digits[32];
     return {digits, (letter == 'f' ? std::to_chars(digits, std::end(digits), single())
                                    : std::to_chars(digits, std::end(digits), real()))

@@ -12,6 +12,10 @@ std::string read_whole(const std::string& path);
 /// Runs a program with more settings in its environment, and returns its status as a shell would.
 int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings);
 
+[[noreturn]] inline void throw_left_no_trace(const command_line& program, int status) {
+  throw error("'" + program[0] + "' used no device of Ferry's; it ended with status " + std::to_string(status));
+}
+
 /// A private folder, removed with all that is in it.
 class temporary_folder {
 public:

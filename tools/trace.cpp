@@ -121,8 +121,7 @@ trace trace::of_run(const command_line& program, std::vector<std::pair<std::stri
     in_order.emplace(entry.path().native().size(), entry.path());
   trace all;
   for (const auto& [length, path] : in_order) all.add(read_whole(path), path);
-  if (all.processes == 0)
-    throw error("'" + program[0] + "' used no device of Ferry's; it ended with status " + std::to_string(status));
+  if (all.processes == 0) throw_left_no_trace(program, status);
   return all;
 }
 

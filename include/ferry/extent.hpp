@@ -3,10 +3,16 @@
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <optional>
+
+// libstdc++ has its durations and clocks apart from calendars and streams, which take half a second to parse.
+#if defined(__GLIBCXX__) && __has_include(<bits/chrono.h>)
+#include <bits/chrono.h>
+#else
+#include <chrono>
+#endif
 
 namespace ferry {
 

@@ -132,7 +132,7 @@ std::size_t detail::launch_persistent(queue& q, const options& settings, Body& b
   const persistent_shape shape = shape_for_persistent(q, settings);
   const scratch<grid_state> state(q, 1);
   const scratch<grid_slot> slots(q, 2 * shape.groups);
-  zero_bytes(q, {state.span().data(), sizeof(grid_state)});
+  zero_bytes(q, {state.data(), sizeof(grid_state)});
   launch<launch_kind::persistent>(
       q, extent(shape.groups), settings,
       [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
@@ -145,9 +145,7 @@ std::size_t detail::launch_persistent(queue& q, const options& settings, Body& b
         grid self(state.data(), slots.data(), shared, &round);
         body(self);
       });
-  std::uint32_t groups = 0;
-  if (count_only) ferry::copy(q, std::span(&state.span().data()->groups, 1), std::span(&groups, 1));
-  return groups;
+  return count_only ? read_back(q, &state.data()->groups) : 0;
 }
 
 /// Runs `body` in every item of as many groups as can run at once, which the launch finds out as it starts.
