@@ -13,15 +13,22 @@ template <class T, class Op, class At> T fold_span(std::size_t first, std::size_
   const std::size_t me = ferry_device_local_id(0);
   maybe<T> sum;
   if (me < count) sum.set(at(first + me));
-  // Every device needs many loads in flight. A CPU core fetches a quarter more from four distant streams than from one.
-  const std::size_t items = ferry_device_local_size(0), quarter = count < items ? 0 : (count / items - 1) / 4;
-  const std::size_t gap = ferry_device_single_item() ? quarter : items,
-                    step = ferry_device_single_item() ? 1 : 4 * items;
-  for (std::size_t k = 0, i = first + items + me; k < quarter; ++k, i += step) {
+  // Every device needs many loads in flight.
+  const auto add_four = [&](std::size_t i, std::size_t gap) {
     const T a = at(i), b = at(i + gap), c = at(i + 2 * gap), d = at(i + 3 * gap);
     sum.set(op(sum.value, T(op(T(op(a, b)), T(op(c, d))))));
+  };
+  std::size_t turn = 1;
+  if (ferry_device_single_item()) {
+    // A CPU core fetches a quarter more from four distant streams than from one.
+    const std::size_t quarter = (count - 1) / 4;
+    for (std::size_t k = 1; k <= quarter; ++k) add_four(first + k, quarter);
+    turn += 4 * quarter;
+  } else {
+    const std::size_t items = ferry_device_local_size(0);
+    for (; turn + 4 <= count / items; turn += 4) add_four(first + turn * items + me, items);
   }
-  take_turns(count, 1 + 4 * quarter, [&](std::size_t i, std::size_t) { sum.set(op(sum.value, at(first + i))); });
+  take_turns(count, turn, [&](std::size_t i, std::size_t) { sum.set(op(sum.value, at(first + i))); });
   if (!ferry_device_single_item())
     sum.set(fold_items(sum, static_cast<unsigned>(std::min<std::size_t>(count, ferry_device_local_size(0))), op));
   ferry_device_inner_end();
@@ -69,8 +76,9 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
         const std::size_t first = g.group_id() * length;
         partial[g.group_id()].set(detail::fold_span<T>(first, std::min(length, total - first), op, at));
       });
-  ferry::parallel_groups(q, 1, work.settings, [&op, init, partial, answer](group<1> g) {
-    answer[0].set(g.reduce(partial.size(), init, op, [&](std::size_t i) { return partial[i].value; }));
+  ferry::parallel_groups(q, 1, work.settings, [&op, init, partial, answer](group<1>) {
+    auto at = [&](std::size_t i) { return partial[i].value; };
+    answer[0].set(op(init, detail::fold_span<T>(0, partial.size(), op, at)));
   });
   detail::maybe<T> value;
   ferry::copy(q, answer, std::span(&value, 1));

@@ -129,8 +129,12 @@ inline std::uint32_t sum_before(const item<1>& it, std::uint32_t value) {
 /// A tile's word for one digit has a `tile_progress` above a count.
 inline constexpr unsigned radix_count_bits = 30;
 
+/// The keys of each item. Longer runs are faster, until their registers leave room for fewer groups. On an H100, 2^28
+/// integers take 8.7 ms with 20, 7.5 ms with 28 and 10.2 ms with 32; floats take 7.9 ms with 24 and 10.6 ms with 28.
 template <class Key, class Value>
-inline constexpr unsigned radix_run_length = std::min<unsigned>(20, 80 / (sizeof(Key) + (has_values<Value> ? 2 : 0)));
+inline constexpr unsigned radix_run_length =
+    std::min<unsigned>(std::is_floating_point_v<Key> ? 24 : 28, 112 / (sizeof(Key) + (has_values<Value> ? 2 : 0)));
+inline constexpr std::size_t radix_local_bytes = 40 << 10;
 
 template <bool Descending, unsigned Run, class Key, class Value>
 void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value> to, unsigned pass,
@@ -214,7 +218,8 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
 template <bool Descending, class Key, class Value, unsigned Run = radix_run_length<Key, Value>>
 records<Key, Value> radix_sort(queue& q, const algorithm_plan& plan, records<Key, Value> data,
                                records<Key, Value> spare) {
-  const bool in_tiles = plan.tiles && (data.size() + tile_items * Run) >> radix_count_bits == 0;
+  const bool in_tiles = plan.tiles && q.device().limits().local_memory >= radix_local_bytes &&
+                        (data.size() + tile_items * Run) >> radix_count_bits == 0;
   const auto counts = zeroed_scratch<std::uint32_t>(q, in_tiles ? sizeof(Key) * radix : 0);
   if (in_tiles) count_digits<Descending, Key>(q, data.keys, counts.span());
   for (unsigned pass = 0; pass < sizeof(Key); ++pass, std::swap(data, spare))
