@@ -48,6 +48,11 @@ foreach(source IN LISTS device_tests)
     set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900 LABELS device)
   endforeach()
 endforeach()
+# Eigen picks other instructions for a newer processor. The precompiled header is for the plain one.
+ferry_add_program(test-third_party-native device/third_party.cpp)
+target_link_libraries(test-third_party-native PRIVATE test-main)
+target_compile_options(test-third_party-native PRIVATE -march=native)
+add_test(NAME pocl/third_party-native COMMAND "${on_driver}" pocl $<TARGET_FILE:test-third_party-native>)
 # The others count copies and builds, or make sure that they are on an OpenCL device.
 foreach(name IN ITEMS algorithms atomics groups irregular items persistent)
   add_test(NAME host/${name} COMMAND "${on_driver}" host $<TARGET_FILE:test-${name}> "~[large]~[opencl]")

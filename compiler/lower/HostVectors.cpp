@@ -161,14 +161,19 @@ Value *Expansion::run() {
   return Result;
 }
 
-/// Eigen spells these four instructions in assembly.
-static Value *expandMinOrMax(CallInst &Call, StringRef Text) {
+/// Eigen spells these six instructions in assembly.
+static Value *expandAssembly(CallInst &Call, StringRef Text) {
+  IRBuilder<> B(&Call);
+  if (is_contained({"vfmadd231ps $1, $2, $0", "vfmadd231pd $1, $2, $0"},
+                   Text) &&
+      Call.arg_size() == 3 && Call.getType()->isFPOrFPVectorTy())
+    return B.CreateIntrinsic(Intrinsic::fma, {Call.getType()},
+                             SmallVector<Value *>(Call.args()));
   StringRef Operands = Text.consume_front("v") ? " $1, $2, $0" : " $1, $0";
   if (!Text.consume_back(Operands) || Call.arg_size() != 2 ||
       !Call.getType()->isFPOrFPVectorTy() ||
       !is_contained({"minps", "minpd", "maxps", "maxpd"}, Text))
     return nullptr;
-  IRBuilder<> B(&Call);
   Value *X = Call.getArgOperand(1), *Y = Call.getArgOperand(0);
   return B.CreateSelect(Text.starts_with("min") ? B.CreateFCmpOLT(X, Y)
                                                 : B.CreateFCmpOGT(X, Y),
@@ -178,7 +183,7 @@ static Value *expandMinOrMax(CallInst &Call, StringRef Text) {
 void ferry::expandHostVectors(Function &F) {
   for (CallInst *Call : collect<CallInst>(F))
     if (auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
-      if (Value *Result = expandMinOrMax(*Call, Assembly->getAsmString()))
+      if (Value *Result = expandAssembly(*Call, Assembly->getAsmString()))
         replaceAndErase(Call, Result);
   for (IntrinsicInst *Call : collect<IntrinsicInst>(F))
     if (Call->getCalledFunction()->isTargetIntrinsic())

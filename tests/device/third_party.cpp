@@ -41,6 +41,15 @@ TEST_CASE("Eigen's fixed sizes") {
       is_approx);
 }
 
+TEST_CASE("Eigen's products over the widest vectors") {
+  using square = Eigen::Matrix<double, 4, 4>;
+  using row = Eigen::Array<float, 16, 1>;
+  require_near(std::vector<square>{square::Random()}, [](const square& m) -> square { return m * m; }, is_approx);
+  require_near(
+      std::vector<row>{row::Random()},
+      [](const row& a) -> row { return a.exp() + (a + 2).log() + a.sin() + (a + 2).sqrt() + a.sum(); }, is_approx);
+}
+
 TEST_CASE("Eigen's dynamic matrices are ranges") {
   const Eigen::MatrixXf a = Eigen::MatrixXf::Random(7, 9);
   const Eigen::VectorXf x = Eigen::VectorXf::Random(9);
