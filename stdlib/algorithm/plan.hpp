@@ -21,10 +21,10 @@ struct algorithm_plan {
   static algorithm_plan of(const queue& q) {
     const device on = q.device();
     const device_limits& limits = on.limits();
-    if (!on.is_gpu())
-      return {false, 4 * limits.compute_units, 4096, {.group_size = 1}, groups_can_wait(q) ? 128U << 10 : 0};
-    return {groups_can_wait(q) && on.features().sub_groups && on.features().atomics64 &&
-                limits.max_group_size >= tile_items && limits.local_memory >= (32U << 10),
+    const bool can_chain = groups_can_wait(q) && on.features().atomics64;
+    if (!on.is_gpu()) return {false, 4 * limits.compute_units, 4096, {.group_size = 1}, can_chain ? 128U << 10 : 0};
+    return {can_chain && on.features().sub_groups && limits.max_group_size >= tile_items &&
+                limits.local_memory >= (32U << 10),
             128 * limits.compute_units,
             1024,
             {.group_size = std::min<std::size_t>(32, limits.max_group_size)}};

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,19 +70,21 @@ void later_work() {
   update(rows[2], 8, [&] { ferry::parallel_for(ferry::extent{3, 5}, [&](size_t y, size_t x) { rows[y][x] += 7; }); });
 }
 
+off_t bytes_reported() { return lseek(STDERR_FILENO, 0, SEEK_CUR); }
+
 /// Returns whether the work reached the failing call.
 bool survives(long call, void (*work)()) {
   layer().failed = nullptr;
   layer().failing_call = layer().calls + call;
+  const off_t reported = bytes_reported();
   try {
     work();
     // Only the loss of something that is not needed may pass without an error.
     const std::string_view name = layer().failed ? layer().failed.load() : "clRelease";
     const auto is = [&](auto... start) { return (name.starts_with(start) || ...); };
     require(is("clRelease", "clSVMAlloc", "clGetProgramInfo", "clCreateProgramWithBinary", "clBuildProgram") ||
-                // In a destructor, which reports it on stderr.
-                is("clEnqueueUnmap", "clEnqueueMarker", "clFlush", "clFinish", "clGetEvent", "clEnqueueRead",
-                   "clEnqueueFill", "clEnqueueSVMMem"),
+                // A destructor cannot throw.
+                bytes_reported() > reported,
             "the fault was ignored");
   } catch (const ferry::error& problem) {
     require(layer().failed != nullptr, problem.what());
@@ -95,6 +98,7 @@ bool survives(long call, void (*work)()) {
 } // namespace
 
 int main() {
+  require(dup2(memfd_create("reports", 0), STDERR_FILENO) == STDERR_FILENO, "stderr cannot be redirected");
   long cold = 0, warm = 0;
   constexpr int past_the_last = 7;
   for (int status = 0; status != past_the_last;) {
