@@ -133,13 +133,15 @@ inline void capture_set::place(std::size_t index) {
   if (!memory.buffer && plan.kind != capture_kind::range) entries[index].whole = whole_of(address, plan.layout);
   if (!needed) return;
 
-  // An index that steps over the whole of an object does not stay in it.
-  if (plan.stride < entries[index].whole.size()) {
-    memory.bytes = entries[index].whole;
+  // An index may lead anywhere in a polymorphic object, unless it steps over the whole of it.
+  const interval whole = entries[index].whole;
+  if (plan.stride != 0 && plan.stride < whole.size()) {
+    memory.bytes = whole;
     return;
   }
   if (plan.kind == capture_kind::object) {
     memory.bytes = {address + plan.begin, address + plan.end};
+    if (!whole.empty()) memory.bytes = memory.bytes.within(whole);
     return;
   }
   memory.is_range = true;

@@ -24,6 +24,9 @@ struct interval {
   bool overlaps(interval other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
   /// A pointer to the end belongs to the interval too.
   bool holds(std::uintptr_t address) const { return begin <= address && address <= end; }
+  interval within(interval other) const {
+    return overlaps(other) ? interval{std::max(begin, other.begin), std::min(end, other.end)} : interval{};
+  }
   void include(interval other) {
     if (other.empty()) return;
     *this = empty() ? other : interval{std::min(begin, other.begin), std::max(end, other.end)};

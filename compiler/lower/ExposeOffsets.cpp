@@ -27,6 +27,17 @@ static void makeDisjoint(Value *Index) {
   Or->setIsDisjoint(true);
 }
 
+/// Spells `ptrtoint(p) + a + b` as offsets from p; null for anything else.
+static Value *asPointer(Value *Sum, IRBuilderBase &B) {
+  Value *Rest = nullptr, *Offset = nullptr;
+  if (match(Sum, m_PtrToInt(m_Value(Rest))))
+    return Rest;
+  Value *Base = match(Sum, m_Add(m_Value(Rest), m_Value(Offset)))
+                    ? asPointer(Rest, B)
+                    : nullptr;
+  return Base ? B.CreatePtrAdd(Base, Offset) : nullptr;
+}
+
 void ferry::exposeOffsets(Kernel &K) {
   auto Elements = collect<GetElementPtrInst>(K.entry());
   erase_if(Elements, [](Value *V) { return spaceOf(V) != LocalSpace; });
@@ -35,6 +46,15 @@ void ferry::exposeOffsets(Kernel &K) {
   for (GetElementPtrInst *Element : Elements)
     for (Value *Index : Element->indices())
       makeDisjoint(Index);
-  runPasses(K, K.entry(),
-            "separate-const-offset-from-gep<lower-gep>,early-cse,adce");
+  auto Casts = collect<IntToPtrInst>(K.entry());
+  SmallPtrSet<Value *, 8> Earlier(Casts.begin(), Casts.end());
+  runPasses(K, K.entry(), "separate-const-offset-from-gep<lower-gep>");
+  // That pass may do its sums on integers, which hides the object.
+  for (IntToPtrInst *Cast : collect<IntToPtrInst>(K.entry())) {
+    IRBuilder<> B(Cast);
+    if (!Earlier.contains(Cast))
+      if (Value *Pointer = asPointer(Cast->getOperand(0), B))
+        replaceAndErase(Cast, Pointer);
+  }
+  runPasses(K, K.entry(), "early-cse,adce");
 }

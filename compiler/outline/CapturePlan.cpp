@@ -422,7 +422,8 @@ void Planner::touch(unsigned Index, const Origin &Where,
   }
   C.begin = C.accessed ? std::min(C.begin, Bytes.Begin) : Bytes.Begin;
   C.end = C.accessed ? std::max(C.end, Bytes.End) : Bytes.End;
-  C.stride = std::max(C.stride, Where.Stride);
+  // A length that varies is as an index of bytes.
+  C.stride = std::max<uint64_t>({C.stride, Where.Stride, !Size});
   C.accessed = true;
 }
 

@@ -129,6 +129,18 @@ TEST_CASE("nothing past a small derived object is read") {
   munmap(pages, 2 * page);
 }
 
+TEST_CASE("the unused members of a derived class are not copied") {
+  struct large : line {
+    char unused[1 << 16];
+  };
+  const auto object = std::make_unique<large>();
+  curve& c = *object;
+  const size_t before = ferry::detail::current_statistics().bytes_to_device;
+  ferry::parallel_for(1, [&](size_t) { c.offset += 4; });
+  REQUIRE(c.offset == 5);
+  REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 100);
+}
+
 TEST_CASE("a base that names its derived class reaches it") {
   scaling s;
   s.step();

@@ -46,8 +46,8 @@ std::string ferry::encodeSPIRV(Module &M, StringRef Version,
               Output = (Folder + "/out.spv").str(),
               Log = (Folder + "/log").str();
   presentAsOpenCL(M);
-  // It refuses to stay within 1.0.
-  Version = std::max<StringRef>(Version, "1.1");
+  // It refuses to stay within 1.0, but needs nothing later; validation checks.
+  StringRef Allowed = std::max<StringRef>(Version, "1.1");
   Problem = toString(writeToOutput(Input, [&](raw_ostream &OS) {
     WriteBitcodeToFile(M, OS);
     return Error::success();
@@ -56,12 +56,15 @@ std::string ferry::encodeSPIRV(Module &M, StringRef Version,
                 sys::ExecuteAndWait(*Program,
                                     {*Program, Input, "-o", Output,
                                      "--spirv-fp-contract=off",
-                                     ("--spirv-max-version=" + Version).str()},
+                                     ("--spirv-max-version=" + Allowed).str()},
                                     {}, {"", Log, Log}, 0, 0, &Problem) == 0;
   auto File = MemoryBuffer::getFile(Worked ? Output : Log);
   std::string Bytes = File ? (*File)->getBuffer().str() : "";
   consumeError(errorCodeToError(sys::fs::remove_directories(Folder)));
   if (!Worked)
     Problem += std::exchange(Bytes, "");
+  if (constexpr size_t MinorVersion = 5;
+      Allowed != Version && Bytes.size() > MinorVersion)
+    Bytes[MinorVersion] = 0;
   return Bytes;
 }
