@@ -32,7 +32,7 @@ public:
     edges_.push_back({id(at.from), id(at.to), at.weight ? lines_.real_number(*at.weight, "a weight") : 1});
   }
 
-  graph finish() {
+  listed_graph finish() {
     if (declared_ && edges_.size() != declared_->edges)
       lines_.fail("the file ends after " + std::to_string(edges_.size()) + " of the " +
                   std::to_string(declared_->edges) + " edges that the header declares");
@@ -75,7 +75,7 @@ bool is_banner(const line_reader& lines) {
   return lines.fields().empty() && start != std::string::npos && lines.text().substr(start).starts_with("matrixmarket");
 }
 
-graph read_matrix_market(line_reader& lines) {
+listed_graph read_matrix_market(line_reader& lines) {
   const auto says = [&](const char* word) { return lines.text().find(word) != std::string::npos; };
   if (!says("coordinate")) lines.fail("only Matrix Market's coordinate format holds a graph");
   if (says("skew")) lines.fail("a skew-symmetric matrix gives an edge two weights; save it as a pattern");
@@ -97,7 +97,7 @@ graph read_matrix_market(line_reader& lines) {
   return edges.finish();
 }
 
-graph read_dimacs(line_reader& lines) {
+listed_graph read_dimacs(line_reader& lines) {
   const auto kind = [&] { return lines.fields()[0]; };
   const auto is_comment = [&] { return kind().starts_with('c'); };
   while (is_comment())
@@ -143,7 +143,7 @@ columns find_columns(const line_reader& lines) {
   return {.weight = 2};
 }
 
-graph read_edge_list(line_reader& lines) {
+listed_graph read_edge_list(line_reader& lines) {
   const columns at = find_columns(lines);
   const std::size_t count = lines.fields().size();
   const std::string form = std::to_string(count) + " fields, as on the first line";
@@ -158,7 +158,7 @@ graph read_edge_list(line_reader& lines) {
 
 } // namespace
 
-graph read_graph(std::istream& in, const std::string& name) {
+listed_graph read_edges(std::istream& in, const std::string& name) {
   line_reader lines(in, name);
   while (lines.fields().empty()) {
     if (!lines.next_line()) lines.fail("the file has no vertices");
@@ -169,6 +169,11 @@ graph read_graph(std::istream& in, const std::string& name) {
   const std::string_view first = lines.fields()[0];
   const bool early_edge = (first == "a" || first == "e") && !is_heading(lines);
   return first == "c" || first == "p" || early_edge ? read_dimacs(lines) : read_edge_list(lines);
+}
+
+graph read_graph(std::istream& in, const std::string& name) {
+  listed_graph list = read_edges(in, name);
+  return {list.size, std::move(list.edges), list.first_id};
 }
 
 graph read_graph(const std::string& path) {

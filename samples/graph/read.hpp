@@ -13,4 +13,12 @@ namespace graphs {
 graph read_graph(std::istream& in, const std::string& name);
 graph read_graph(const std::string& path);
 
+/// What a file says. Unlike a `graph`, it takes no memory for each vertex.
+struct listed_graph {
+  vertex size;
+  std::vector<edge> edges;
+  vertex first_id;
+};
+listed_graph read_edges(std::istream& in, const std::string& name);
+
 } // namespace graphs

@@ -135,3 +135,18 @@ TEST_CASE("parallel_reduce takes any trivially copyable type, and repeats bit fo
   const float first = sum();
   REQUIRE((sum() == first && std::abs(first - 8.58375f) < 1e-3f));
 }
+
+TEST_CASE("a per_item carries values between captures that overlap") {
+  for (const ferry::options& settings : group_sizes()) {
+    std::vector<int> cells(64);
+    std::iota(cells.begin(), cells.end(), 0);
+    const std::span<const int> in = cells;
+    const std::span<int> out = cells;
+    ferry::parallel_groups(1, settings, [&](ferry::group<1> g) {
+      ferry::per_item<int, 64> own;
+      g.parallel_for(64, [&](size_t i) { own(i) = in[i]; });
+      g.parallel_for(64, [&](size_t i) { out[63 - i] = own(i); });
+    });
+    REQUIRE(std::ranges::equal(cells, std::views::iota(0, 64) | std::views::reverse));
+  }
+}

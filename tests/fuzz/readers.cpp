@@ -52,7 +52,11 @@ void cache(std::string_view bytes) {
 
 void graph_file(std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
-  graphs::read_graph(in, "input");
+  const graphs::listed_graph list = graphs::read_edges(in, "input");
+  require(list.size <= graphs::most_vertices);
+  for (const graphs::edge& e : list.edges) require(e.from < list.size && e.to < list.size);
+  // One line may name a hundred million vertices, which take half a minute under the sanitizers.
+  if (list.size < 10000) require(graphs::graph(list.size, list.edges).offsets.back() <= 2 * list.edges.size());
 }
 
 } // namespace
