@@ -121,6 +121,9 @@ bool isIrreducible(llvm::Function &F);
 /// Lets the runtime keep a driver from vectorising loops that it gets wrong.
 void guardLoops(Kernel &K);
 
+/// Keeps a driver from seeing that a shift spreads the sign of a negation.
+void hideNegations(Kernel &K);
+
 /// Lets the runtime tell the driver what it knows about integers.
 void addKnobs(Kernel &K);
 

@@ -46,6 +46,7 @@ static constexpr NamedPass Passes[] = {
     {"legalise-memory", legaliseMemory},
     {"legalise-control-flow", legaliseControlFlow},
     {"guard-loops", guardLoops},
+    {"hide-negations", hideNegations},
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
     {"note-sources", noteSources},

@@ -32,6 +32,14 @@ bool result_of_a_loop_with_two_exits() {
   });
 }
 
+// Intel's optimiser took the negation of the most negative number to be positive.
+bool sign_of_a_negation() {
+  return agrees_with_host(2470, [](u64 x, const u32*, u32*, counters&) {
+    const u64 masks = mix(mix(i64(0 - x) >> 63, i32(0 - u32(x >> 32)) >> 31), i16(0 - (x >> 48)) >> 15);
+    return mix(mix(masks, i128(i64(0 - x))), saturated<i8>(0, i8(x >> 56)));
+  });
+}
+
 } // namespace
 
-int main() { return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits}); }
+int main() { return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits, sign_of_a_negation}); }
