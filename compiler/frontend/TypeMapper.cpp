@@ -321,12 +321,15 @@ TypeId TypeMapper::mapReferent(QualType T) {
   // The order of creation is the same in every compile.
   llvm::sort(Classes, [](auto *A, auto *B) { return A->getID() < B->getID(); });
   TypeId Static = map(T);
-  TypeFacts Info = Types[Static];
+  TypeFacts Info, Address;
+  Info.Is = TypeFacts::Kind::Record;
+  Info.Size = Types[Static].Size;
+  Info.Alignment = Types[Static].Alignment;
+  Info.HasArrays = Types[Static].HasArrays;
   Info.HasPointers = true;
   // Every case starts with the address of its vtable.
-  TypeFacts Address;
   Address.Size = sizeof(void *);
-  Info.Fields.push_back({"", 0, add(Address)});
+  Info.Fields = {{"", 0, Static}, {"", 0, add(Address)}};
   for (CXXRecordDecl *Class : Classes)
     Info.Cases.push_back(
         addCase(TypeFacts::Kind::Whole, T, typeOf(Class), map(typeOf(Class))));

@@ -141,6 +141,21 @@ TEST_CASE("the unused members of a derived class are not copied") {
   REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 100);
 }
 
+TEST_CASE("a polymorphic class that is a range") {
+  struct column : std::vector<u32> {
+    virtual ~column() = default;
+    virtual u32 scale() const { return 1; }
+  };
+  struct scaled : column {
+    u32 factor = 5;
+    u32 scale() const override { return factor; }
+  } object;
+  column& c = object;
+  c.assign(2, 3);
+  ferry::parallel_for(2, [&](size_t i) { c[i] *= c.scale(); });
+  REQUIRE(c[1] == 15);
+}
+
 TEST_CASE("a base that names its derived class reaches it") {
   scaling s;
   s.step();
