@@ -123,7 +123,10 @@ enum class parameter_kind : std::uint8_t {
 
 constexpr bool is_scalar(parameter_kind kind) { return kind < parameter_kind::memory; }
 
-/// One argument of the entry point, or one word of its spill buffer.
+/// The scalars come first, as vectors of so many 64-bit words: each argument adds 0.25 us to a launch on PoCL.
+inline constexpr unsigned scalars_in_argument = 4;
+
+/// One argument of the entry point, or one word of a vector or of the spill buffer.
 struct parameter {
   parameter_kind kind = parameter_kind::value;
   std::int32_t index = 0;

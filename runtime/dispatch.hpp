@@ -111,7 +111,7 @@ inline void dispatch::set_arguments(residency& memory) {
                            std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{});
       break;
     case parameter_kind::spill: program_->set_memory(index, memory.upload(std::exchange(spill, {}))); break;
-    default: program_->set_scalar(index, scalar(p, memory), p.size);
+    default: program_->set_scalar(index, scalar(p, memory));
     }
     ++index;
   }
@@ -121,13 +121,14 @@ inline void dispatch::enqueue(const triple& origin, const triple& groups) {
   cl_uint index = 0;
   for (const parameter& p : form_->parameters) {
     if (p.kind == parameter_kind::launch_value && p.index == launch_untested) {
-      program_->set_scalar(index, untested(), p.size);
+      program_->set_scalar(index, untested());
     } else if (p.kind == parameter_kind::launch_value) {
       const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? span_[axis] : 1;
-      program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis], p.size);
+      program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis]);
     }
     index += !p.spilled;
   }
+  program_->pass_scalars();
   triple items{groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]}, shape = shape_;
   if (wide_axis_ > 0) {
     std::swap(items[0], items[wide_axis_]);

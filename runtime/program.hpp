@@ -23,7 +23,10 @@ class program {
 public:
   program(const device_state& device, cl_context context, const form& code, const std::string& location,
           build_choices given)
-      : choices(std::move(given)), device_(device), arguments_(code.parameters.size()) {
+      : choices(std::move(given)), device_(device), arguments_(code.parameters.size()),
+        scalars_(
+            std::ranges::count_if(code.parameters, [](const parameter& p) { return is_scalar(p.kind) && !p.spilled; })),
+        vectors_(round_up(scalars_, scalars_in_argument) / scalars_in_argument) {
     const auto lacks = [&](feature needed, bool present, const char* what) {
       if ((code.features & needed) != 0 && !present)
         device.fail("the kernel at " + location + " uses " + what + ", or choose another device with FERRY_DEVICE");
@@ -41,16 +44,26 @@ public:
 
   cl_kernel kernel() const { return kernel_.get(); }
 
-  void set_scalar(cl_uint index, std::uint64_t bits, std::size_t size) {
-    set(index, {nullptr, nullptr, bits}, [&] { return clSetKernelArg(kernel(), index, size, &bits); });
+  // An index counts the parameters that are not spilled.
+  void set_scalar(cl_uint index, std::uint64_t bits) {
+    scalar_vector& vector = vectors_[index / scalars_in_argument];
+    vector.is_set &= std::exchange(vector.words[index % scalars_in_argument], bits) == bits;
+  }
+  /// Call it after the last `set_scalar` for a launch.
+  void pass_scalars() {
+    for (cl_uint index = 0; index < vectors_.size(); ++index)
+      if (scalar_vector& vector = vectors_[index]; !vector.is_set) {
+        device_.check(clSetKernelArg(kernel(), index, sizeof vector.words, vector.words), "clSetKernelArg");
+        vector.is_set = true;
+      }
   }
   void set_local(cl_uint index, std::size_t size) {
-    set(index, {nullptr, nullptr, size}, [&] { return clSetKernelArg(kernel(), index, size, nullptr); });
+    set(index, {nullptr, nullptr, size}, [&](cl_uint at) { return clSetKernelArg(kernel(), at, size, nullptr); });
   }
   void set_memory(cl_uint index, const memory_argument& memory) {
-    set(index, memory, [&] {
-      return memory.shared ? clSetKernelArgSVMPointer(kernel(), index, memory.shared)
-                           : clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
+    set(index, memory, [&](cl_uint at) {
+      return memory.shared ? clSetKernelArgSVMPointer(kernel(), at, memory.shared)
+                           : clSetKernelArg(kernel(), at, sizeof(cl_mem), static_cast<const void*>(&memory.object));
     });
   }
 
@@ -58,10 +71,15 @@ public:
   std::size_t max_group_size = 0;
 
 private:
+  struct scalar_vector {
+    std::uint64_t words[scalars_in_argument]{};
+    bool is_set = false;
+  };
+
   void set(cl_uint index, const memory_argument& value, auto call) {
     if (arguments_[index] == value) return;
     arguments_[index].reset();
-    device_.check(call(), "clSetKernelArg");
+    device_.check(call(static_cast<cl_uint>(index - scalars_ + vectors_.size())), "clSetKernelArg");
     arguments_[index] = value;
   }
 
@@ -69,6 +87,8 @@ private:
   program_handle program_;
   kernel_handle kernel_;
   std::vector<std::optional<memory_argument>> arguments_;
+  std::size_t scalars_;
+  std::vector<scalar_vector> vectors_;
 };
 
 /// One form on one device.

@@ -41,14 +41,13 @@ inline constexpr quirks quirk_table[] = {
     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
     // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
     // Its loop vectoriser gets results wrong in loops that end midway, such as `k < n && fuel-- > 0`, and reorders
-    // floating-point sums and products. Three pointers to shared virtual memory add 4 us to a launch of 10.
+    // floating-point sums and products.
     // It takes `-x >> 31` for `x > 0 ? -1 : 0`, even where the negation may wrap; the compiler hides it from all
     // drivers.
     {.platform = "Intel(R) OpenCL",
      .cpu_only = true,
      .one_item_groups = true,
      .guards_loops = true,
-     .flat_addresses = true,
      .build_options = " -DFERRY_HIDE_ADDRESSES"},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.

@@ -192,6 +192,9 @@ std::string ExpressionWriter::expression(const Instruction &I) {
     return Operands[0] + " + (long)" + Operands[1];
   case Instruction::Select:
     return Operands[0] + " ? " + Operands[1] + " : " + Operands[2];
+  case Instruction::ExtractElement:
+    return Operands[0] + ".s" +
+           utostr(cast<ConstantInt>(I.getOperand(1))->getZExtValue());
   case Instruction::FNeg:
     return "-" + Operands[0];
   default:

@@ -22,6 +22,8 @@ using namespace llvm;
 using namespace ferry;
 
 std::string ferry::openCLCType(Type *Ty) {
+  if (const auto *Vector = dyn_cast<FixedVectorType>(Ty))
+    return "ulong" + utostr(Vector->getNumElements());
   if (Ty->isPointerTy()) {
     constexpr const char *Spaces[] = {"__private", "__global", "__constant",
                                       "__local"};

@@ -72,6 +72,15 @@ static void markDistinctArguments(Kernel &K, Argument &Arg,
     Arg.addAttr(Attribute::NoAlias);
 }
 
+Function &ferry::moveEntry(Function &Old, ArrayRef<Type *> Types) {
+  Function *New = Function::Create(
+      FunctionType::get(Type::getVoidTy(Old.getContext()), Types, false),
+      Function::ExternalLinkage, "", Old.getParent());
+  New->splice(New->end(), &Old);
+  New->takeName(&Old);
+  return *New;
+}
+
 void ferry::bindParameters(Kernel &K) {
   Function &Old = K.entry();
   LLVMContext &Ctx = K.context();
@@ -117,11 +126,7 @@ void ferry::bindParameters(Kernel &K) {
     Types.push_back(PointerType::get(Ctx, GlobalSpace));
   }
 
-  Function *New =
-      Function::Create(FunctionType::get(Type::getVoidTy(Ctx), Types, false),
-                       Function::ExternalLinkage, "", *K.M);
-  New->splice(New->end(), &Old);
-  New->takeName(&Old);
+  Function *New = &moveEntry(Old, Types);
   Old.eraseFromParent();
 
   IRBuilder<> B(&*New->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());

@@ -130,11 +130,18 @@ void addKnobs(Kernel &K);
 /// Gives the entry point an argument for each parameter that it uses.
 void bindParameters(Kernel &K);
 
+/// Moves Old's name and body to a new function with these parameters.
+llvm::Function &moveEntry(llvm::Function &Old,
+                          llvm::ArrayRef<llvm::Type *> Types);
+
 /// Fills K.Notes with each access's line, and whether atomics may order it.
 void noteSources(Kernel &K);
 
 /// Defines the portable IR, and reports whatever lies outside it.
 void verifyPortableIR(Kernel &K);
+
+/// Passes the scalar arguments in vectors; see `scalars_in_argument`.
+void packArguments(Kernel &K);
 
 } // namespace ferry
 

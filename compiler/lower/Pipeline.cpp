@@ -51,6 +51,8 @@ static constexpr NamedPass Passes[] = {
     {"bind-parameters", bindParameters},
     {"note-sources", noteSources},
     {"verify", verifyPortableIR},
+    // The only vectors that the emitters see.
+    {"pack-arguments", packArguments},
     {"emit-opencl-c", emitOpenCLC},
     {"emit-spirv", emitSPIRV},
 };

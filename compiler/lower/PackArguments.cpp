@@ -1,0 +1,34 @@
+#include "lower/Passes.h"
+
+using namespace llvm;
+using namespace ferry;
+using rt::scalars_in_argument;
+
+void ferry::packArguments(Kernel &K) {
+  Function &Old = K.entry();
+  // The scalars come first.
+  unsigned Scalars = count_if(
+      Old.args(), [](Argument &Arg) { return Arg.getType()->isIntegerTy(); });
+  unsigned Vectors = divideCeil(Scalars, scalars_in_argument);
+  SmallVector<Type *> Types(
+      Vectors,
+      FixedVectorType::get(Type::getInt64Ty(K.context()), scalars_in_argument));
+  append_range(Types, Old.getFunctionType()->params().drop_front(Scalars));
+  Function &New = moveEntry(Old, Types);
+
+  IRBuilder<> B(&*New.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (Argument &Arg : Old.args()) {
+    unsigned N = Arg.getArgNo();
+    if (N < Scalars) {
+      Value *Word = B.CreateExtractElement(New.getArg(N / scalars_in_argument),
+                                           B.getInt32(N % scalars_in_argument));
+      Arg.replaceAllUsesWith(B.CreateTrunc(Word, Arg.getType()));
+      continue;
+    }
+    Argument *Pointer = New.getArg(N - Scalars + Vectors);
+    AttrBuilder Attributes(K.context(), Old.getAttributes().getParamAttrs(N));
+    Pointer->addAttrs(Attributes);
+    Arg.replaceAllUsesWith(Pointer);
+  }
+  Old.eraseFromParent();
+}
