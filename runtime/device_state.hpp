@@ -101,6 +101,8 @@ inline device_state::device_state(cl_platform_id platform, cl_device_id id)
   is_gpu = type == CL_DEVICE_TYPE_GPU;
   is_cpu = type == CL_DEVICE_TYPE_CPU;
   quirk = quirks_of(platform_name, is_cpu);
+  if (quirk.turned_off && setting(quirk.turned_off) != "0" && setenv(quirk.turned_off, "0", 1) != 0)
+    fail(std::string("cannot set ") + quirk.turned_off);
   // A CPU's shared virtual memory is plain memory. Three pointers to it add 4 us to a launch of 10 on one driver.
   quirk.flat_addresses |= is_cpu;
   limits = {ask<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),

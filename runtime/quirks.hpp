@@ -22,6 +22,7 @@ struct quirks {
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
   bool runs_on_wait = false;         ///< Work runs in the thread that waits, and calls fail while that thread ends.
   const char* build_options = "";
+  const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
 };
 
 inline constexpr quirks quirk_table[] = {
@@ -32,12 +33,14 @@ inline constexpr quirks quirk_table[] = {
     // A sum over 16x16 bytes takes 20 ms spread over a group's items, and 3.6 ms as a loop in one (version 7.1).
     // Where a barrier is conditional, that version runs a group's first item apart, and then a loop over the rest of
     // its row that always turns once. It adds such barriers itself, to loops that it sees all items run alike.
+    // It also repeats a load after a barrier rather than keep the value, though another item may have written there.
     {.platform = "Portable Computing Language",
      .one_item_groups = true,
      .tests_are_slow = true,
      .narrow_groups_repeat = true,
      .regular_barriers_only = true,
-     .sub_groups_are_rows = true},
+     .sub_groups_are_rows = true,
+     .turned_off = "POCL_PREGION_VALUE_REMAT"},
     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
     // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
     // Its loop vectoriser gets results wrong in loops that end midway, such as `k < n && fuel-- > 0`, and reorders

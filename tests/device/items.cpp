@@ -119,3 +119,14 @@ TEST_CASE("two different group sizes are an error") {
   require_words(message_of([] { ferry::parallel_items(1, 4, {.group_size = 2}, [](ferry::item<1>) {}); }),
                 {"two different group sizes"});
 }
+
+TEST_CASE("a value that was read before a barrier outlives its place") {
+  std::vector<int> cells(64);
+  std::iota(cells.begin(), cells.end(), 0);
+  ferry::parallel_items(1, 64, [&](ferry::item<1> it) {
+    const int own = cells[it.local_id()];
+    it.barrier();
+    cells[it.local_id() ^ 63] = own;
+  });
+  for (int i = 0; i < 64; ++i) REQUIRE(cells[i] == 63 - i);
+}
