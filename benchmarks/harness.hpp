@@ -9,6 +9,8 @@
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <numeric>
+#include <random>
 
 struct contender {
   const char* name;
@@ -36,39 +38,49 @@ template <class T> std::vector<by_cuda::array<T>> cuda_copies(std::initializer_l
   return arrays;
 }
 
-/// The median seconds for one run of each contender. They take turns, so that a change of clock speed hits all alike.
-inline std::vector<double> race(const std::vector<contender>& contenders, int batch) {
-  constexpr int rounds = 15;
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// For each contender, the seconds for one run in each round. They take turns, so that a change in the machine's speed
+/// hits all alike, and in a random order, as a batch is faster after one like itself.
+inline std::vector<std::vector<double>> race(const std::vector<contender>& contenders, int batch, int rounds) {
   std::vector<std::vector<double>> times(contenders.size());
+  std::vector<std::size_t> order(contenders.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random(rounds);
   // The first round builds the kernels, and does not count.
-  for (int round = -1; round < rounds; ++round)
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
+  for (int round = -1; round < rounds; ++round) {
+    for (const std::size_t i : order) {
       const auto start = std::chrono::steady_clock::now();
       for (int run = 0; run < batch; ++run) contenders[i].enqueue();
       contenders[i].wait();
       if (round >= 0)
         times[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / batch);
     }
-  std::vector<double> medians;
-  for (std::vector<double>& list : times) {
-    std::ranges::sort(list);
-    medians.push_back(list[rounds / 2]);
+    std::ranges::shuffle(order, random);
   }
-  return medians;
+  return times;
 }
 
-/// Prints one row. The first contender is Ferry; a speed above 1 means that it is the faster. Returns its speed
-/// beside the last contender.
-inline double compare(const char* work, const std::vector<contender>& contenders, int batch, double per = 1) {
-  const std::vector<double> seconds = race(contenders, batch);
+/// Prints one row, of medians. The first contender is Ferry; a speed above 1 means that it is the faster. Returns its
+/// speed beside the last contender.
+inline double compare(const char* work, const std::vector<contender>& contenders, int batch, double per = 1,
+                      int rounds = 15) {
+  const auto seconds = race(contenders, batch, rounds);
   std::printf("%-26s", work);
+  double speed = 1;
   for (std::size_t i = 0; i < seconds.size(); ++i) {
-    std::printf(" | %s %10.2f us", contenders[i].name, seconds[i] * 1e6 / per);
-    if (i != 0) std::printf(", speed %.3f", seconds[i] / seconds[0]);
+    std::printf(" | %s %10.2f us", contenders[i].name, median(seconds[i]) * 1e6 / per);
+    std::vector<double> ratios(rounds);
+    std::ranges::transform(seconds[i], seconds[0], ratios.begin(), std::divides<>{});
+    speed = median(ratios);
+    if (i != 0) std::printf(", speed %.3f", speed);
   }
   std::printf("\n");
   std::fflush(stdout);
-  return seconds.back() / seconds[0];
+  return speed;
 }
 
 /// The same contenders, each waiting after every run. Time many in a row: a GPU takes over 100 us to change contexts.

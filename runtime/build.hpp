@@ -7,7 +7,8 @@
 namespace ferry::detail {
 
 struct counters {
-  std::atomic<std::size_t> bytes_to_device, bytes_to_host, programs_built, programs_loaded, pieces_enqueued;
+  std::atomic<std::size_t> bytes_to_device, bytes_to_host, programs_built, programs_loaded, launches_planned,
+      pieces_enqueued;
 };
 [[gnu::visibility("default")]] inline counters totals{};
 

@@ -3,7 +3,6 @@
 
 #include <ferry/runtime/allocator.hpp>
 
-#include <cstring>
 #include <set>
 
 namespace ferry::detail {
@@ -34,11 +33,14 @@ public:
   bool aliased() const;
   /// The bytes at an offset in a captured object, as they are now.
   std::uint64_t value(std::size_t index, std::int64_t offset, std::size_t size) const;
+  /// Where those bytes are; 0 if the object does not have them, and they count as zeros.
+  std::uintptr_t address_of(std::size_t index, std::int64_t offset, std::size_t size) const;
 
   std::vector<entry> entries;
   std::vector<piece> indirect; ///< What stored pointers may lead to.
   bool has_indirect = false;
   std::size_t local_bytes = 0;
+  findings found;
 
 private:
   /// An object, or the elements of a range.
@@ -51,20 +53,25 @@ private:
   };
 
   void place(std::size_t index);
-  interval whole_of(std::uintptr_t object, std::int32_t layout) const;
+  std::uintptr_t locate(const capture& plan);
+  interval whole_of(std::uintptr_t object, std::int32_t layout);
   void place_local(std::size_t index);
   void place_wild(std::size_t index);
   void add_indirect(const target& start);
   void add_targets_of_stored_pointers();
   void walk(const target& start, auto visit);
   void walk_everything(auto visit);
-  void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const;
-  allocation* buffer_at(std::uintptr_t address, const std::string& name) const;
-  interval extent_of(std::int32_t symbol, std::uintptr_t object) const {
-    const auto extent = reinterpret_cast<byte_range (*)(const void*)>(const_cast<void*>(symbols_[symbol]));
-    return interval::of(extent(as_pointer(object)));
+  void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& targets) const;
+  allocation* buffer_at(std::uintptr_t address, const std::string& name);
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_foreign(const std::string& name, const allocation& buffer) const {
+    queue_->device.fail("the kernel at " + kernel_->location + " captures '" + name + "', which lives on '" +
+                        buffer.device.name + "'; copy it to a buffer of this device");
+  }
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_overlong(const std::string& name) const {
+    raise("the kernel at " + kernel_->location + " captures '" + name + "', which reaches past the end of its buffer");
   }
 
+  address_cache addresses_;
   queue_state* queue_ = nullptr;
   const descriptor* kernel_ = nullptr;
   const form* form_ = nullptr;
@@ -73,29 +80,37 @@ private:
   std::set<std::uintptr_t> stored_pointers_; ///< Raw ones to host memory, among what the kernel may follow.
 };
 
-inline std::uint64_t capture_set::value(std::size_t index, std::int64_t offset, std::size_t size) const {
+inline std::uintptr_t capture_set::address_of(std::size_t index, std::int64_t offset, std::size_t size) const {
   const entry& object = entries[index];
-  std::uint64_t bits = 0;
+  const std::uintptr_t at = object.address + offset;
   // The kernel may ask for the members of each class that it might meet.
-  if (object.address == 0 ||
-      (!object.whole.empty() && !object.whole.overlaps({object.address + offset, object.address + offset + size})))
-    return 0;
-  if (object.memory.buffer) {
-    queue_->read(*object.memory.buffer, object.address + offset, &bits, size);
-    queue_->wait_locked();
-  } else if (size == sizeof bits) {
-    std::memcpy(&bits, as_pointer(object.address + offset), sizeof bits);
-  } else {
-    std::memcpy(&bits, as_pointer(object.address + offset), size);
-  }
+  return object.address != 0 && (object.whole.empty() || object.whole.overlaps({at, at + size})) ? at : 0;
+}
+
+inline std::uint64_t capture_set::value(std::size_t index, std::int64_t offset, std::size_t size) const {
+  const std::uintptr_t at = address_of(index, offset, size);
+  if (at == 0) return 0;
+  allocation* buffer = entries[index].memory.buffer;
+  if (!buffer) return read_host(at, size);
+  std::uint64_t bits = 0;
+  queue_->read(*buffer, at, &bits, size);
+  queue_->wait_locked();
   return bits;
 }
 
-inline allocation* capture_set::buffer_at(std::uintptr_t address, const std::string& name) const {
-  allocation* buffer = address_book::instance().find(address);
-  if (buffer && &buffer->device != &queue_->device)
-    queue_->device.fail("the kernel at " + kernel_->location + " captures '" + name + "', which lives on '" +
-                        buffer->device.name + "'; copy it to a buffer of this device");
+inline std::uintptr_t capture_set::locate(const capture& plan) {
+  if (plan.parent == none) return found.pointer_at(reinterpret_cast<std::uintptr_t>(&symbols_[plan.symbol]));
+  const std::uintptr_t at = address_of(plan.parent, plan.offset, sizeof(void*));
+  if (at == 0) return 0;
+  if (!entries[plan.parent].memory.buffer) return found.pointer_at(at);
+  found.give_up();
+  return value(plan.parent, plan.offset, sizeof(void*));
+}
+
+inline allocation* capture_set::buffer_at(std::uintptr_t address, const std::string& name) {
+  allocation* buffer = addresses_.find(address);
+  found.note_buffer(address, buffer);
+  if (buffer && &buffer->device != &queue_->device) refuse_foreign(name, *buffer);
   return buffer;
 }
 
@@ -108,15 +123,15 @@ inline void capture_set::place_local(std::size_t index) {
       return;
     }
   entries[index].local_offset = round_up(local_bytes, std::max<std::size_t>(plan.alignment, 16));
-  local_bytes =
-      entries[index].local_offset + extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
+  local_bytes = entries[index].local_offset +
+                found.extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
 }
 
-inline interval capture_set::whole_of(std::uintptr_t object, std::int32_t layout) const {
+inline interval capture_set::whole_of(std::uintptr_t object, std::int32_t layout) {
   if (layout != none)
     for (const member& part : kernel_->layouts[layout].members)
       if (part.kind == member_kind::whole)
-        if (const interval bytes = extent_of(part.symbol, object); !bytes.empty()) return bytes;
+        if (const interval bytes = found.extent_of(part.symbol, object); !bytes.empty()) return bytes;
   return {};
 }
 
@@ -146,32 +161,30 @@ inline void capture_set::place(std::size_t index) {
   }
   memory.is_range = true;
   if (plan.kind == capture_kind::range && !entries[plan.parent].memory.buffer) {
-    memory.bytes = extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset);
-    if (memory.buffer && memory.bytes.end > memory.buffer->addresses.end)
-      raise("the kernel at " + kernel_->location + " captures '" + plan.name +
-            "', which reaches past the end of its buffer");
+    memory.bytes = found.extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset);
+    if (memory.buffer && memory.bytes.end > memory.buffer->addresses.end) refuse_overlong(plan.name);
     if (memory.bytes.holds(address)) return;
   }
   memory.bytes = memory.buffer ? memory.buffer->addresses : interval{};
   if (!memory.buffer) wild_.push_back(index);
 }
 
-inline void capture_set::find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& found) const {
+inline void capture_set::find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& targets) const {
   for (const member& part : shape.members) {
     const std::uintptr_t at = object + part.offset;
     if (part.kind == member_kind::nested) {
       for (std::size_t i = 0; i < part.count; ++i)
-        find_targets(at + i * part.size, kernel_->layouts[part.layout], found);
+        find_targets(at + i * part.size, kernel_->layouts[part.layout], targets);
     } else if (part.symbol != none) {
       const bool is_range = part.kind == member_kind::range;
-      if (const interval bytes = extent_of(part.symbol, at); is_range || !bytes.empty())
-        found.push_back({bytes, part.layout, is_range, part.constant, &part.element, part.kind == member_kind::whole});
+      if (const interval bytes = ask_extent(symbols_[part.symbol], at); is_range || !bytes.empty())
+        targets.push_back(
+            {bytes, part.layout, is_range, part.constant, &part.element, part.kind == member_kind::whole});
     } else {
-      std::uintptr_t address = 0;
-      std::memcpy(&address, as_pointer(at), sizeof address);
+      const std::uintptr_t address = read_host(at, sizeof(void*));
       // A raw pointer has no extent; it only shows which buffer is needed.
       if (address != 0)
-        found.push_back({{address, address + part.size}, part.layout, false, part.constant, &part.element});
+        targets.push_back({{address, address + part.size}, part.layout, false, part.constant, &part.element});
     }
   }
 }
@@ -267,11 +280,11 @@ inline void capture_set::resolve(queue_state& q, const descriptor& kernel, const
   stored_pointers_.clear();
   has_indirect = false;
   local_bytes = 0;
+  found.restart(symbols_);
+  addresses_.refresh();
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const capture& plan = code.captures[i];
-    entries[i].address = plan.parent != none
-                             ? value(plan.parent, plan.offset, sizeof(void*))
-                             : reinterpret_cast<std::uintptr_t>(i == 0 ? closure : symbols_[plan.symbol]);
+    entries[i].address = i == 0 ? reinterpret_cast<std::uintptr_t>(closure) : locate(plan);
     place(i);
     has_indirect |= plan.deep;
     if (const piece& own = entries[i].memory; plan.deep && !own.buffer && !own.bytes.empty()) {
@@ -280,6 +293,9 @@ inline void capture_set::resolve(queue_state& q, const descriptor& kernel, const
           {is_range ? own.bytes : interval{entries[i].address, own.bytes.end}, plan.layout, is_range, !plan.written});
     }
   }
+  if (!has_indirect && wild_.empty()) return;
+
+  found.give_up();
   for (const std::size_t index : wild_) place_wild(index);
   add_targets_of_stored_pointers();
   // A pointer that is stored in a buffer may lead to any other.

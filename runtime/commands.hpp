@@ -1,4 +1,4 @@
-// A queue's commands on memory.
+// A queue's commands to the driver.
 #pragma once
 
 #include <ferry/runtime/queue_state.hpp>
@@ -70,6 +70,15 @@ inline void queue_state::zero(allocation& memory, interval bytes) {
                                                      bytes.size(), 0, nullptr, times.event()),
                  "clearing device memory");
   trace_command("clear", memory, bytes.size());
+}
+
+inline void queue_state::run(const kernel_call& call, const std::string& location) {
+  call.code->pass(call.words);
+  const cl_int status = clEnqueueNDRangeKernel(handle.get(), call.code->kernel(), 3, nullptr, call.items.data(),
+                                               call.shape.data(), 0, nullptr, times.event());
+  if (status != CL_SUCCESS)
+    device.fail("the kernel at " + location + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
+  totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);
 }
 
 } // namespace ferry::detail

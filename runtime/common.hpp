@@ -5,10 +5,8 @@
 
 namespace ferry::detail {
 
-FERRY_API std::uint64_t next_serial() {
-  static std::atomic<std::uint64_t> last{0};
-  return ++last;
-}
+[[gnu::visibility("default")]] inline std::atomic<std::uint64_t> last_serial{0};
+FERRY_API std::uint64_t next_serial() { return ++last_serial; }
 
 FERRY_API void throw_error(const char* message) { raise(message); }
 FERRY_API void throw_negative_size(long long size) {

@@ -16,7 +16,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 2;
+inline constexpr std::uint32_t descriptor_version = 3;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 inline constexpr std::int32_t none = -1;
 
@@ -124,7 +124,12 @@ enum class parameter_kind : std::uint8_t {
 constexpr bool is_scalar(parameter_kind kind) { return kind < parameter_kind::memory; }
 
 /// The scalars come first, as vectors of so many 64-bit words: each argument adds 0.25 us to a launch on PoCL.
-inline constexpr unsigned scalars_in_argument = 4;
+inline constexpr std::size_t scalars_in_argument = 8;
+/// The words of all those vectors. The last may be shorter, so that at most three words are padding.
+constexpr std::size_t padded_scalars(std::size_t count) {
+  const std::size_t rest = count % scalars_in_argument;
+  return count - rest + (rest == 0 ? 0 : rest <= 2 ? 2 : rest <= 4 ? 4 : 8);
+}
 
 /// One argument of the entry point, or one word of a vector or of the spill buffer.
 struct parameter {

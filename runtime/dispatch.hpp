@@ -17,6 +17,7 @@ public:
 private:
   void warn_of_copies(const residency& memory) const;
   void set_arguments(residency& memory);
+  memory_argument pointer(const parameter& p, residency& memory);
   device_address place_of(std::size_t index, const residency& memory) const;
   std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
@@ -25,6 +26,10 @@ private:
   void enqueue(const triple& origin, const triple& groups);
   void run_on_host(const void* closure);
   json describe(const residency& memory);
+  void remember(const void* closure);
+
+  kernel_call& call_ = device_.resources->call;
+  std::size_t pieces_ = 0;
 };
 
 inline device_address dispatch::place_of(std::size_t index, const residency& memory) const {
@@ -39,7 +44,8 @@ inline device_address dispatch::place_of(std::size_t index, const residency& mem
 inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memory) const {
   switch (p.kind) {
   case parameter_kind::value: return captures_.value(p.index, p.offset, p.size);
-  case parameter_kind::zero: return 0;
+  case parameter_kind::zero:
+  case parameter_kind::launch_value: return 0; // Set for each piece.
   case parameter_kind::address: return captures_.entries[p.index].address;
   case parameter_kind::symbol: return reinterpret_cast<std::uintptr_t>(image_.symbols[p.index]);
   case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
@@ -84,61 +90,58 @@ inline void dispatch::warn_of_copies(const residency& memory) const {
              " times; make it a ferry::buffer");
 }
 
-inline void dispatch::set_arguments(residency& memory) {
-  std::vector<std::byte> spill;
-  cl_uint index = 0;
-  for (const parameter& p : form_->parameters) {
-    if (p.spilled) {
-      const auto bytes = std::bit_cast<std::array<std::byte, 8>>(scalar(p, memory));
-      spill.insert(spill.end(), bytes.begin(), bytes.end());
-      continue;
-    }
-    switch (p.kind) {
-    case parameter_kind::launch_value: break; // Set for each piece.
-    case parameter_kind::local_memory: program_->set_local(index, local_bytes_); break;
-    case parameter_kind::memory: program_->set_memory(index, place_of(p.index, memory).memory); break;
-    case parameter_kind::scratch:
-      program_->set_memory(index,
-                           memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_))));
-      break;
-    case parameter_kind::failure: program_->set_memory(index, failure_memory()); break;
-    case parameter_kind::output: program_->set_memory(index, output_memory()); break;
-    case parameter_kind::address_table:
-      program_->set_memory(index, memory.address_table(program_->kernel(), location()));
-      break;
-    case parameter_kind::address_slot:
-      program_->set_memory(index,
-                           std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{});
-      break;
-    case parameter_kind::spill: program_->set_memory(index, memory.upload(std::exchange(spill, {}))); break;
-    default: program_->set_scalar(index, scalar(p, memory));
-    }
-    ++index;
+inline memory_argument dispatch::pointer(const parameter& p, residency& memory) {
+  switch (p.kind) {
+  case parameter_kind::local_memory: return {.local_bytes = local_bytes_};
+  case parameter_kind::scratch:
+    return memory.reserve(form_->scratch_bytes * product(piece_cursor(groups_, shape_).box(budget_)));
+  case parameter_kind::failure: return failure_memory();
+  case parameter_kind::output: return output_memory();
+  case parameter_kind::address_table: return memory.address_table(program_->kernel(), location());
+  case parameter_kind::address_slot:
+    return std::size_t(p.index) < memory.slots.size() ? memory.slots[p.index] : memory_argument{};
+  default: return place_of(p.index, memory).memory;
   }
 }
 
+inline void dispatch::set_arguments(residency& memory) {
+  call_.code = program_;
+  call_.words.clear();
+  call_.pointers.clear();
+  std::vector<std::byte> spill;
+  for (const parameter& p : form_->parameters)
+    if (p.spilled) {
+      const auto bytes = std::bit_cast<std::array<std::byte, 8>>(scalar(p, memory));
+      spill.insert(spill.end(), bytes.begin(), bytes.end());
+    } else if (is_scalar(p.kind)) {
+      call_.words.push_back(scalar(p, memory));
+    } else {
+      call_.pointers.push_back(p.kind == parameter_kind::spill ? memory.upload(std::exchange(spill, {}))
+                                                               : pointer(p, memory));
+    }
+  call_.words.resize(program_->words());
+  program_->pass(call_.pointers);
+}
+
 inline void dispatch::enqueue(const triple& origin, const triple& groups) {
-  cl_uint index = 0;
+  std::size_t word = 0;
   for (const parameter& p : form_->parameters) {
     if (p.kind == parameter_kind::launch_value && p.index == launch_untested) {
-      program_->set_scalar(index, untested());
+      call_.words[word] = untested();
     } else if (p.kind == parameter_kind::launch_value) {
       const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? span_[axis] : 1;
-      program_->set_scalar(index, p.index < launch_total ? origin[axis] * unit : request_.size[axis]);
+      call_.words[word] = p.index < launch_total ? origin[axis] * unit : request_.size[axis];
     }
-    index += !p.spilled;
+    word += !p.spilled;
   }
-  program_->pass_scalars();
-  triple items{groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]}, shape = shape_;
+  call_.items = {groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]};
+  call_.shape = shape_;
   if (wide_axis_ > 0) {
-    std::swap(items[0], items[wide_axis_]);
-    std::swap(shape[0], shape[wide_axis_]);
+    std::swap(call_.items[0], call_.items[wide_axis_]);
+    std::swap(call_.shape[0], call_.shape[wide_axis_]);
   }
-  const cl_int status = clEnqueueNDRangeKernel(queue_.handle.get(), program_->kernel(), 3, nullptr, items.data(),
-                                               shape.data(), 0, nullptr, queue_.times.event());
-  if (status != CL_SUCCESS)
-    device_.fail("the kernel at " + location() + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
-  totals.pieces_enqueued.fetch_add(1, std::memory_order_relaxed);
+  queue_.run(call_, location());
+  ++pieces_;
 }
 
 inline void dispatch::enqueue_pieces() {
@@ -186,11 +189,49 @@ inline void dispatch::run_on_host(const void* closure) {
   if (device_.trace) queue_.times.end(location(), "launch", details);
 }
 
+inline void dispatch::remember(const void* closure) {
+  past_launch past;
+  for (std::size_t word = 0; const parameter& p : form_->parameters) {
+    if (p.kind == parameter_kind::symbol)
+      past.inputs.push_back({reinterpret_cast<std::uintptr_t>(&image_.symbols[p.index]), sizeof(void*), word});
+    if (p.kind == parameter_kind::value) {
+      if (captures_.entries[p.index].memory.buffer) return;
+      if (const std::uintptr_t at = captures_.address_of(p.index, p.offset, p.size))
+        past.inputs.push_back({at, p.size, word});
+    }
+    past.may_fail |= p.kind == parameter_kind::failure;
+    past.may_print |= p.kind == parameter_kind::output;
+    ++word;
+  }
+  const assumptions& assumes = program_->choices.assumes;
+  const std::vector<std::uint64_t>& values = device_.resources->knob_values;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const knob& k = form_->knobs[i];
+    if (k.kind != knob_kind::value) continue;
+    if (captures_.entries[k.index].memory.buffer) return;
+    const std::uintptr_t at = captures_.address_of(k.index, k.offset, k.size);
+    // Another value might deserve a better variant.
+    if (at != 0 && (k.marked || is_large_))
+      past.conditions.push_back({at, k.size, known_bits::exactly(values[i])});
+    else if (at != 0 && !assumes.empty())
+      past.conditions.push_back({at, k.size, assumes[i]});
+  }
+  for (const capture_set::entry& entry : captures_.entries)
+    if (const piece& p = entry.memory; !p.bytes.empty()) past.uses.push_back({p.buffer, p.bytes, p.written});
+  past.queue_id = queue_.id;
+  past.closure = closure;
+  past.request = request_;
+  past.found = captures_.found;
+  past.call = call_;
+  kernel_.history.add(std::move(past));
+}
+
 inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& lock) {
   if (kind_ == launch_kind::items && product(asked_) == 0)
     raise("the kernel at " + location() + " has groups of no items");
   queue_.begin_work("captures");
   if (device_.is_host) return run_on_host(closure);
+  captures_.found.is_wanted = kernel_.history.has_room() && !device_.trace;
   choose_form(closure);
   residency memory(queue_, captures_);
   wait_on_error guard(queue_);
@@ -203,23 +244,12 @@ inline void dispatch::run(const void* closure, std::unique_lock<std::mutex>& loc
   enqueue_pieces();
   if (details) queue_.times.end(location(), "launch", std::move(*details));
   if (device_.quirk.runs_on_wait) queue_.wait_locked();
+  if (captures_.found.is_complete() && pieces_ == 1 && memory.is_only_buffers() && is_lasting_) remember(closure);
   if (!memory.fetch()) return guard.dismiss();
   const std::string failure = queue_.finish(lock);
   memory.write_back();
   guard.dismiss();
   if (!failure.empty()) raise(failure);
-}
-
-FERRY_API void enqueue_kernel(queue& q, const kernel_image* image, const void* closure, const launch_request& request) {
-  if (std::ranges::find(request.size, 0U) != request.size.end()) return;
-  queue_state& state = access::state(q);
-  std::unique_lock lock(state.device.mutex);
-  // Shared by the device's launches so that it need not allocate. A launch is done with it before it waits.
-  if (!state.device.resources->captures) state.device.resources->captures = std::make_shared<capture_set>();
-  dispatch one(state, *image, request, *state.device.resources->captures);
-  one.run(closure, lock);
-  lock.unlock();
-  if (one.results) record_results(q, one.location(), "launch at " + one.location(), *one.results);
 }
 
 } // namespace ferry::detail

@@ -131,7 +131,7 @@ private:
 
 /// What the runtime has done so far in this process.
 struct statistics {
-  std::size_t bytes_to_device, bytes_to_host, programs_built, programs_loaded, pieces_enqueued;
+  std::size_t bytes_to_device, bytes_to_host, programs_built, programs_loaded, launches_planned, pieces_enqueued;
   std::size_t programs() const { return programs_built + programs_loaded; }
 };
 FERRY_API statistics current_statistics();

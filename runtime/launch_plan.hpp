@@ -20,9 +20,10 @@ inline loaded_kernel& load_kernel(device_resources& resources, const kernel_imag
 
 class launch_plan {
 public:
-  launch_plan(queue_state& q, const kernel_image& image, const launch_request& request, capture_set& captures)
-      : queue_(q), device_(q.device), image_(image), request_(request), captures_(captures),
-        kernel_(load_kernel(*q.device.resources, image)), kind_(static_cast<launch_kind>(kernel_.description.kind)),
+  launch_plan(queue_state& q, const kernel_image& image, const launch_request& request, loaded_kernel& kernel,
+              capture_set& captures)
+      : queue_(q), device_(q.device), image_(image), request_(request), captures_(captures), kernel_(kernel),
+        kind_(static_cast<launch_kind>(kernel_.description.kind)),
         asked_{request.settings.group_size.x, request.settings.group_size.y, request.settings.group_size.z} {}
 
   const std::string& location() const { return kernel_.description.location; }
@@ -62,6 +63,8 @@ protected:
   triple shape_{}, groups_{};
   triple span_{};                            ///< What one group covers, in items and their turns.
   int wide_axis_ = none;                     ///< See `quirks::narrow_groups_repeat`.
+  bool is_large_ = false;                    ///< See `variant_policy::is_large`.
+  bool is_lasting_ = true;                   ///< The same launch would get the same program again.
   std::size_t budget_ = 0, local_bytes_ = 0; ///< Groups in one piece; bytes for `local<T>`.
 
 private:
@@ -159,13 +162,15 @@ inline void launch_plan::choose_program(loaded_form& state) {
   device_resources& resources = *device_.resources;
   static const assumptions nothing;
   const assumptions* assumes = &nothing;
-  if (resources.variants != variant_mode::off) {
-    resources.knob_values.clear();
+  constexpr double turns_of_a_loop = 16;
+  const double work = real_product(groups_) * real_product(span_) * (form_->has_loops ? turns_of_a_loop : 1);
+  is_large_ = resources.variants != variant_mode::off && variant_policy::is_large(work, resources.variants);
+  resources.knob_values.clear();
+  if (is_large_ || (resources.variants != variant_mode::off && !state.variants.has_only_general(form_->knobs))) {
     for (const knob& k : form_->knobs) resources.knob_values.push_back(knob_value(k));
-    constexpr double turns_of_a_loop = 16;
-    const double work = real_product(groups_) * real_product(span_) * (form_->has_loops ? turns_of_a_loop : 1);
     assumes = &state.variants.choose(form_->knobs, resources.knob_values, work, resources.variants);
   }
+  is_lasting_ = !is_large_ || state.variants.is_hot(resources.variants);
   wide_axis_ = choose_wide_axis();
   const triple fixed_group =
       device_.quirk.understates_group_limit && product(shape_) > gpu_group_size ? shape_ : triple{};

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <sys/mman.h>
 
 namespace ferry::detail {
@@ -41,38 +40,6 @@ struct pending_use {
   std::shared_ptr<queue_state> queue;
   std::uint64_t serial = 0;
   interval read, written;
-};
-
-/// Says which allocation an address lies in.
-class address_book {
-public:
-  [[gnu::visibility("default")]] static address_book& instance() {
-    static auto* const book = new address_book;
-    return *book;
-  }
-
-  void add(interval addresses, allocation* memory) {
-    const std::lock_guard lock(mutex_);
-    entries_[addresses.end] = {addresses.begin, memory};
-  }
-  void remove(interval addresses) {
-    const std::lock_guard lock(mutex_);
-    entries_.erase(addresses.end);
-  }
-  allocation* find(std::uintptr_t address) {
-    const std::lock_guard lock(mutex_);
-    const auto it = entries_.lower_bound(address);
-    return it != entries_.end() && it->second.first <= address ? it->second.second : nullptr;
-  }
-  /// `visit` must not use the book.
-  void for_each(auto visit) {
-    const std::lock_guard lock(mutex_);
-    for (const auto& entry : entries_) visit(*entry.second.second);
-  }
-
-private:
-  std::mutex mutex_;
-  std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer defines it, if the program has that.

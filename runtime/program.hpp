@@ -6,11 +6,12 @@
 
 namespace ferry::detail {
 
-/// What a pointer parameter receives: a memory object, a shared virtual address, or nothing.
+/// What a pointer parameter receives: a memory object, a shared virtual address, local memory, or nothing.
 struct memory_argument {
   cl_mem object = nullptr;
   void* shared = nullptr;
   std::uint64_t id = 0; ///< Tells one use of a handle or address from the next.
+  std::size_t local_bytes = 0;
 
   static memory_argument of(const allocation& memory) {
     return {memory.object.get(), memory.object ? nullptr : as_pointer(memory.addresses.begin), memory.id};
@@ -23,10 +24,15 @@ class program {
 public:
   program(const device_state& device, cl_context context, const form& code, const std::string& location,
           build_choices given)
-      : choices(std::move(given)), device_(device), arguments_(code.parameters.size()),
-        scalars_(
-            std::ranges::count_if(code.parameters, [](const parameter& p) { return is_scalar(p.kind) && !p.spilled; })),
-        vectors_(round_up(scalars_, scalars_in_argument) / scalars_in_argument) {
+      : choices(std::move(given)), device_(device) {
+    std::size_t scalars = 0;
+    for (const parameter& p : code.parameters)
+      if (!is_scalar(p.kind))
+        pointers_.emplace_back();
+      else
+        scalars += !p.spilled;
+    words_.resize(padded_scalars(scalars));
+    vectors_ = static_cast<cl_uint>(round_up(words_.size(), scalars_in_argument) / scalars_in_argument);
     const auto lacks = [&](feature needed, bool present, const char* what) {
       if ((code.features & needed) != 0 && !present)
         device.fail("the kernel at " + location + " uses " + what + ", or choose another device with FERRY_DEVICE");
@@ -44,65 +50,55 @@ public:
 
   cl_kernel kernel() const { return kernel_.get(); }
 
-  // An index counts the parameters that are not spilled.
-  void set_scalar(cl_uint index, std::uint64_t bits) {
-    scalar_vector& vector = vectors_[index / scalars_in_argument];
-    vector.is_set &= std::exchange(vector.words[index % scalars_in_argument], bits) == bits;
+  std::size_t words() const { return words_.size(); }
+
+  /// Takes `words()` of them: the scalars that are not spilled, and padding.
+  void pass(std::span<const std::uint64_t> words) {
+    const bool were_set = std::exchange(words_are_set_, false);
+    for (cl_uint index = 0; index < vectors_; ++index) {
+      const std::size_t first = index * scalars_in_argument,
+                        count = std::min(words.size() - first, scalars_in_argument);
+      bool is_same = were_set;
+      for (std::size_t i = first; i < first + count; ++i) is_same &= std::exchange(words_[i], words[i]) == words[i];
+      if (!is_same)
+        device_.check(clSetKernelArg(kernel(), index, count * sizeof words[0], &words[first]), "clSetKernelArg");
+    }
+    words_are_set_ = true;
   }
-  /// Call it after the last `set_scalar` for a launch.
-  void pass_scalars() {
-    for (cl_uint index = 0; index < vectors_.size(); ++index)
-      if (scalar_vector& vector = vectors_[index]; !vector.is_set) {
-        device_.check(clSetKernelArg(kernel(), index, sizeof vector.words, vector.words), "clSetKernelArg");
-        vector.is_set = true;
-      }
-  }
-  void set_local(cl_uint index, std::size_t size) {
-    set(index, {nullptr, nullptr, size}, [&](cl_uint at) { return clSetKernelArg(kernel(), at, size, nullptr); });
-  }
-  void set_memory(cl_uint index, const memory_argument& memory) {
-    set(index, memory, [&](cl_uint at) {
-      return memory.shared ? clSetKernelArgSVMPointer(kernel(), at, memory.shared)
-                           : clSetKernelArg(kernel(), at, sizeof(cl_mem), static_cast<const void*>(&memory.object));
-    });
+  void pass(std::span<const memory_argument> pointers) {
+    for (std::size_t i = 0; i < pointers.size(); ++i) {
+      if (pointers_[i] == pointers[i]) continue;
+      pointers_[i].reset();
+      device_.check(set(static_cast<cl_uint>(vectors_ + i), pointers[i]), "clSetKernelArg");
+      pointers_[i] = pointers[i];
+    }
   }
 
   const build_choices choices;
   std::size_t max_group_size = 0;
 
 private:
-  struct scalar_vector {
-    std::uint64_t words[scalars_in_argument]{};
-    bool is_set = false;
-  };
-
-  void set(cl_uint index, const memory_argument& value, auto call) {
-    if (arguments_[index] == value) return;
-    arguments_[index].reset();
-    device_.check(call(static_cast<cl_uint>(index - scalars_ + vectors_.size())), "clSetKernelArg");
-    arguments_[index] = value;
+  cl_int set(cl_uint index, const memory_argument& memory) const {
+    if (memory.local_bytes != 0) return clSetKernelArg(kernel(), index, memory.local_bytes, nullptr);
+    if (memory.shared) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
+    return clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
   }
 
   const device_state& device_;
   program_handle program_;
   kernel_handle kernel_;
-  std::vector<std::optional<memory_argument>> arguments_;
-  std::size_t scalars_;
-  std::vector<scalar_vector> vectors_;
+  std::vector<std::uint64_t> words_;
+  bool words_are_set_ = false;
+  cl_uint vectors_ = 0;
+  std::vector<std::optional<memory_argument>> pointers_;
 };
 
-/// One form on one device.
-struct loaded_form {
-  std::vector<std::unique_ptr<program>> programs;
-  variant_policy variants;
-  std::size_t group_limit = ~std::size_t{0}; ///< The least that the driver has reported for it.
-};
-
-/// A kernel on one device. It keeps nothing of the binary that it came from, which may be unloaded.
-struct loaded_kernel {
-  descriptor description;
-  std::vector<loaded_form> forms;
-  std::uint32_t first_id = 0; ///< Form n reports failures as `first_id + n`.
+/// What the driver gets for one piece of a launch.
+struct kernel_call {
+  program* code = nullptr;
+  std::vector<std::uint64_t> words;
+  std::vector<memory_argument> pointers;
+  triple items{}, shape{};
 };
 
 } // namespace ferry::detail

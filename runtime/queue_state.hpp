@@ -1,11 +1,12 @@
 // Queues: order between them, what waits for their work to finish, and the failures of their kernels.
 #pragma once
 
+#include <ferry/runtime/loaded_kernel.hpp>
 #include <ferry/runtime/printing.hpp>
-#include <ferry/runtime/program.hpp>
 #include <ferry/runtime/timeline.hpp>
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -36,6 +37,7 @@ struct device_resources {
   std::size_t pooled_bytes = 0;
   std::shared_ptr<capture_set> captures;
   std::vector<std::uint64_t> knob_values;
+  kernel_call call;
   variant_mode variants = variant_setting();
   std::shared_ptr<pinned_block> staging;
   std::vector<pinned_block> inboxes;                                ///< Free ones; see `awaited_read`.
@@ -84,6 +86,8 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
                           cl_event* done) const;
   void copy(allocation& from, interval bytes, allocation& to, std::uintptr_t at);
   void zero(allocation& memory, interval bytes);
+  /// The pointers must have been passed.
+  void run(const kernel_call& call, const std::string& location);
   pinned_block pin(std::size_t size) const;
   void trace_command(const char* name, const allocation& memory, std::size_t size);
   /// Any thread may call it. After an error it tries again, as the caller then frees what the work uses.
@@ -96,6 +100,7 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
 
   device_state& device;
   queue_handle handle;
+  const std::uint64_t id = next_serial();
   timeline times{device};
   const char* purpose = "";
   std::uint64_t serial = 0, finished = 0; ///< Count the work begun, and the work known to be done.
@@ -108,6 +113,8 @@ private:
   bool is_own(const allocation& memory) const { return &memory == failure.get() || &memory == output.get(); }
   event_handle mark();
   void follow(queue_state& other);
+  /// Returns this queue's own entry among the uses.
+  pending_use& follow_users(allocation& memory, interval bytes, bool writes);
   std::string describe(const failure_record& record) const;
   void print_output();
 
@@ -221,6 +228,14 @@ inline void queue_state::follow(queue_state& other) {
 
 inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
   if (device.is_host) return;
+  const bool is_alone = memory.uses.size() == 1 && memory.uses.front().queue.get() == this;
+  pending_use& own = is_alone ? memory.uses.front() : follow_users(memory, bytes, writes);
+  if (own.serial <= finished) own.read = own.written = {};
+  own.serial = serial;
+  (writes ? own.written : own.read).include(bytes);
+}
+
+inline pending_use& queue_state::follow_users(allocation& memory, interval bytes, bool writes) {
   std::erase_if(memory.uses,
                 [&](const pending_use& u) { return u.queue.get() != this && u.serial <= u.queue->finished; });
   pending_use* own = nullptr;
@@ -233,10 +248,7 @@ inline void queue_state::use(allocation& memory, interval bytes, bool writes) {
              }))
       follow(*other.queue);
   }
-  if (!own) own = &memory.uses.emplace_back(pending_use{shared_from_this(), 0, {}, {}});
-  if (own->serial <= finished) own->read = own->written = {};
-  own->serial = serial;
-  (writes ? own->written : own->read).include(bytes);
+  return own ? *own : memory.uses.emplace_back(pending_use{shared_from_this(), 0, {}, {}});
 }
 
 inline void queue_state::retire(std::shared_ptr<const void> thing) {

@@ -32,6 +32,7 @@ public:
   bool writes_host() const {
     return std::ranges::any_of(regions_, [](const region& r) { return !r.written.empty(); });
   }
+  bool is_only_buffers() const { return regions_.empty() && blocks_.empty(); }
   bool copies(const piece& memory) const { return !memory.buffer && !memory.bytes.empty() && !blocks_.empty(); }
 
   std::vector<memory_argument> slots;

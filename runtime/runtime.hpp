@@ -2,14 +2,14 @@
 #pragma once
 
 #include <ferry/runtime/common.hpp>
-#include <ferry/runtime/dispatch.hpp>
+#include <ferry/runtime/enqueue.hpp>
 #include <ferry/runtime/transfer.hpp>
 
 namespace ferry::detail {
 
 FERRY_API statistics current_statistics() {
-  return {totals.bytes_to_device, totals.bytes_to_host, totals.programs_built, totals.programs_loaded,
-          totals.pieces_enqueued};
+  return {totals.bytes_to_device, totals.bytes_to_host,    totals.programs_built,
+          totals.programs_loaded, totals.launches_planned, totals.pieces_enqueued};
 }
 
 } // namespace ferry::detail

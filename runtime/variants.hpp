@@ -32,9 +32,9 @@ public:
   /// `values` has one for each knob, and `work` estimates the launch's cost. The result is valid until the next call.
   const assumptions& choose(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work,
                             variant_mode mode) {
-    const bool counts = work >= least_work || mode == variant_mode::eager;
+    const bool counts = is_large(work, mode);
     if (counts) observe(knobs, values, work);
-    const bool hot = !seen_.empty() && (work_ >= hot_work || mode == variant_mode::eager);
+    const bool hot = is_hot(mode);
     if (const variant* built = find(knobs, values, hot)) return built->assumes;
     const bool specialise = hot && counts && automatic_ < most_automatic;
     if (!specialise)
@@ -53,6 +53,16 @@ public:
     for (std::size_t i = 0; i < knobs.size(); ++i)
       if (knobs[i].marked) next.assumes[i] = known_bits::exactly(values[i]);
     return variants_.emplace_back(std::move(next)).assumes;
+  }
+
+  /// Smaller launches take what is there, and get a variant of their own only for marked values.
+  static bool is_large(double work, variant_mode mode) { return work >= least_work || mode == variant_mode::eager; }
+  /// Until then, each large launch brings a variant nearer.
+  bool is_hot(variant_mode mode) const { return !seen_.empty() && (work_ >= hot_work || mode == variant_mode::eager); }
+
+  /// Whether the values make no difference to a launch that is not large.
+  bool has_only_general(std::span<const knob> knobs) const {
+    return variants_.empty() && std::ranges::none_of(knobs, &knob::marked);
   }
 
   /// Leaves only the general build.

@@ -10,6 +10,7 @@ using namespace ferry;
 using rt::parameter_kind;
 
 /// Every device takes 1,024 bytes of arguments, and may pad each to 8 bytes.
+/// The rest is for `padded_scalars`.
 static constexpr size_t MaxArguments = 124;
 
 static void dropUnusedGlobals(Kernel &K) {

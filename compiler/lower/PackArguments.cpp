@@ -9,10 +9,13 @@ void ferry::packArguments(Kernel &K) {
   // The scalars come first.
   unsigned Scalars = count_if(
       Old.args(), [](Argument &Arg) { return Arg.getType()->isIntegerTy(); });
-  unsigned Vectors = divideCeil(Scalars, scalars_in_argument);
-  SmallVector<Type *> Types(
-      Vectors,
-      FixedVectorType::get(Type::getInt64Ty(K.context()), scalars_in_argument));
+  SmallVector<Type *> Types;
+  size_t Words = rt::padded_scalars(Scalars);
+  for (size_t First = 0; First < Words; First += scalars_in_argument)
+    Types.push_back(
+        FixedVectorType::get(Type::getInt64Ty(K.context()),
+                             std::min(Words - First, scalars_in_argument)));
+  unsigned Vectors = Types.size();
   append_range(Types, Old.getFunctionType()->params().drop_front(Scalars));
   Function &New = moveEntry(Old, Types);
 

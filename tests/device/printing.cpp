@@ -70,3 +70,10 @@ TEST_CASE("output past the limit is counted, and the next launch has room again"
   require_words(warning, {std::to_string(200000 - text.size() / 4) + " calls of printf", "FERRY_PRINTF_SIZE"});
   REQUIRE(output_of([&] { flood(1); }) == "0 0\n");
 }
+
+TEST_CASE("a launch that repeats prints each time") {
+  int turn = 0;
+  while (++turn < 4)
+    REQUIRE(output_of([&] { ferry::parallel_for(1, [&](size_t) { std::printf("%d\n", turn); }); }) ==
+            std::to_string(turn) + "\n");
+}

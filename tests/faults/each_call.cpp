@@ -66,6 +66,10 @@ void later_work() {
   update(back, 6, [&] { ferry::copy(second, b, back); });
   require(ferry::parallel_reduce(b.size(), 0, std::plus<>{}, [&](size_t i) { return b[i]; }) == 300, "a sum is wrong");
 
+  ferry::buffer<int> counts(2);
+  for (int step = 1; step <= 3; ++step) ferry::parallel_for(2, [&](size_t i) { counts[i] += step; });
+  require(all_are(counts.to_vector(), 6), "a repeated launch is wrong");
+
   std::vector<std::vector<int>> rows(3, std::vector<int>(5, 1));
   update(rows[2], 8, [&] { ferry::parallel_for(ferry::extent{3, 5}, [&](size_t y, size_t x) { rows[y][x] += 7; }); });
 }
