@@ -56,7 +56,7 @@ private:
   std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
-/// The book's latest answers, to be had without its lock.
+/// The book's latest answer for each of a launch's captures, to be had without its lock.
 class address_cache {
 public:
   /// Call it before each round of questions.
@@ -65,15 +65,14 @@ public:
     if (std::exchange(edition_, edition) != edition) known_.fill({});
   }
 
-  allocation* find(std::uintptr_t address) {
-    for (const stretch& known : known_)
-      if (known.addresses.holds(address)) return known.memory;
-    return (known_[next_++ % known_.size()] = address_book::instance().stretch_at(address)).memory;
+  allocation* find(std::uintptr_t address, std::size_t capture) {
+    stretch& known = known_[capture % known_.size()];
+    if (!known.addresses.holds(address)) known = address_book::instance().stretch_at(address);
+    return known.memory;
   }
 
 private:
-  std::array<stretch, 8> known_;
-  std::size_t next_ = 0;
+  std::array<stretch, 32> known_;
   std::uint64_t edition_ = 0;
 };
 

@@ -52,9 +52,11 @@ private:
     bool is_whole = false; ///< See `member_kind::whole`.
   };
 
-  void place(std::size_t index);
-  std::uintptr_t locate(const capture& plan);
-  interval whole_of(std::uintptr_t object, std::int32_t layout);
+  // A call would cost these two as much as their work.
+  [[gnu::always_inline]] std::uintptr_t locate(const capture& plan);
+  [[gnu::always_inline]] void place(std::size_t index, const capture& plan, entry& own);
+  interval whole_of(std::uintptr_t object, const layout& shape);
+  void follow(const capture& plan, const entry& own);
   void place_local(std::size_t index);
   void place_wild(std::size_t index);
   void add_indirect(const target& start);
@@ -62,7 +64,6 @@ private:
   void walk(const target& start, auto visit);
   void walk_everything(auto visit);
   void find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& targets) const;
-  allocation* buffer_at(std::uintptr_t address, const std::string& name);
   [[noreturn, gnu::cold, gnu::noinline]] void refuse_foreign(const std::string& name, const allocation& buffer) const {
     queue_->device.fail("the kernel at " + kernel_->location + " captures '" + name + "', which lives on '" +
                         buffer.device.name + "'; copy it to a buffer of this device");
@@ -107,13 +108,6 @@ inline std::uintptr_t capture_set::locate(const capture& plan) {
   return value(plan.parent, plan.offset, sizeof(void*));
 }
 
-inline allocation* capture_set::buffer_at(std::uintptr_t address, const std::string& name) {
-  allocation* buffer = addresses_.find(address);
-  found.note_buffer(address, buffer);
-  if (buffer && &buffer->device != &queue_->device) refuse_foreign(name, *buffer);
-  return buffer;
-}
-
 inline void capture_set::place_local(std::size_t index) {
   const capture& plan = form_->captures[index];
   // Copies of one `local<T>` are the same array.
@@ -127,46 +121,47 @@ inline void capture_set::place_local(std::size_t index) {
                 found.extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset).size();
 }
 
-inline interval capture_set::whole_of(std::uintptr_t object, std::int32_t layout) {
-  if (layout != none)
-    for (const member& part : kernel_->layouts[layout].members)
-      if (part.kind == member_kind::whole)
-        if (const interval bytes = found.extent_of(part.symbol, object); !bytes.empty()) return bytes;
+inline interval capture_set::whole_of(std::uintptr_t object, const layout& shape) {
+  for (const member& part : shape.members)
+    if (part.kind == member_kind::whole)
+      if (const interval bytes = found.extent_of(part.symbol, object); !bytes.empty()) return bytes;
   return {};
 }
 
-inline void capture_set::place(std::size_t index) {
-  const capture& plan = form_->captures[index];
-  const std::uintptr_t address = entries[index].address;
-  piece& memory = entries[index].memory;
+inline void capture_set::place(std::size_t index, const capture& plan, entry& own) {
+  const std::uintptr_t address = own.address;
   const bool needed = plan.accessed || plan.deep;
   if (address == 0 || (!needed && plan.kind != capture_kind::object)) return;
   if (plan.kind == capture_kind::local) return place_local(index);
-  memory.written = plan.written;
   // The closure is the library's own variable.
-  if (index != 0) memory.buffer = buffer_at(address, plan.name);
-  if (!memory.buffer && plan.kind != capture_kind::range) entries[index].whole = whole_of(address, plan.layout);
+  allocation* buffer = index == 0 ? nullptr : addresses_.find(address, index);
+  if (index != 0) found.note_buffer(address, buffer);
+  if (buffer && &buffer->device != &queue_->device) refuse_foreign(plan.name, *buffer);
+  piece& memory = own.memory;
+  memory.written = plan.written;
+  memory.buffer = buffer;
+  if (!buffer && plan.kind != capture_kind::range && plan.layout != none && kernel_->layouts[plan.layout].has_wholes)
+    own.whole = whole_of(address, kernel_->layouts[plan.layout]);
   if (!needed) return;
 
   // An index may lead anywhere in a polymorphic object, unless it steps over the whole of it.
-  const interval whole = entries[index].whole;
-  if (plan.stride != 0 && plan.stride < whole.size()) {
-    memory.bytes = whole;
+  if (plan.stride != 0 && plan.stride < own.whole.size()) {
+    memory.bytes = own.whole;
     return;
   }
   if (plan.kind == capture_kind::object) {
     memory.bytes = {address + plan.begin, address + plan.end};
-    if (!whole.empty()) memory.bytes = memory.bytes.within(whole);
+    if (!own.whole.empty()) memory.bytes = memory.bytes.within(own.whole);
     return;
   }
   memory.is_range = true;
   if (plan.kind == capture_kind::range && !entries[plan.parent].memory.buffer) {
     memory.bytes = found.extent_of(plan.symbol, entries[plan.parent].address + plan.range_offset);
-    if (memory.buffer && memory.bytes.end > memory.buffer->addresses.end) refuse_overlong(plan.name);
+    if (buffer && memory.bytes.end > buffer->addresses.end) refuse_overlong(plan.name);
     if (memory.bytes.holds(address)) return;
   }
-  memory.bytes = memory.buffer ? memory.buffer->addresses : interval{};
-  if (!memory.buffer) wild_.push_back(index);
+  memory.bytes = buffer ? buffer->addresses : interval{};
+  if (!buffer) wild_.push_back(index);
 }
 
 inline void capture_set::find_targets(std::uintptr_t object, const layout& shape, std::vector<target>& targets) const {
@@ -224,6 +219,14 @@ inline void capture_set::add_indirect(const target& start) {
   });
 }
 
+inline void capture_set::follow(const capture& plan, const entry& own) {
+  has_indirect = true;
+  const interval bytes = own.memory.bytes;
+  if (own.memory.buffer || bytes.empty()) return;
+  const bool is_range = plan.kind == capture_kind::range;
+  add_indirect({is_range ? bytes : interval{own.address, bytes.end}, plan.layout, is_range, !plan.written});
+}
+
 inline void capture_set::add_targets_of_stored_pointers() {
   // Each target may hold more pointers.
   for (std::size_t known = 0; known != stored_pointers_.size();) {
@@ -274,24 +277,21 @@ inline void capture_set::resolve(queue_state& q, const descriptor& kernel, const
   kernel_ = &kernel;
   form_ = &code;
   symbols_ = image.symbols;
-  entries.assign(code.captures.size(), {});
+  entries.resize(code.captures.size());
   indirect.clear();
   wild_.clear();
-  stored_pointers_.clear();
+  if (!stored_pointers_.empty()) stored_pointers_.clear();
   has_indirect = false;
   local_bytes = 0;
   found.restart(symbols_);
   addresses_.refresh();
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const capture& plan = code.captures[i];
-    entries[i].address = i == 0 ? reinterpret_cast<std::uintptr_t>(closure) : locate(plan);
-    place(i);
-    has_indirect |= plan.deep;
-    if (const piece& own = entries[i].memory; plan.deep && !own.buffer && !own.bytes.empty()) {
-      const bool is_range = plan.kind == capture_kind::range;
-      add_indirect(
-          {is_range ? own.bytes : interval{entries[i].address, own.bytes.end}, plan.layout, is_range, !plan.written});
-    }
+  entry* own = entries.data();
+  for (std::size_t index = 0; const capture& plan : code.captures) {
+    *own = {};
+    own->address = index == 0 ? reinterpret_cast<std::uintptr_t>(closure) : locate(plan);
+    place(index++, plan, *own);
+    if (plan.deep) follow(plan, *own);
+    ++own;
   }
   if (!has_indirect && wild_.empty()) return;
 

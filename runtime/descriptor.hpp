@@ -97,6 +97,7 @@ struct member {
 struct layout {
   std::uint64_t size = 0;
   std::vector<member> members;
+  bool has_wholes = false; ///< Among the members. Not stored; the runtime works it out.
 
   static void fields(auto& l, auto& io) { io(l.size, l.members); }
 };

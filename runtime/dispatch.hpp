@@ -17,9 +17,9 @@ public:
 private:
   void warn_of_copies(const residency& memory) const;
   void set_arguments(residency& memory);
-  memory_argument pointer(const parameter& p, residency& memory);
+  [[gnu::always_inline]] memory_argument pointer(const parameter& p, residency& memory);
   device_address place_of(std::size_t index, const residency& memory) const;
-  std::uint64_t scalar(const parameter& p, const residency& memory) const;
+  [[gnu::always_inline]] std::uint64_t scalar(const parameter& p, const residency& memory) const;
   memory_argument failure_memory();
   memory_argument output_memory();
   void enqueue_pieces();
@@ -29,11 +29,14 @@ private:
   void remember(const void* closure);
 
   kernel_call& call_ = device_.resources->call;
+  std::span<const parameter> launch_values_; ///< They change from piece to piece,
+  std::uint64_t* launch_words_ = nullptr;    ///< and go here.
   std::size_t pieces_ = 0;
 };
 
 inline device_address dispatch::place_of(std::size_t index, const residency& memory) const {
-  const device_address place = memory.locate(captures_.entries[index].memory, captures_.entries[index].address);
+  const capture_set::entry& entry = captures_.entries[index];
+  const device_address place = memory.locate(entry.memory, entry.address);
   if (!device_.quirk.flat_addresses || !place.memory.shared) return place;
   // A small launch saves the cost of a pointer, and a variant the additions of an offset.
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place.memory.shared) + place.offset;
@@ -44,8 +47,7 @@ inline device_address dispatch::place_of(std::size_t index, const residency& mem
 inline std::uint64_t dispatch::scalar(const parameter& p, const residency& memory) const {
   switch (p.kind) {
   case parameter_kind::value: return captures_.value(p.index, p.offset, p.size);
-  case parameter_kind::zero:
-  case parameter_kind::launch_value: return 0; // Set for each piece.
+  case parameter_kind::zero: return 0;
   case parameter_kind::address: return captures_.entries[p.index].address;
   case parameter_kind::symbol: return reinterpret_cast<std::uintptr_t>(image_.symbols[p.index]);
   case parameter_kind::kernel_id: return kernel_.first_id + (form_ - kernel_.description.forms.data());
@@ -106,34 +108,38 @@ inline memory_argument dispatch::pointer(const parameter& p, residency& memory) 
 
 inline void dispatch::set_arguments(residency& memory) {
   call_.code = program_;
-  call_.words.clear();
-  call_.pointers.clear();
-  std::vector<std::byte> spill;
-  for (const parameter& p : form_->parameters)
-    if (p.spilled) {
-      const auto bytes = std::bit_cast<std::array<std::byte, 8>>(scalar(p, memory));
-      spill.insert(spill.end(), bytes.begin(), bytes.end());
-    } else if (is_scalar(p.kind)) {
-      call_.words.push_back(scalar(p, memory));
-    } else {
-      call_.pointers.push_back(p.kind == parameter_kind::spill ? memory.upload(std::exchange(spill, {}))
-                                                               : pointer(p, memory));
-    }
   call_.words.resize(program_->words());
+  call_.pointers.resize(program_->pointers());
+  std::uint64_t* word = call_.words.data();
+  memory_argument* next = call_.pointers.data();
+  std::vector<std::uint64_t> spill;
+  for (const parameter& p : form_->parameters)
+    if (p.kind == parameter_kind::launch_value) {
+      // Parameters are in the order of their kinds.
+      launch_values_ = {&p - launch_values_.size(), &p + 1};
+      launch_words_ = ++word - launch_values_.size();
+    } else if (is_scalar(p.kind)) {
+      (p.spilled ? spill.emplace_back() : *word++) = scalar(p, memory);
+    } else if (p.kind == parameter_kind::spill) {
+      const auto bytes = std::as_bytes(std::span(spill));
+      *next++ = memory.upload({bytes.begin(), bytes.end()});
+    } else {
+      *next++ = pointer(p, memory);
+    }
+  std::fill(word, call_.words.data() + call_.words.size(), 0);
   program_->pass(call_.pointers);
 }
 
 inline void dispatch::enqueue(const triple& origin, const triple& groups) {
-  std::size_t word = 0;
-  for (const parameter& p : form_->parameters) {
-    if (p.kind == parameter_kind::launch_value && p.index == launch_untested) {
-      call_.words[word] = untested();
-    } else if (p.kind == parameter_kind::launch_value) {
-      const std::size_t axis = p.index % 3, unit = kind_ == launch_kind::flat ? span_[axis] : 1;
-      call_.words[word] = p.index < launch_total ? origin[axis] * unit : request_.size[axis];
+  for (std::uint64_t* word = launch_words_; const parameter& p : launch_values_)
+    if (p.index == launch_untested) {
+      *word++ = untested();
+    } else if (p.index < launch_total) {
+      const std::size_t axis = p.index - launch_origin;
+      *word++ = origin[axis] * (kind_ == launch_kind::flat ? span_[axis] : 1);
+    } else {
+      *word++ = request_.size[p.index - launch_total];
     }
-    word += !p.spilled;
-  }
   call_.items = {groups[0] * shape_[0], groups[1] * shape_[1], groups[2] * shape_[2]};
   call_.shape = shape_;
   if (wide_axis_ > 0) {
@@ -148,6 +154,7 @@ inline void dispatch::enqueue_pieces() {
   const bool sliced = slice().count() != 0;
   // A sliced launch starts with enough groups to fill the device, and then follows the measured rate.
   std::size_t budget = sliced ? std::min(budget_, 8 * device_.limits.compute_units) : budget_;
+  if (piece_cursor::is_small(groups_, shape_, budget)) return enqueue({}, groups_);
   for (piece_cursor cursor(groups_, shape_); !cursor.done();) {
     const triple box = cursor.box(budget);
     const auto start = sliced ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};

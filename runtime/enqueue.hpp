@@ -20,7 +20,7 @@ FERRY_API void enqueue_kernel(queue& q, const kernel_image* image, const void* c
   if (std::ranges::find(request.size, 0U) != request.size.end()) return;
   queue_state& state = access::state(q);
   std::unique_lock lock(state.device.mutex);
-  loaded_kernel& kernel = load_kernel(*state.device.resources, *image);
+  loaded_kernel& kernel = state.device.resources->kernels.of(*image);
   if (past_launch* past = kernel.history.find(state.id, *image, closure, request))
     return repeat(*past, state, kernel.description.location);
   totals.launches_planned.fetch_add(1, std::memory_order_relaxed);

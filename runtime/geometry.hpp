@@ -7,9 +7,10 @@ namespace ferry::detail {
 
 inline std::size_t product(const triple& t) { return t[0] * t[1] * t[2]; }
 inline double real_product(const triple& t) {
-  return static_cast<double>(t[0]) * static_cast<double>(t[1]) * static_cast<double>(t[2]);
+  const auto x = static_cast<double>(t[0]);
+  return t[1] == 1 && t[2] == 1 ? x : x * static_cast<double>(t[1]) * static_cast<double>(t[2]);
 }
-inline std::size_t divide_up(std::size_t n, std::size_t by) { return n / by + (n % by != 0); }
+inline std::size_t divide_up(std::size_t n, std::size_t by) { return by == 1 ? n : n / by + (n % by != 0); }
 
 /// Enough warps to hide latency, and few enough items to leave each all its registers.
 inline constexpr std::size_t gpu_group_size = 256;
@@ -56,10 +57,14 @@ inline bool turns_pay(const device_state& device, const triple& size, std::size_
 class piece_cursor {
 public:
   piece_cursor(const triple& groups, const triple& group_shape) : groups_(groups) {
-    // GPUs count groups in 31 bits along x and 16 along y and z; kernels count a piece's items in 31.
-    constexpr std::size_t most_items = std::size_t{1} << 30, most_rows = 65535;
     limits_[0] = most_items / group_shape[0];
     for (std::size_t axis = 1; axis < 3; ++axis) limits_[axis] = std::min(most_rows, most_items / group_shape[axis]);
+  }
+
+  /// A quick test that most launches pass: then the first box is all.
+  static bool is_small(const triple& groups, const triple& group_shape, std::size_t budget) {
+    return std::max({groups[0], groups[1], groups[2], product(group_shape)}) <= most_rows / 2 &&
+           product(groups) <= budget;
   }
 
   bool done() const { return origin[2] == groups_[2]; }
@@ -86,6 +91,9 @@ public:
   triple origin{};
 
 private:
+  // GPUs count groups in 31 bits along x and 16 along y and z; kernels count a piece's items in 31.
+  static constexpr std::size_t most_items = std::size_t{1} << 30, most_rows = 65535;
+
   triple groups_, limits_{};
 };
 

@@ -1,5 +1,5 @@
 // A kernel's recent launches. Loops launch the same kernel over the same few buffers, and planning each such launch
-// anew would add a fifth to its cost on a CPU.
+// anew would add a tenth or more to its cost on a CPU.
 #pragma once
 
 #include <ferry/runtime/findings.hpp>
@@ -50,9 +50,15 @@ class launch_history {
 public:
   past_launch* find(std::uint64_t queue, const kernel_image& image, const void* closure,
                     const launch_request& request) {
-    if (rest_ != 0) return --rest_, nullptr;
+    if (rest_ != 0) {
+      --rest_;
+      return nullptr;
+    }
     for (past_launch& past : launches_)
-      if (past.fits(queue, image, closure, request)) return ++hits_, &past;
+      if (past.fits(queue, image, closure, request)) {
+        ++hits_;
+        return &past;
+      }
     if (++misses_ < most_misses) return nullptr;
     // It starts afresh. Searching costs time too, so it first sits out some launches if few have repeated.
     rest_ = hits_ < misses_ ? longest_rest : 0;

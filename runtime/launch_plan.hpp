@@ -6,18 +6,6 @@
 
 namespace ferry::detail {
 
-inline loaded_kernel& load_kernel(device_resources& resources, const kernel_image& image) {
-  descriptor_header header{};
-  std::memcpy(&header, image.descriptor, sizeof header);
-  if (const auto it = resources.kernels.find(header.hash); it != resources.kernels.end()) return it->second;
-  std::optional<descriptor> description = deserialize({image.descriptor, header.size});
-  if (!description) raise("a kernel was compiled by another version of Ferry's plugin; compile it again with this one");
-  const std::size_t forms = description->forms.size();
-  const std::uint32_t first_id = resources.next_kernel_id;
-  resources.next_kernel_id += static_cast<std::uint32_t>(forms);
-  return resources.kernels[header.hash] = {std::move(*description), std::vector<loaded_form>(forms), first_id};
-}
-
 class launch_plan {
 public:
   launch_plan(queue_state& q, const kernel_image& image, const launch_request& request, loaded_kernel& kernel,
@@ -128,9 +116,10 @@ inline void launch_plan::choose_form(const void* closure) {
     if (!suits(*form_)) continue;
     captures_.resolve(queue_, kernel_.description, *form_, image_, closure);
     if (form_->distinct && captures_.aliased()) continue;
-    measure_local_memory();
+    loaded_form& state = kernel_.forms[i];
+    if (state.has_locals || form_->local_bytes != 0) measure_local_memory();
     // Only a build shows how large a group may be.
-    for (loaded_form& state = kernel_.forms[i]; form_->group_size <= state.group_limit;) {
+    while (form_->group_size <= state.group_limit) {
       choose_geometry(std::min(state.group_limit, device_.limits.max_group_size));
       choose_program(state);
       if (product(shape_) <= program_->max_group_size) return;
@@ -166,7 +155,7 @@ inline void launch_plan::choose_program(loaded_form& state) {
   const double work = real_product(groups_) * real_product(span_) * (form_->has_loops ? turns_of_a_loop : 1);
   is_large_ = resources.variants != variant_mode::off && variant_policy::is_large(work, resources.variants);
   resources.knob_values.clear();
-  if (is_large_ || (resources.variants != variant_mode::off && !state.variants.has_only_general(form_->knobs))) {
+  if (is_large_ || (resources.variants != variant_mode::off && (state.has_marks || state.variants.has_variants()))) {
     for (const knob& k : form_->knobs) resources.knob_values.push_back(knob_value(k));
     assumes = &state.variants.choose(form_->knobs, resources.knob_values, work, resources.variants);
   }

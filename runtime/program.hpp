@@ -51,6 +51,7 @@ public:
   cl_kernel kernel() const { return kernel_.get(); }
 
   std::size_t words() const { return words_.size(); }
+  std::size_t pointers() const { return pointers_.size(); }
 
   /// Takes `words()` of them: the scalars that are not spilled, and padding.
   void pass(std::span<const std::uint64_t> words) {
@@ -58,10 +59,10 @@ public:
     for (cl_uint index = 0; index < vectors_; ++index) {
       const std::size_t first = index * scalars_in_argument,
                         count = std::min(words.size() - first, scalars_in_argument);
-      bool is_same = were_set;
-      for (std::size_t i = first; i < first + count; ++i) is_same &= std::exchange(words_[i], words[i]) == words[i];
-      if (!is_same)
-        device_.check(clSetKernelArg(kernel(), index, count * sizeof words[0], &words[first]), "clSetKernelArg");
+      const std::size_t size = count * sizeof words[0];
+      if (were_set && std::memcmp(&words_[first], &words[first], size) == 0) continue;
+      std::memcpy(&words_[first], &words[first], size);
+      device_.check(clSetKernelArg(kernel(), index, size, &words[first]), "clSetKernelArg");
     }
     words_are_set_ = true;
   }

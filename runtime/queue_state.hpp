@@ -7,7 +7,6 @@
 
 #include <deque>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
 namespace ferry::detail {
@@ -31,8 +30,7 @@ inline const char* describe(direction way) {
 struct device_resources {
   context_handle context;
   std::vector<std::weak_ptr<queue_state>> queues;
-  std::unordered_map<std::uint64_t, loaded_kernel> kernels; ///< By the descriptor's hash.
-  std::uint32_t next_kernel_id = 0;
+  kernel_table kernels;
   std::multimap<std::size_t, std::unique_ptr<allocation>> pool; ///< Free blocks, by size.
   std::size_t pooled_bytes = 0;
   std::shared_ptr<capture_set> captures;
@@ -268,16 +266,13 @@ inline void queue_state::reap() {
 }
 
 inline std::string queue_state::describe(const failure_record& record) const {
-  for (const auto& [hash, kernel] : device.resources->kernels) {
-    const descriptor& about = kernel.description;
-    const std::size_t index = record.kernel_id - kernel.first_id;
-    if (index >= about.forms.size() || record.site >= about.forms[index].failures.size()) continue;
-    const std::string item =
-        describe_item(static_cast<launch_kind>(about.kind), {record.item[0], record.item[1], record.item[2]});
-    return about.forms[index].failures[record.site] + " (" + item + " of the kernel launched at " + about.location +
-           ", on '" + device.name + "')";
-  }
-  return "a kernel on '" + device.name + "' failed, and overwrote the record of why";
+  const auto [kernel, code] = device.resources->kernels.form_with(record.kernel_id);
+  if (!code || record.site >= code->failures.size())
+    return "a kernel on '" + device.name + "' failed, and overwrote the record of why";
+  const std::string item =
+      describe_item(static_cast<launch_kind>(kernel->kind), {record.item[0], record.item[1], record.item[2]});
+  return code->failures[record.site] + " (" + item + " of the kernel launched at " + kernel->location + ", on '" +
+         device.name + "')";
 }
 
 inline void queue_state::print_output() {
@@ -291,10 +286,8 @@ inline void queue_state::print_output() {
   if (!words.empty()) read(*output, start + sizeof header, words.data(), words.size() * sizeof words[0]);
   wait_locked();
   const std::string text = print_reader(words).text([&](std::uint32_t id, std::size_t site) -> const std::string* {
-    for (const auto& [hash, kernel] : device.resources->kernels)
-      if (const auto& forms = kernel.description.forms; id - kernel.first_id < forms.size())
-        if (const auto& prints = forms[id - kernel.first_id].prints; site < prints.size()) return &prints[site];
-    return nullptr;
+    const form* code = device.resources->kernels.form_with(id).second;
+    return code && site < code->prints.size() ? &code->prints[site] : nullptr;
   });
   std::fwrite(text.data(), 1, text.size(), stdout);
   if (header.lost != 0)

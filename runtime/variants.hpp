@@ -60,10 +60,7 @@ public:
   /// Until then, each large launch brings a variant nearer.
   bool is_hot(variant_mode mode) const { return !seen_.empty() && (work_ >= hot_work || mode == variant_mode::eager); }
 
-  /// Whether the values make no difference to a launch that is not large.
-  bool has_only_general(std::span<const knob> knobs) const {
-    return variants_.empty() && std::ranges::none_of(knobs, &knob::marked);
-  }
+  bool has_variants() const { return !variants_.empty(); }
 
   /// Leaves only the general build.
   void give_up() { variants_.assign(most_variants, {}); }

@@ -25,6 +25,13 @@ size_t planned_of_three(const auto& launch) {
 
 u32 global_step = 0;
 
+[[gnu::noinline]] void add_down_from(u32 step, u32* sum) {
+  for (int pass = 0; pass < 2; ++pass) {
+    ferry::parallel_for(1, [=](size_t) { *sum += step; });
+    if (pass == 0 && step > 1) add_down_from(step - 1, sum);
+  }
+}
+
 } // namespace
 
 TEST_CASE("a repeat reads each captured number again") {
@@ -68,6 +75,22 @@ TEST_CASE("another size or group size is another launch") {
   items = 3;
   REQUIRE(planned_of_three(launch) == 1);
   REQUIRE(cells.to_vector() == numbers{9, 9, 6, 6, 3, 3});
+}
+
+TEST_CASE("a launch in slices is planned each time") {
+  ferry::buffer<u32> cells(5000);
+  ferry::options settings{.group_size = 1};
+  const auto launch = [&] { ferry::parallel_for(cells.size(), settings, [&](size_t i) { ++cells[i]; }); };
+  REQUIRE(planned_of_three(launch) == 1);
+  settings.time_slice = std::chrono::milliseconds(1);
+  REQUIRE(planned_of_three(launch) == 3);
+  REQUIRE(cells.to_vector() == numbers(cells.size(), 6));
+}
+
+TEST_CASE("each level of a recursion has its own closure") {
+  ferry::buffer<u32> sum(1);
+  add_down_from(4, sum.data());
+  REQUIRE(sum.to_vector()[0] == 2 * (4 + 3 + 2 + 1));
 }
 
 TEST_CASE("a span that moves, grows into another capture, or leaves the device") {
@@ -171,6 +194,16 @@ TEST_CASE("numbers and pointers that lie in a buffer are read anew") {
     REQUIRE(planned_of_three(launch) == 3);
   }
   REQUIRE(cells.to_vector() == numbers{3, 6});
+
+  u32* const first = cells.data();
+  const auto add_step = [&] { ferry::parallel_for(1, [first, &only](size_t) { *first += only.step; }); };
+  const auto copy_target = [&] { ferry::parallel_for(1, [first, &only](size_t) { *first = *only.target; }); };
+  run(3, add_step);
+  run(3, copy_target);
+  ferry::copy(std::vector<view>{{first, 50}}, views);
+  run(1, add_step);
+  run(1, copy_target);
+  REQUIRE(cells.to_vector() == numbers{56, 6});
 }
 
 TEST_CASE("each marked value keeps its own variant") {
@@ -267,7 +300,7 @@ TEST_CASE("the cache of addresses agrees with the book, where allocations touch 
   const auto owners = [&](std::initializer_list<std::uintptr_t> addresses) {
     cache.refresh();
     std::vector<allocation*> found;
-    for (const std::uintptr_t address : addresses) found.push_back(cache.find(address));
+    for (const std::uintptr_t address : addresses) found.push_back(cache.find(address, 0));
     return found;
   };
   // No allocation lies in the first page.
