@@ -43,8 +43,9 @@ inline constexpr quirks quirk_table[] = {
      .turned_off = "POCL_PREGION_VALUE_REMAT"},
     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
     // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
-    // Its loop vectoriser gets results wrong in loops that end midway, such as `k < n && fuel-- > 0`, and reorders
-    // floating-point sums and products.
+    // Its loop vectoriser reorders floating-point sums and products. It crashes, hangs or gets results wrong in loops
+    // that end midway (`k < n && fuel-- > 0`), keep a counter's old value (`i + 2 <= n`), subtract their terms
+    // (`sum -= a[i] * b[i]`), or read a running value. Some of that shows only with AVX-512.
     // It takes `-x >> 31` for `x > 0 ? -1 : 0`, even where the negation may wrap; the compiler hides it from all
     // drivers.
     {.platform = "Intel(R) OpenCL",

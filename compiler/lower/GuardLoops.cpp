@@ -4,8 +4,13 @@
 
 #include "lower/Passes.h"
 
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -17,10 +22,109 @@ static bool holds(const Loop &L, function_ref<bool(Instruction &)> Test) {
                 [&](BasicBlock *Block) { return any_of(*Block, Test); });
 }
 
+static bool isCarried(const Instruction &I, const Loop &L) {
+  return isa<PHINode>(I) && I.getParent() == L.getHeader();
+}
+
 static bool endsMidwayWithResult(Loop &L) {
   return L.isInnermost() &&
          (!L.getLoopLatch() || L.getExitingBlock() != L.getLoopLatch()) &&
          !findDefsUsedOutsideOfLoop(&L).empty();
+}
+
+static bool isCount(Value *V, const Loop &L, ScalarEvolution &Evolution) {
+  return Evolution.isSCEVable(V->getType()) &&
+         Evolution.hasComputableLoopEvolution(Evolution.getSCEV(V), &L);
+}
+
+/// Whether a counter's value before its step outlives the turn: in the code
+/// after the loop, or in the next turn, as `i + 2 <= n` comes to be compiled.
+static bool keepsOldCount(Loop &L, ScalarEvolution &Evolution) {
+  SmallPtrSet<Value *, 8> Steps;
+  for (PHINode &Phi : L.getHeader()->phis())
+    for (Value *Next : Phi.incoming_values()) {
+      if (L.isLoopInvariant(Next) || !isCount(Next, L, Evolution))
+        continue;
+      if (!is_contained(Phi.users(), Next))
+        return true;
+      Steps.insert(Next);
+    }
+  return any_of(findDefsUsedOutsideOfLoop(&L), [&](Instruction *I) {
+    return isCount(I, L, Evolution) && !Steps.contains(I);
+  });
+}
+
+/// What depends on Phi within one turn, and the header's phis that this feeds.
+static SetVector<Instruction *> dependents(PHINode &Phi, const Loop &L) {
+  SetVector<Instruction *> Found;
+  auto AddUsers = [&](Instruction &I) {
+    for (User *U : I.users())
+      if (L.contains(cast<Instruction>(U)))
+        Found.insert(cast<Instruction>(U));
+  };
+  AddUsers(Phi);
+  for (size_t Next = 0; Next < Found.size(); ++Next)
+    if (!isCarried(*Found[Next], L))
+      AddUsers(*Found[Next]);
+  return Found;
+}
+
+/// A variant may know that a factor is -1, or that a first operand is 0.
+static bool mayNegate(Value *Term, const Loop &L) {
+  while (auto *Cast = dyn_cast<CastInst>(Term))
+    Term = Cast->getOperand(0);
+  auto *Op = dyn_cast<BinaryOperator>(Term);
+  return Op &&
+         (Op->getOpcode() == Instruction::Sub ||
+          Op->getOpcode() == Instruction::Mul) &&
+         any_of(Op->operands(), [&](Value *V) { return L.isLoopInvariant(V); });
+}
+
+/// Whether Phi looks like a reduction, but subtracts its terms, or has its
+/// running value read for something else.
+static bool isOddReduction(PHINode &Phi, const Loop &L) {
+  SetVector<Instruction *> Chain = dependents(Phi, L);
+  // No vectoriser can count the turns of a loop that such a value ends.
+  if (!Chain.contains(&Phi) ||
+      (L.getLoopLatch() && Chain.contains(L.getLoopLatch()->getTerminator())))
+    return false;
+  return any_of(Chain, [&](Instruction *I) {
+    if (I->getOpcode() == Instruction::Add)
+      return any_of(I->operands(), [&](Value *V) { return mayNegate(V, L); });
+    return I->getOpcode() == Instruction::Sub || I->mayReadOrWriteMemory() ||
+           I->isTerminator() || (I != &Phi && isCarried(*I, L));
+  });
+}
+
+/// The driver makes a copy of the loop for each side of a choice that never
+/// changes, and a variant may know that a stride is 0.
+static bool mayStayPut(Value *V, const Loop &L, unsigned Depth = 6) {
+  if (L.isLoopInvariant(V))
+    return true;
+  auto *I = cast<Instruction>(V);
+  if (Depth == 0 || isa<PHINode>(I) || I->mayReadOrWriteMemory())
+    return false;
+  auto Stays = [&](Value *Part) { return mayStayPut(Part, L, Depth - 1); };
+  if (auto *Choice = dyn_cast<SelectInst>(I))
+    return Stays(Choice->getCondition()) &&
+           any_of(drop_begin(I->operands()), Stays);
+  if (I->getOpcode() == Instruction::Mul && !isa<Constant>(I->getOperand(1)))
+    return any_of(I->operands(), Stays);
+  return all_of(I->operands(), Stays);
+}
+
+/// The driver may yet move such a value from memory to a register.
+static bool storesInPlace(const Loop &L) {
+  return holds(L, [&](Instruction &I) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    return Store && mayStayPut(Store->getPointerOperand(), L);
+  });
+}
+
+static bool hasOddReduction(Loop &L, ScalarEvolution &Evolution) {
+  return storesInPlace(L) || any_of(L.getHeader()->phis(), [&](PHINode &Phi) {
+           return !isCount(&Phi, L, Evolution) && isOddReduction(Phi, L);
+         });
 }
 
 static bool rounds(Instruction &I) {
@@ -29,20 +133,19 @@ static bool rounds(Instruction &I) {
          builtinOf(&I) == "mad" || builtinOf(&I) == "fma";
 }
 
-/// Whether one turn's rounded result may feed the next. The driver may yet move
-/// it from memory to a register, or unroll the loops inside.
+/// Whether one turn's rounded result may feed the next. The driver may yet
+/// unroll the loops inside.
 static bool carriesRoundedValue(const Loop &L) {
   return holds(L, rounds) && (!L.isInnermost() || holds(L, [&](Instruction &I) {
-           if (auto *Store = dyn_cast<StoreInst>(&I))
-             return L.isLoopInvariant(Store->getPointerOperand());
-           return isa<PHINode>(I) && I.getParent() == L.getHeader() &&
-                  I.getType()->isFloatingPointTy();
+           return isCarried(I, L) && I.getType()->isFloatingPointTy();
          }));
 }
 
-static bool needsGuard(const Kernel &K, Loop &L) {
+static bool needsGuard(const Kernel &K, Loop &L, ScalarEvolution &Evolution) {
   bool IsExact = !(K.Form.features & rt::feature_fast_math);
-  return (endsMidwayWithResult(L) || (IsExact && carriesRoundedValue(L))) &&
+  return (endsMidwayWithResult(L) || keepsOldCount(L, Evolution) ||
+          hasOddReduction(L, Evolution) ||
+          (IsExact && carriesRoundedValue(L))) &&
          !holds(L, [](Instruction &I) {
            return isa<CallInst>(I) && I.mayHaveSideEffects();
          });
@@ -52,10 +155,14 @@ void ferry::guardLoops(Kernel &K) {
   Function &F = K.entry();
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
+  TargetLibraryInfoImpl NoTarget{Triple()};
+  TargetLibraryInfo Library(NoTarget);
+  AssumptionCache Assumptions(F);
+  ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
   IRBuilder<> B(K.context());
   SmallVector<Instruction *> Counters;
   for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (!needsGuard(K, *L))
+    if (!needsGuard(K, *L, Evolution))
       continue;
     BasicBlock *Header = L->getHeader();
     B.SetInsertPoint(Header->getFirstInsertionPt());

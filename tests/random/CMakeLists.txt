@@ -10,13 +10,15 @@ ferry_add_test_program(test-random-groups "${source}")
 target_compile_options(test-random-groups PRIVATE -w)
 ferry_test_on_drivers(random-groups $<TARGET_FILE:test-random-groups>)
 
-# A quick set; scripts/campaign runs many more.
-add_executable(generate-kernels generate_kernels.cpp)
-add_custom_command(OUTPUT kernels.cpp COMMAND generate-kernels 1 8 > kernels.cpp DEPENDS generate-kernels VERBATIM)
-ferry_add_program(test-random-kernels "${CMAKE_CURRENT_BINARY_DIR}/kernels.cpp")
-target_include_directories(test-random-kernels PRIVATE .)
-target_compile_options(test-random-kernels PRIVATE -w)
-ferry_test_on_drivers(random-kernels $<TARGET_FILE:test-random-kernels>)
+# A quick set of each; scripts/campaign runs many more.
+foreach(kind kernels loops)
+  add_executable(generate-${kind} generate_${kind}.cpp)
+  add_custom_command(OUTPUT ${kind}.cpp COMMAND generate-${kind} 1 8 > ${kind}.cpp DEPENDS generate-${kind} VERBATIM)
+  ferry_add_program(test-random-${kind} "${CMAKE_CURRENT_BINARY_DIR}/${kind}.cpp")
+  target_include_directories(test-random-${kind} PRIVATE .)
+  target_compile_options(test-random-${kind} PRIVATE -w)
+  ferry_test_on_drivers(random-${kind} $<TARGET_FILE:test-random-${kind}>)
+endforeach()
 
 ferry_add_program(test-random-finds finds.cpp)
 target_compile_options(test-random-finds PRIVATE -Wno-sign-compare)

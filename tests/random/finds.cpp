@@ -32,6 +32,78 @@ bool result_of_a_loop_with_two_exits() {
   });
 }
 
+// With AVX-512, it crashed while it built this loop,
+bool test_ahead_of_the_counter() {
+  return loop_agrees_with_host(689, [](u64 x, const u32* in, u32*, counters&) {
+    u64 sum = 1;
+    for (u64 i = 1, n = x % 120; i + 1 <= n; ++i) sum += in[2 * i];
+    return sum;
+  });
+}
+
+// and got the last index of this one wrong.
+bool counter_before_and_after_its_step() {
+  return loop_agrees_with_host(715, [](u64 x, const u32* in, u32* own, counters&) {
+    u32 i = 0, last = 0;
+    for (const u32 n = x % 120; i < n; ++i) {
+      if (in[i] & 2) own[i] = u32(x);
+      last = i;
+    }
+    return mix(last, i);
+  });
+}
+
+// With AVX2 too, it got these differences wrong,
+bool differences_of_narrow_terms() {
+  return loop_agrees_with_host(1255, [](u64 x, const u32* in, u32*, counters&) {
+    const auto* bytes = reinterpret_cast<const u8*>(in);
+    const u32 n = x % 120;
+    u32 products = 1, distances = 1;
+    i64 backwards = 1;
+    for (u32 i = 0; i < n; ++i) products -= bytes[i] * bytes[i + 200];
+    for (u32 i = 0; i < n; ++i) distances -= std::abs(bytes[i] - bytes[i + 200]);
+    for (u32 i = 0; i < n; ++i) backwards -= bytes[128 - i];
+    return mix(mix(products, distances), backwards);
+  });
+}
+
+// and took values that the loop reads as they grow for plain reductions.
+bool running_sum_as_an_index() {
+  return loop_agrees_with_host(1221, [](u64 x, const u32* in, u32*, counters&) {
+    u64 sum = 0;
+    u16 at = 1;
+    for (u64 i = x >> 8 & 7; i <= 100; ++i) {
+      if (reinterpret_cast<const u8*>(in)[128 - i] & 2) sum -= in[u8(at)];
+      if (in[i * (x & 1)] & 2) at -= in[i * (x & 1)];
+    }
+    return mix(sum, at);
+  });
+}
+
+bool running_maximum_as_a_condition() {
+  return loop_agrees_with_host(1449, [](u64 x, const u32* in, u32* own, counters&) {
+    u8 common = x;
+    u32 most = 1;
+    for (u64 i = 0; i < 100; ++i) {
+      common &= in[i];
+      if (most & 2) own[i] = in[i];
+      most = std::max(most, u32(i));
+    }
+    return mix(common, most);
+  });
+}
+
+// It never left this loop, once the store had been moved out of it.
+bool stride_that_may_be_zero() {
+  return loop_agrees_with_host(2870, [](u64 x, const u32* in, u32* own, counters&) {
+    const auto* bytes = reinterpret_cast<const u8*>(in);
+    u16 at = in[3];
+    i64 i = i64(x % 120);
+    for (; i >= 3; i -= 3) own[i * (x & 1)] = std::abs(i8(bytes[u8(at += 3)]) - bytes[i]);
+    return mix(at, i);
+  });
+}
+
 // Intel's optimiser took the negation of the most negative number to be positive.
 bool sign_of_a_negation() {
   return agrees_with_host(2470, [](u64 x, const u32*, u32*, counters&) {
@@ -42,4 +114,8 @@ bool sign_of_a_negation() {
 
 } // namespace
 
-int main() { return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits, sign_of_a_negation}); }
+int main() {
+  return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits, test_ahead_of_the_counter,
+                  counter_before_and_after_its_step, differences_of_narrow_terms, running_sum_as_an_index,
+                  running_maximum_as_a_condition, stride_that_may_be_zero, sign_of_a_negation});
+}

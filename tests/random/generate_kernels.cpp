@@ -1,17 +1,14 @@
 // Writes a program of random, well-defined kernels to standard output: generate-kernels SEED COUNT [STATEMENTS]
-#include <iostream>
-#include <random>
-#include <string>
-#include <vector>
+#include "choices.hpp"
 
 namespace {
 
 using std::to_string;
 
 /// All variables come first, so a `goto` may lead anywhere. Every way back spends fuel.
-class generator {
+class generator : choices {
 public:
-  explicit generator(unsigned seed) : random_(seed) {}
+  using choices::choices;
 
   std::string kernel(int statements) {
     std::string text, result = "u64 h = mix(mix(fuel, r[0]), r[1]);\n";
@@ -39,14 +36,6 @@ public:
 private:
   static constexpr unsigned scalars = 6, labels = 3;
 
-  // A braced list is evaluated in order, which the operands of `+` need not be.
-  static std::string join(std::initializer_list<std::string> parts) {
-    std::string text;
-    for (const std::string& part : parts) text += part;
-    return text;
-  }
-  unsigned pick(unsigned below) { return random_() % below; }
-  std::string one_of(const std::vector<std::string>& choices) { return choices[pick(choices.size())]; }
   std::string type() {
     return pick(16) == 0 ? one_of({"u128", "i128"}) : one_of({"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"});
   }
@@ -172,7 +161,6 @@ private:
     return text;
   }
 
-  std::mt19937 random_;
   unsigned placed_ = 0, first_label_ = 0;
 };
 
@@ -183,14 +171,6 @@ int main(int argc, char** argv) {
     std::cerr << "usage: generate-kernels SEED COUNT [STATEMENTS]\n";
     return 2;
   }
-  std::cout << "#include \"random_kernel.hpp\"\n";
-  std::string list;
-  for (unsigned long seed = std::stoul(argv[1]), end = seed + std::stoul(argv[2]); seed < end; ++seed) {
-    std::cout << "bool seed_" << seed << "() {\nreturn agrees_with_host(" << seed
-              << ", [](u64 x, const u32* in, u32* own, counters& shared) {\n"
-              << generator(static_cast<unsigned>(seed)).kernel(argc == 4 ? std::stoi(argv[3]) : 6) << "});\n}\n";
-    list += "seed_" + to_string(seed) + ", ";
-  }
-  std::cout << "int main() { return run_all({" << list << "}); }\n";
-  return std::cout.flush() ? 0 : 1;
+  return write_program(argv[1], argv[2], "agrees_with_host",
+                       [&](unsigned seed) { return generator(seed).kernel(argc == 4 ? std::stoi(argv[3]) : 6); });
 }

@@ -18,6 +18,7 @@ using u64 = std::uint64_t;
 using i64 = std::int64_t;
 using u128 = unsigned __int128;
 using i128 = __int128;
+using any_i16 [[gnu::may_alias]] = i16;
 
 template <class T>
 using wrapping = std::conditional_t<sizeof(T) <= 4, u32, std::conditional_t<sizeof(T) == 8, u64, u128>>;
@@ -110,26 +111,33 @@ struct counters {
   bool operator==(const counters&) const = default;
 };
 
-/// `kernel(x, in, own, shared)` may read eight words of `in`, use eight of `own`, and update `shared` atomically.
-template <class Kernel> bool agrees_with_host(unsigned seed, Kernel kernel) {
+/// `kernel(x, in, own, shared)` may read `words` of `in`, use as many of `own`, and update `shared` atomically.
+template <std::size_t words = 8, class Kernel>
+bool agrees_with_host(unsigned seed, Kernel kernel, const ferry::options& settings = {}) {
   constexpr std::size_t items = 40;
   std::mt19937_64 random(seed);
   std::vector<u64> x{0, ~u64{0}, u64{1} << 63, 0x7fffffff};
   while (x.size() < items) x.push_back(random() >> x.size() % 4 * 19);
-  std::vector<u32> in(8 * items);
+  std::vector<u32> in(words * items);
   for (u32& word : in) word = static_cast<u32>(random());
   std::vector<u32> own = in, expected_own = in;
   std::vector<u64> expected = x;
   counters shared{}, expected_shared{};
   for (std::size_t i = 0; i < items; ++i)
-    expected[i] = kernel(x[i], &in[8 * i], &expected_own[8 * i], expected_shared) + 1;
+    expected[i] = kernel(x[i], &in[words * i], &expected_own[words * i], expected_shared) + 1;
   ferry::parallel_for(
-      items, [kernel, x = std::span(x), in = std::span<const u32>(in), own = std::span(own), &shared](std::size_t i) {
-        x[i] = kernel(x[i], &in[8 * i], &own[8 * i], shared) + ferry::on_device();
+      items, settings,
+      [kernel, x = std::span(x), in = std::span<const u32>(in), own = std::span(own), &shared](std::size_t i) {
+        x[i] = kernel(x[i], &in[words * i], &own[words * i], shared) + ferry::on_device();
       });
   const bool agrees = x == expected && own == expected_own && shared == expected_shared;
   if (!agrees) std::printf("seed %u DIFFERS from the host\n", seed);
   return agrees;
+}
+
+/// A CPU driver fills a vector's lanes with a group's items, but with a loop's turns if the group is too small.
+template <class Kernel> bool loop_agrees_with_host(unsigned seed, Kernel kernel) {
+  return agrees_with_host<512>(seed, kernel) && agrees_with_host<512>(seed, kernel, {.group_size = 1});
 }
 
 inline int run_all(std::initializer_list<bool (*)()> kernels) {
