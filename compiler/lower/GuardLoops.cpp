@@ -89,6 +89,12 @@ static bool isOddReduction(PHINode &Phi, const Loop &L) {
       (L.getLoopLatch() && Chain.contains(L.getLoopLatch()->getTerminator())))
     return false;
   return any_of(Chain, [&](Instruction *I) {
+    // The driver knows a plain scan, which a guard would slow by a fifth.
+    if (auto *Store = dyn_cast<StoreInst>(I))
+      return Chain.contains(
+                 dyn_cast<Instruction>(Store->getPointerOperand())) ||
+             (Store->getValueOperand() != &Phi &&
+              !is_contained(Phi.incoming_values(), Store->getValueOperand()));
     if (I->getOpcode() == Instruction::Add)
       return any_of(I->operands(), [&](Value *V) { return mayNegate(V, L); });
     return I->getOpcode() == Instruction::Sub || I->mayReadOrWriteMemory() ||

@@ -18,7 +18,7 @@ public:
       text += join({one_of({"u8", "i16", "u32", "i32", "u32", "u64", "i64"}), " ", name, " = ",
                     one_of({"0", "1", "x", "in[3]"}), ";\n"});
       body += update(name);
-      if (pick(5) == 0) body += effect();
+      if (pick(3) == 0) body += effect();
       if (pick(5) != 0 || i == 0) result += "h = mix(h, " + name + ");\n";
     }
     text += join({"float f = 1;\nu32 kept = 0;\n", one_of({"u32", "i32", "u64", "i64"}),
@@ -75,11 +75,13 @@ private:
   }
 
   std::string effect() {
-    switch (pick(6)) {
+    switch (pick(8)) {
     case 0: return join({condition(), "own[kept++] = ", term(), ";\n"});
     case 1: return join({"own[in[i] % 16] += ", one_of({"1", "u32(" + term() + ")"}), ";\n"});
     case 3: return join({"own[x & 7] ", one_of({"+=", "-="}), " u32(", term(), ");\n"});
     case 2: return join({one_of({"f += u8(", "f = std::max<float>(f, ", "f = ("}), term(), ");\n"});
+    case 4:
+    case 5: return "own[i] = " + variable() + ";\n";
     default: return join({one_of({"", condition()}), "own[", index(), "] = ", term(), ";\n"});
     }
   }
