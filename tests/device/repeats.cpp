@@ -281,11 +281,11 @@ TEST_CASE("a full history makes way for a launch that goes on repeating") {
   u32* cell = cells.data();
   const auto launch = [&] { ferry::parallel_for(1, [cell](size_t) { ++*cell; }); };
   for (; cell != cells.end() - 1; ++cell) REQUIRE(planned_of_three(launch) == 1);
-  constexpr int many = launch_history::most_misses + launch_history::longest_rest;
-  run(many, launch);
+  constexpr int rounds = (launch_history::most_misses + launch_history::longest_rest) / 3 + 1;
+  for (int round = 0; round < rounds; ++round) planned_of_three(launch);
   REQUIRE(planned_of_three(launch) == 0);
   numbers expected(cells.size(), 3);
-  expected.back() += many;
+  expected.back() += 3 * rounds;
   REQUIRE(cells.to_vector() == expected);
 }
 
@@ -293,9 +293,8 @@ TEST_CASE("the cache of addresses agrees with the book, where allocations touch 
   using namespace ferry::detail;
   const ferry::buffer<char> one(1), other(1);
   address_book& book = address_book::instance();
-  allocation *const first = book.find(std::bit_cast<std::uintptr_t>(one.data())), *const second = book.find(
-                                                                                      std::bit_cast<std::uintptr_t>(
-                                                                                          other.data()));
+  allocation* const first = book.find(std::bit_cast<std::uintptr_t>(one.data()));
+  allocation* const second = book.find(std::bit_cast<std::uintptr_t>(other.data()));
   address_cache cache;
   const auto owners = [&](std::initializer_list<std::uintptr_t> addresses) {
     cache.refresh();
