@@ -65,7 +65,8 @@ private:
     const program_cache cache;
     if (!cache.enabled() || device_.quirk.binaries_are_useless) return build(location);
     const std::string key = device_.platform_name + '\n' + device_.name + '\n' + device_.driver_version + '\n' +
-                            flags_ + '\n' + definitions_ + (spirv_ ? code_.spirv : code_.opencl_c);
+                            device_.driver_settings + flags_ + '\n' + definitions_ +
+                            (spirv_ ? code_.spirv : code_.opencl_c);
     program_handle result = load(cache.load(key));
     if (result) return result;
     result = build(location);

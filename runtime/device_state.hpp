@@ -1,8 +1,8 @@
 // What the runtime knows about one device.
 #pragma once
 
+#include <ferry/runtime/driver_environment.hpp>
 #include <ferry/runtime/host_launch.hpp>
-#include <ferry/runtime/quirks.hpp>
 #include <ferry/runtime/trace.hpp>
 
 #include <mutex>
@@ -60,7 +60,7 @@ struct device_state {
 
   cl_platform_id platform = nullptr;
   cl_device_id id = nullptr;
-  std::string name, platform_name, driver_version;
+  std::string name, platform_name, driver_version, driver_settings;
   bool is_gpu = false, is_cpu = false, is_host = false;
   device_limits limits;
   device_features features;
@@ -101,8 +101,7 @@ inline device_state::device_state(cl_platform_id platform, cl_device_id id)
   is_gpu = type == CL_DEVICE_TYPE_GPU;
   is_cpu = type == CL_DEVICE_TYPE_CPU;
   quirk = quirks_of(platform_name, is_cpu);
-  if (quirk.turned_off && setting(quirk.turned_off) != "0" && setenv(quirk.turned_off, "0", 1) != 0)
-    fail(std::string("cannot set ") + quirk.turned_off);
+  driver_settings = prepare_environment(quirk);
   // A CPU's shared virtual memory is plain memory. Three pointers to it add 4 us to a launch of 10 on one driver.
   quirk.flat_addresses |= is_cpu;
   limits = {ask<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),

@@ -5,6 +5,13 @@
 
 namespace ferry::detail {
 
+/// A switch of the LLVM inside a driver.
+struct llvm_option {
+  const char* name = nullptr;
+  const char* variable = nullptr; ///< The environment variable that takes it.
+  const char* library = nullptr;  ///< Part of the name of the driver's file.
+};
+
 struct quirks {
   const char* platform = "";    ///< Part of the platform's name.
   bool cpu_only = false;        ///< The platform's other devices have another driver.
@@ -23,6 +30,7 @@ struct quirks {
   bool runs_on_wait = false;         ///< Work runs in the thread that waits, and calls fail while that thread ends.
   const char* build_options = "";
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
+  llvm_option needed_option{};      ///< For the versions that have it.
 };
 
 inline constexpr quirks quirk_table[] = {
@@ -48,11 +56,14 @@ inline constexpr quirks quirk_table[] = {
     // (`sum -= a[i] * b[i]`), or read a running value. Some of that shows only with AVX-512.
     // It takes `-x >> 31` for `x > 0 ? -1 : 0`, even where the negation may wrap; the compiler hides it from all
     // drivers.
+    // Version 2026.22 moves scalar work to vector registers. With AVX-512 it then gets `~x` wrong, which it also makes
+    // of `high - low - 1`.
     {.platform = "Intel(R) OpenCL",
      .cpu_only = true,
      .one_item_groups = true,
      .guards_loops = true,
-     .build_options = " -DFERRY_HIDE_ADDRESSES"},
+     .build_options = " -DFERRY_HIDE_ADDRESSES",
+     .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong. It
     // also reports races on plain data that atomics protect.
     {.platform = "Oclgrind",

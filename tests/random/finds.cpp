@@ -112,10 +112,24 @@ bool sign_of_a_negation() {
   });
 }
 
+// With AVX-512, Intel's code generator lost a complement in a vector register.
+bool complement_of_a_minimum() {
+  return loop_agrees_with_host(1, [](u64 x, const u32* in, u32* own, counters&) {
+    u32 low = ~0U, high = 0;
+    for (u32 i = 0; i < 40; ++i) {
+      low = std::min(low, in[i]);
+      high = std::max(high, in[i]);
+    }
+    own[0] = high - low - 1;
+    return x;
+  });
+}
+
 } // namespace
 
 int main() {
   return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits, test_ahead_of_the_counter,
                   counter_before_and_after_its_step, differences_of_narrow_terms, running_sum_as_an_index,
-                  running_maximum_as_a_condition, stride_that_may_be_zero, sign_of_a_negation});
+                  running_maximum_as_a_condition, stride_that_may_be_zero, sign_of_a_negation,
+                  complement_of_a_minimum});
 }

@@ -27,6 +27,7 @@ public:
     text += one_of({"for (; i < n; i += " + step + ") {\n", "for (i = 1; i + " + step + " <= n; i += " + step + ") {\n",
                     "for (i = n; i >= " + step + "; i -= " + step + ") {\n", "for (i = x >> 8 & 7; i <= n; ++i) {\n"});
     if (pick(10) == 0) body += "if (u8(" + term() + ") == 7) break;\n";
+    if (pick(2) == 0) result = stored_result() + "u64 h = mix(pattern(f), kept);\n";
     return text + body + "}\n" + result + one_of({"return h;\n", "return mix(h, i);\n"});
   }
 
@@ -69,9 +70,18 @@ private:
     case 4: return join({name, " = add", type, "(", name, ", u64(", term(), ") + ", term(), " + ", term(), ");\n"});
     default:
       return join({maybe, name, " = ",
-                   one_of({"add", "add", "subtract", "multiply", "both", "either", "differ", "least"}), type, "(", name,
-                   ", ", term(), ");\n"});
+                   one_of({"add", "add", "subtract", "multiply", "both", "either", "differ", "least", "std::max"}),
+                   type, "(", name, ", ", term(), ");\n"});
     }
+  }
+
+  /// Work that goes from memory to memory may stay in vector registers.
+  std::string stored_result() {
+    std::string text = "u32(" + variable() + ")";
+    for (unsigned i = 0; i < variables_; ++i)
+      text = join({"(", text, one_of({" + ", " - ", " ^ ", " & ", " | "}), one_of({"", "", "~", "-"}), "u32(v",
+                   to_string(i), ")", one_of({"", "", " - 1", " >> 3", " << 2"}), ")"});
+    return "own[300] = " + text + ";\n";
   }
 
   std::string effect() {

@@ -1,5 +1,7 @@
 ferry_add_program(axpy axpy.cpp)
 ferry_add_program(mistakes mistakes.cpp)
 add_library(full-disk MODULE full_disk.cpp)
+ferry_add_test_program(test-driver_environment driver_environment.cpp)
+add_test(NAME tools/driver_environment COMMAND "${on_driver}" pocl $<TARGET_FILE:test-driver_environment>)
 ferry_test_on_drivers(exit-with-work-pending $<TARGET_FILE:axpy>)
 ferry_test_from_outside(tools settings command-line exit cache profile compare check one-core layer-is-complete docs)
