@@ -53,7 +53,8 @@ inline constexpr quirks quirk_table[] = {
     // private array after narrower writes in a loop. Motion search takes 22 ms in wide groups, and 3.6 ms in one item.
     // Its loop vectoriser reorders floating-point sums and products. It crashes, hangs or gets results wrong in loops
     // that end midway (`k < n && fuel-- > 0`), keep a counter's old value (`i + 2 <= n`), subtract their terms
-    // (`sum -= a[i] * b[i]`), or read a running value. Some of that shows only with AVX-512.
+    // (`sum -= a[i] * b[i]`), read a running value, or keep a last value (`if (a[i] > 0) last = b[i]`). Some of that
+    // shows only with AVX-512.
     // It takes `-x >> 31` for `x > 0 ? -1 : 0`, even where the negation may wrap; the compiler hides it from all
     // drivers.
     // Version 2026.22 moves scalar work to vector registers. With AVX-512 it then gets `~x` wrong, which it also makes

@@ -9,6 +9,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -80,8 +81,20 @@ static bool mayNegate(Value *Term, const Loop &L) {
          any_of(Op->operands(), [&](Value *V) { return L.isLoopInvariant(V); });
 }
 
-/// Whether Phi looks like a reduction, but subtracts its terms, or has its
-/// running value read for something else.
+/// Whether I may put an unrelated value in place of the running one.
+static bool overwrites(Instruction &I, const SetVector<Instruction *> &Chain) {
+  Value *Left = nullptr, *Right = nullptr;
+  if (!isa<PHINode, SelectInst>(I) ||
+      SelectPatternResult::isMinOrMax(
+          matchSelectPattern(&I, Left, Right).Flavor))
+    return false;
+  return any_of(drop_begin(I.operands(), isa<SelectInst>(I)), [&](Value *V) {
+    return !Chain.contains(dyn_cast<Instruction>(V));
+  });
+}
+
+/// Whether Phi looks like a reduction, but subtracts its terms, is sometimes
+/// overwritten, or has its running value read for something else.
 static bool isOddReduction(PHINode &Phi, const Loop &L) {
   SetVector<Instruction *> Chain = dependents(Phi, L);
   // No vectoriser can count the turns of a loop that such a value ends.
@@ -98,7 +111,20 @@ static bool isOddReduction(PHINode &Phi, const Loop &L) {
     if (I->getOpcode() == Instruction::Add)
       return any_of(I->operands(), [&](Value *V) { return mayNegate(V, L); });
     return I->getOpcode() == Instruction::Sub || I->mayReadOrWriteMemory() ||
-           I->isTerminator() || (I != &Phi && isCarried(*I, L));
+           I->isTerminator() ||
+           (I != &Phi && (isCarried(*I, L) || overwrites(*I, Chain)));
+  });
+}
+
+/// Whether the code after the loop reads a value that is neither a count nor
+/// the result of a reduction.
+static bool keepsLastValue(Loop &L, ScalarEvolution &Evolution) {
+  return any_of(findDefsUsedOutsideOfLoop(&L), [&](Instruction *I) {
+    return !isCount(I, L, Evolution) &&
+           none_of(L.getHeader()->phis(), [&](PHINode &Phi) {
+             return is_contained(Phi.incoming_values(), I) &&
+                    dependents(Phi, L).contains(I);
+           });
   });
 }
 
@@ -150,7 +176,7 @@ static bool carriesRoundedValue(const Loop &L) {
 static bool needsGuard(const Kernel &K, Loop &L, ScalarEvolution &Evolution) {
   bool IsExact = !(K.Form.features & rt::feature_fast_math);
   return (endsMidwayWithResult(L) || keepsOldCount(L, Evolution) ||
-          hasOddReduction(L, Evolution) ||
+          keepsLastValue(L, Evolution) || hasOddReduction(L, Evolution) ||
           (IsExact && carriesRoundedValue(L))) &&
          !holds(L, [](Instruction &I) {
            return isa<CallInst>(I) && I.mayHaveSideEffects();

@@ -104,6 +104,52 @@ bool stride_that_may_be_zero() {
   });
 }
 
+// With AVX-512, it took the largest counter for the last turn that assigned a value,
+bool last_value_of_a_falling_counter() {
+  return loop_agrees_with_host(13, [](u64 x, const u32* in, u32*, counters&) {
+    i32 last = 1;
+    u32 i = x % 120;
+    for (; i >= 4; i -= 4)
+      if (x & 1 || in[i] & 2) last = reinterpret_cast<const any_i16*>(in)[i + 1];
+    return mix(last, i);
+  });
+}
+
+bool last_value_of_a_negative_counter() {
+  return loop_agrees_with_host(31085, [](u64 x, const u32* in, u32*, counters&) {
+    u8 last = 1;
+    in += 64;
+    for (i32 i = -30, n = i32(x % 120); i < n % 60 - 30; i += 4)
+      if (reinterpret_cast<const u8*>(in)[128 - i] & 2) last = in[128 - i];
+    return last;
+  });
+}
+
+// lost this last value,
+bool last_value_behind_a_fixed_choice() {
+  return loop_agrees_with_host(30894, [](u64 x, const u32* in, u32* own, counters&) {
+    u8 last = 0;
+    for (i32 i = 0, n = i32(x % 120); i < n; ++i) {
+      if (x & 4 || reinterpret_cast<const u8*>(in)[i] & 2) last = i;
+      if (x & 4 && in[last] < in[128 - i]) own[i] = in[i];
+    }
+    return last;
+  });
+}
+
+// and crashed on this one.
+bool last_value_of_every_turn() {
+  return loop_agrees_with_host(31980, [](u64 x, const u32* in, u32* own, counters&) {
+    u32 last = in[3], i = x >> 8 & 7;
+    for (const u32 n = x % 120; i <= n; ++i) {
+      last = in[i];
+      if (x & 8) own[i] = in[i];
+    }
+    own[300] = (last + last) >> 3;
+    return i;
+  });
+}
+
 // Intel's optimiser took the negation of the most negative number to be positive.
 bool sign_of_a_negation() {
   return agrees_with_host(2470, [](u64 x, const u32*, u32*, counters&) {
@@ -130,6 +176,7 @@ bool complement_of_a_minimum() {
 int main() {
   return run_all({loop_with_two_entries, result_of_a_loop_with_two_exits, test_ahead_of_the_counter,
                   counter_before_and_after_its_step, differences_of_narrow_terms, running_sum_as_an_index,
-                  running_maximum_as_a_condition, stride_that_may_be_zero, sign_of_a_negation,
-                  complement_of_a_minimum});
+                  running_maximum_as_a_condition, stride_that_may_be_zero, last_value_of_a_falling_counter,
+                  last_value_of_a_negative_counter, last_value_behind_a_fixed_choice, last_value_of_every_turn,
+                  sign_of_a_negation, complement_of_a_minimum});
 }

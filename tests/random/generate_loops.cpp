@@ -5,13 +5,14 @@ namespace {
 
 using std::to_string;
 
-/// The counter `i` stays below 128. Each variable has one statement that changes it.
+/// The counter `i` stays between -30 and 128. Each variable has one statement that changes it.
 class generator : choices {
 public:
   using choices::choices;
 
   std::string kernel() {
     variables_ = 1 + pick(2) * pick(3);
+    starts_below_zero_ = pick(6) == 0;
     std::string text, body, result = "u64 h = mix(pattern(f), kept);\n";
     for (unsigned i = 0; i < variables_; ++i) {
       const std::string name = "v" + to_string(i);
@@ -21,21 +22,26 @@ public:
       if (pick(3) == 0) body += effect();
       if (pick(5) != 0 || i == 0) result += "h = mix(h, " + name + ");\n";
     }
-    text += join({"float f = 1;\nu32 kept = 0;\n", one_of({"u32", "i32", "u64", "i64"}),
-                  " i = 0, n = ", one_of({"x % 120", "x % 120", "x % 120", "64", "100"}), ";\n"});
-    const std::string step = one_of({"1", "1", "1", "2", "3", "4"});
-    text += one_of({"for (; i < n; i += " + step + ") {\n", "for (i = 1; i + " + step + " <= n; i += " + step + ") {\n",
-                    "for (i = n; i >= " + step + "; i -= " + step + ") {\n", "for (i = x >> 8 & 7; i <= n; ++i) {\n"});
+    text += join({"float f = 1;\nu32 kept = 0;\n",
+                  starts_below_zero_ ? one_of({"i32", "i64"}) : one_of({"u32", "i32", "u64", "i64"}),
+                  " i = 0, n = ", one_of({"x % 120", "x % 120", "x % 120", "64", "100"}), ";\n", head()});
+    if (pick(4) == 0) body += "if (x & 8) own[i] = in[i];\n";
     if (pick(10) == 0) body += "if (u8(" + term() + ") == 7) break;\n";
     if (pick(2) == 0) result = stored_result() + "u64 h = mix(pattern(f), kept);\n";
     return text + body + "}\n" + result + one_of({"return h;\n", "return mix(h, i);\n"});
   }
 
 private:
+  std::string head() {
+    const std::string step = one_of({"1", "1", "1", "2", "3", "4"});
+    if (starts_below_zero_) return "in += 64, own += 64;\nfor (i = -30; i < n % 60 - 30; i += " + step + ") {\n";
+    return one_of({"for (; i < n; i += " + step + ") {\n", "for (i = 1; i + " + step + " <= n; i += " + step + ") {\n",
+                   "for (i = n; i >= " + step + "; i -= " + step + ") {\n", "for (i = x >> 8 & 7; i <= n; ++i) {\n"});
+  }
   std::string variable() { return "v" + to_string(pick(variables_)); }
   std::string index() {
     if (pick(8) == 0) return "u8(" + variable() + ")";
-    return one_of({"i", "i", "i", "i", "i + 1", "2 * i", "128 - i", "i / 2", "i * (x & 1)", "u8(in[i])"});
+    return one_of({"i", "i", "i", "i", "i + 1", "2 * i", "128 - i", "i / 2", "i * decltype(i)(x & 1)", "u8(in[i])"});
   }
   std::string term() {
     switch (pick(16)) {
@@ -55,7 +61,9 @@ private:
     return join({"reinterpret_cast<const ", one_of({"u8", "u8", "i8", "any_i16"}), "*>(in)[", index(), "]"});
   }
   std::string condition() {
-    return pick(2) == 0 ? "if (" + term() + " & 2) " : join({"if (u32(", term(), ") < u32(", term(), ")) "});
+    // The driver makes a copy of the loop for each side of a choice that never changes, and treats those otherwise.
+    return join({"if (", one_of({"", "", "x & 4 && ", "x & 4 || "}),
+                 pick(2) == 0 ? term() + " & 2) " : join({"u32(", term(), ") < u32(", term(), ")) "})});
   }
 
   std::string update(const std::string& name) {
@@ -66,7 +74,7 @@ private:
     case 2: return join({maybe, name, " = add", type, "(", name, ", ", one_of({"1", "3", "x"}), ");\n"});
     case 3:
       return join({"if (const decltype(", name, ") t = ", term(), "; t ", one_of({"<", "<=", ">", ">="}), " ", name,
-                   ") ", name, " = t, kept = i;\n"});
+                   ") ", name, " = t, kept = ", starts_below_zero_ ? "i + 30" : "i", ";\n"});
     case 4: return join({name, " = add", type, "(", name, ", u64(", term(), ") + ", term(), " + ", term(), ");\n"});
     default:
       return join({maybe, name, " = ",
@@ -97,6 +105,7 @@ private:
   }
 
   unsigned variables_ = 0;
+  bool starts_below_zero_ = false;
 };
 
 } // namespace
