@@ -4,8 +4,10 @@
 #include <ferry/runtime/quirks.hpp>
 #include <ferry/runtime/settings.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <link.h>
+#include <span>
 
 namespace ferry::detail {
 
@@ -15,10 +17,14 @@ inline bool driver_knows(llvm_option option) {
   const auto search = [](dl_phdr_info* library, std::size_t, void* data) {
     const auto& wanted = *static_cast<const llvm_option*>(data);
     if (!contains(library->dlpi_name, wanted.library)) return 0;
-    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+    const std::span segments(library->dlpi_phdr, library->dlpi_phnum);
+    // The code is large, so it is read only if the linker put the constants with it.
+    const bool apart =
+        std::ranges::any_of(segments, [](const auto& s) { return s.p_type == PT_LOAD && s.p_flags == PF_R; });
+    for (const auto& segment : segments) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
       const auto* start = reinterpret_cast<const void*>(library->dlpi_addr + segment.p_vaddr);
-      if (segment.p_type == PT_LOAD && segment.p_flags == PF_R &&
+      if (segment.p_type == PT_LOAD && segment.p_flags == (apart ? PF_R : PF_R | PF_X) &&
           memmem(start, segment.p_filesz, wanted.name, std::strlen(wanted.name) + 1))
         return 1;
     }

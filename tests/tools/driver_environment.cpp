@@ -3,11 +3,16 @@
 
 #include <ferry/runtime/driver_environment.hpp>
 
+#include <dlfcn.h>
+
 namespace {
 
-/// The OpenCL loader stands for the driver.
-std::string options_after(const char* before, const char* name, const char* library = "libOpenCL") {
+/// Linkers put a library's constants in a segment of their own, or in that of its code.
+constexpr std::array drivers = {DRIVER_WITH_SEPARATE_CODE, DRIVER_WITH_NOSEPARATE_CODE};
+
+std::string options_after(const char* before, const char* name, const char* library) {
   const char* const variable = "FERRY_TEST_OPTIONS";
+  for (const char* driver : drivers) REQUIRE(dlopen(driver, RTLD_NOW) != nullptr);
   REQUIRE(setenv(variable, before, 1) == 0);
   const std::string values = ferry::detail::prepare_environment({.needed_option = {name, variable, library}});
   const std::string after(ferry::detail::setting(variable));
@@ -18,13 +23,19 @@ std::string options_after(const char* before, const char* name, const char* libr
 } // namespace
 
 TEST_CASE("an option that the driver knows is added once") {
-  CHECK(options_after("", "OCL_ICD_VENDORS") == "-OCL_ICD_VENDORS");
-  CHECK(options_after("-own", "OCL_ICD_VENDORS") == "-own -OCL_ICD_VENDORS");
-  CHECK(options_after("-OCL_ICD_VENDORS -own", "OCL_ICD_VENDORS") == "-OCL_ICD_VENDORS -own");
+  for (const char* driver : drivers) {
+    CAPTURE(driver);
+    CHECK(options_after("", "known-option", driver) == "-known-option");
+    CHECK(options_after("-own", "known-option", driver) == "-own -known-option");
+    CHECK(options_after("-known-option -own", "known-option", driver) == "-known-option -own");
+  }
 }
 
 TEST_CASE("an option that would end the process is left out") {
-  CHECK(options_after("-own", "no-such-option") == "-own");
-  CHECK(options_after("-own", "OCL_ICD_VEN") == "-own");
-  CHECK(options_after("-own", "OCL_ICD_VENDORS", "libanother") == "-own");
+  for (const char* driver : drivers) {
+    CAPTURE(driver);
+    CHECK(options_after("-own", "no-such-option", driver) == "-own");
+    CHECK(options_after("-own", "known-opt", driver) == "-own");
+  }
+  CHECK(options_after("-own", "known-option", "libanother") == "-own");
 }
