@@ -44,11 +44,12 @@ find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/Headers.cmake)
 add_subdirectory(compiler)
 
 add_library(ferry-runtime STATIC runtime/runtime.cpp)
 set_target_properties(ferry-runtime PROPERTIES OUTPUT_NAME ferry)
-target_include_directories(ferry-runtime PUBLIC include)
+target_include_directories(ferry-runtime PUBLIC "${FERRY_INCLUDE_DIR}")
 target_compile_definitions(ferry-runtime PUBLIC FERRY_PREBUILT)
 target_link_libraries(ferry-runtime PUBLIC OpenCL::OpenCL Threads::Threads)
 

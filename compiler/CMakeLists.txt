@@ -6,7 +6,7 @@ add_custom_command(
   COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -O1 -Xclang -disable-llvm-passes -fno-exceptions -ffp-contract=off
           ${FERRY_WARNINGS} "-I${PROJECT_SOURCE_DIR}" -emit-llvm -c "${support_source}" -o support.bc
   COMMAND "${CMAKE_COMMAND}" -DINPUT=support.bc -DOUTPUT=SupportBitcode.inc -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  DEPENDS ${support_files} "${PROJECT_SOURCE_DIR}/runtime/descriptor.hpp"
+  DEPENDS ${support_files} "${PROJECT_SOURCE_DIR}/runtime/abi/descriptor.hpp"
   VERBATIM)
 # Only so that the linters see how it is compiled.
 add_library(ferry-support-source OBJECT EXCLUDE_FROM_ALL "${support_source}")
@@ -39,7 +39,7 @@ target_link_libraries(ferry-compiler PRIVATE ferry-passes)
 
 # The runtime as bitcode, for programs that do not link libferry.
 add_library(ferry-runtime-bitcode OBJECT "${PROJECT_SOURCE_DIR}/runtime/runtime.cpp")
-target_include_directories(ferry-runtime-bitcode PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(ferry-runtime-bitcode PRIVATE "${FERRY_INCLUDE_DIR}")
 target_compile_definitions(ferry-runtime-bitcode PRIVATE FERRY_PREBUILT)
 target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Os -g0 -fno-lto -fno-sanitize=all)
 set(bitcode "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc")

@@ -33,7 +33,7 @@ public:
       definitions_ =
           "#define FERRY_GROUP_SIZE " + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z) + "\n";
     for_each_setting([&](std::size_t id, std::uint64_t value) {
-      definitions_ += "#define FERRY_KNOB_" + std::to_string(id) + " " + std::to_string(value) + "ul\n";
+      definitions_ += "#define FERRY_CONSTANT_" + std::to_string(id) + " " + std::to_string(value) + "ul\n";
     });
   }
 
@@ -75,7 +75,8 @@ private:
   }
 
   void for_each_setting(auto visit) const {
-    if (device_.quirk.guards_loops && (code_.features & feature_loop_guards) != 0) visit(loop_guard_constant, 1);
+    if (device_.quirk.guards_loops && (code_.workarounds & set_of(workaround::guard_loops)) != 0)
+      visit(workaround_constant(workaround::guard_loops), 1);
     for (std::size_t i = 0; i < choices_.assumes.size(); ++i)
       if (const known_bits& known = choices_.assumes[i]; known != known_bits{}) {
         visit(2 * i, known.mask);

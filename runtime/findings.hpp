@@ -1,8 +1,8 @@
 // What a launch learns about its captures from the host's memory, in a form that is quick to check again.
 #pragma once
 
+#include <ferry/runtime/abi/descriptor.hpp>
 #include <ferry/runtime/address_book.hpp>
-#include <ferry/runtime/descriptor.hpp>
 
 #include <cstring>
 

@@ -48,9 +48,9 @@ inline triple flat_group_shape(const device_state& device, const form& code, con
 
 /// Whether a flat launch should give each item several turns: a quarter of the items must still fill a GPU twice.
 inline bool turns_pay(const device_state& device, const triple& size, std::size_t axis) {
-  constexpr std::size_t items_in_a_unit = 2048, least_rows = 8 * most_turns;
+  constexpr std::size_t items_in_a_unit = 2048, least_rows = 8 * coarse_indices;
   return device.is_gpu && size[axis] >= least_rows &&
-         real_product(size) >= static_cast<double>(2 * most_turns * items_in_a_unit * device.limits.compute_units);
+         real_product(size) >= static_cast<double>(2 * coarse_indices * items_in_a_unit * device.limits.compute_units);
 }
 
 /// Walks over a launch's groups in boxes, x fastest.

@@ -1,8 +1,8 @@
 // The device primitives as the host device runs them. There, each group is a piece of the launch of its own.
 #pragma once
 
+#include <ferry/runtime/abi/primitives.hpp>
 #include <ferry/runtime/config.hpp>
-#include <ferry/runtime/primitives.hpp>
 
 namespace ferry::detail {
 

@@ -72,7 +72,7 @@ inline bool launch_plan::suits(const form& candidate) const {
   if (candidate.irregular_barriers && device_.quirk.regular_barriers_only) return false;
   const variant_mode mode = device_.resources->variants;
   if (mode == variant_mode::off && candidate.distinct) return false;
-  if (candidate.turns > 1)
+  if (candidate.indices_per_item > 1)
     return mode == variant_mode::eager ||
            (mode != variant_mode::off && product(asked_) == 0 && turns_pay(device_, request_.size, turn_axis()));
   if (candidate.group_size == 0) return true;
@@ -177,7 +177,7 @@ inline void launch_plan::choose_program(loaded_form& state) {
 inline void launch_plan::choose_geometry(std::size_t group_limit) {
   const std::size_t widest = widest_group(device_, *form_, group_limit);
   triple items = request_.size;
-  items[turn_axis()] = divide_up(items[turn_axis()], form_->turns);
+  items[turn_axis()] = divide_up(items[turn_axis()], form_->indices_per_item);
   if (kind_ == launch_kind::flat && product(asked_) == 0)
     shape_ = flat_group_shape(device_, *form_, items, widest);
   else if (kind_ == launch_kind::flat || kind_ == launch_kind::items)
@@ -196,7 +196,7 @@ inline void launch_plan::choose_geometry(std::size_t group_limit) {
   }
   if (product(shape_) > group_limit) refuse("items in each group", product(shape_), group_limit);
   span_ = shape_;
-  span_[turn_axis()] *= form_->turns;
+  span_[turn_axis()] *= form_->indices_per_item;
 
   // Drivers count a launch's groups in 32 bits.
   constexpr std::size_t most_groups = std::size_t{1} << 30, most_scratch = std::size_t{64} << 20;

@@ -1,8 +1,8 @@
 // Formats what kernels have printed.
 #pragma once
 
-#include <ferry/runtime/descriptor.hpp>
-#include <ferry/runtime/print_format.hpp>
+#include <ferry/runtime/abi/descriptor.hpp>
+#include <ferry/runtime/abi/print_format.hpp>
 
 #include <bit>
 #include <cstdio>

@@ -2,7 +2,7 @@
 // or a 32-bit index can halve a kernel's time.
 #pragma once
 
-#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/abi/descriptor.hpp>
 
 #include <algorithm>
 #include <span>

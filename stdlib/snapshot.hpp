@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ferry/copy.hpp>
-#include <ferry/stdlib/collectives.hpp>
+#include <ferry/detail/collectives.hpp>
 
 #include <cmath>
 #include <cstring>

@@ -1,7 +1,7 @@
 #include "system.hpp"
 #include "trace.hpp"
 
-#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/abi/descriptor.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "commands.hpp"
 
-#include <ferry/runtime/descriptor.hpp>
-#include <ferry/runtime/primitives.hpp>
+#include <ferry/runtime/abi/descriptor.hpp>
+#include <ferry/runtime/abi/primitives.hpp>
 
 #include <spirv-tools/libspirv.hpp>
 
@@ -14,7 +14,7 @@ using namespace ferry::detail;
 
 std::string describe(const form& code) {
   std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
-  if (code.turns > 1) text += ", " + std::to_string(code.turns) + " indices for each item";
+  if (code.indices_per_item > 1) text += ", " + std::to_string(code.indices_per_item) + " indices for each item";
   if (code.distinct) text += ", captures that do not overlap";
   if (code.irregular_barriers) text += ", conditional barriers";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";

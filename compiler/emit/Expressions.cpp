@@ -124,12 +124,12 @@ std::string ExpressionWriter::conversion(const CastInst &Cast) {
 }
 
 std::string ExpressionWriter::call(const CallInst &Call) {
-  if (calleeName(&Call) == KnobName) {
+  if (calleeName(&Call) == BuildConstantName) {
     uint64_t Id = cast<ConstantInt>(Call.getArgOperand(0))->getZExtValue();
-    std::string Macro = "FERRY_KNOB_" + std::to_string(Id);
+    std::string Macro = "FERRY_CONSTANT_" + std::to_string(Id);
     if (Defined.insert(Macro).second)
       Helpers += formatv("#ifndef {0}\n#define {0} {1:x}ul\n#endif\n", Macro,
-                         defaultForKnob(Id));
+                         rt::default_of_constant(Id));
     return Macro;
   }
   std::string Name = builtinOf(&Call).str(), Arguments;

@@ -4,7 +4,7 @@
 //   FERRY_SUB_GROUPS   sub-groups with shuffle and ballot
 //   FERRY_FMA          a fused multiply-add in hardware
 // what a variant knows:
-//   FERRY_KNOB_n       see `knob` in runtime/descriptor.hpp
+//   FERRY_CONSTANT_n       see `knob` in runtime/abi/descriptor.hpp
 // and what it gets wrong (see runtime/quirks.hpp):
 //   FERRY_HIDE_ADDRESSES  those of some arrays must not look constant
 //   FERRY_WIDE_AXIS    the axis that the launch has swapped with x; 0 if the

@@ -173,13 +173,13 @@ void respellCalls(Function &F) {
   for (CallInst *Call : collect<CallInst>(F)) {
     IRBuilder<> B(Call);
     StringRef Builtin = builtinOf(Call);
-    if (calleeName(Call) == KnobName) {
+    if (calleeName(Call) == BuildConstantName) {
       uint64_t Id = cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue();
       B.SetInsertPointPastAllocas(&F);
       if (!Knobs.contains(Id))
-        Knobs[Id] =
-            callMangled(B, "__spirv_SpecConstant", Call->getType(),
-                        {B.getInt32(Id), B.getInt64(defaultForKnob(Id))}, true);
+        Knobs[Id] = callMangled(
+            B, "__spirv_SpecConstant", Call->getType(),
+            {B.getInt32(Id), B.getInt64(rt::default_of_constant(Id))}, true);
       replaceAndErase(Call, Knobs[Id]);
     } else if (auto Op = AtomicOperation::of(Call))
       replaceAndErase(Call, respellAtomic(B, *Call, *Op));

@@ -86,7 +86,7 @@ void ferry::addKnobs(Kernel &K) {
 
     IRBuilder<> B(Call->getNextNode());
     auto Setting = [&](size_t Id) {
-      return B.CreateTrunc(callOperation(B, KnobName, Effect::Pure,
+      return B.CreateTrunc(callOperation(B, BuildConstantName, Effect::Pure,
                                          B.getInt64Ty(), {B.getInt32(Id)}),
                            Call->getType());
     };

@@ -208,14 +208,14 @@ void ferry::guardLoops(Kernel &K) {
   if (Counters.empty())
     return;
 
-  K.Form.features |= rt::feature_loop_guards;
+  K.Form.workarounds |= rt::set_of(rt::workaround::guard_loops);
   B.SetInsertPoint(startOf(F));
   Value *Variable = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), 1));
   for (Instruction *Turns : Counters) {
     B.SetInsertPoint(Turns->getNextNode());
-    Value *IsOn = B.CreateIsNotNull(
-        callOperation(B, KnobName, Effect::Pure, B.getInt64Ty(),
-                      {B.getInt32(rt::loop_guard_constant)}));
+    Value *IsOn = B.CreateIsNotNull(callOperation(
+        B, BuildConstantName, Effect::Pure, B.getInt64Ty(),
+        {B.getInt32(rt::workaround_constant(rt::workaround::guard_loops))}));
     // The driver would move a test that never changes out of the loop.
     Value *HasWrapped = B.CreateICmpEQ(
         Turns, K.parameter(B, B.getInt32Ty(), rt::parameter_kind::zero));

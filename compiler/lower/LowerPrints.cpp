@@ -4,7 +4,7 @@
 
 #include "lower/Passes.h"
 #include "outline/Import.h"
-#include "runtime/print_format.hpp"
+#include "runtime/abi/print_format.hpp"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

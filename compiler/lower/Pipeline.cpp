@@ -63,7 +63,7 @@ namespace {
 struct FormRequest {
   GroupShape Shape = GroupShape::Any;
   bool Distinct = false, RegularBarriers = false;
-  uint8_t Turns = 1;
+  uint8_t IndicesPerItem = 1;
 };
 } // namespace
 
@@ -76,7 +76,7 @@ static void compileForm(KernelSource &Source, FormRequest Request,
   K.Shape = Request.Shape;
   K.NeedsRegularBarriers = Request.RegularBarriers;
   K.Form.distinct = Request.Distinct;
-  K.Form.turns = Request.Turns;
+  K.Form.indices_per_item = Request.IndicesPerItem;
   importEntry(K);
   for (const NamedPass &Pass : Passes) {
     if (Source.Failed)
@@ -97,7 +97,7 @@ std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   Add({IsGroups ? GroupShape::Wide : GroupShape::Any, true});
   if (Forms.back().is_light && Source.Kind == rt::launch_kind::flat &&
       !Source.HasOneItem) {
-    Add({.Distinct = true, .Turns = rt::most_turns});
+    Add({.Distinct = true, .IndicesPerItem = rt::coarse_indices});
     std::swap(Forms.front(), Forms.back());
   }
   // Only a known group size keeps a `per_item` in registers.

@@ -137,8 +137,9 @@ void ferry::stripHostResidue(Kernel &K, Function &F) {
           Call,
           ConstantInt::getBool(K.context(), P == Primitive::on_device ||
                                                 K.Shape == GroupShape::Single));
-    } else if (P == Primitive::turns) {
-      replaceAndErase(Call, ConstantInt::get(Call->getType(), K.Form.turns));
+    } else if (P == Primitive::indices_per_item) {
+      replaceAndErase(
+          Call, ConstantInt::get(Call->getType(), K.Form.indices_per_item));
     } else if (!isa<IntrinsicInst>(Call)) {
       markVirtualCall(*Call);
       Call->setAttributes({});

@@ -40,7 +40,7 @@ static bool isPortableOperand(const Value *V) {
 static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
   return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
-         isSubGroupCall(&Call) || calleeName(&Call) == KnobName ||
+         isSubGroupCall(&Call) || calleeName(&Call) == BuildConstantName ||
          (P >= Primitive::global_id && P <= Primitive::barrier);
 }
 

@@ -3,7 +3,7 @@
 #ifndef FERRY_SUPPORT_KERNEL_H
 #define FERRY_SUPPORT_KERNEL_H
 
-#include "runtime/descriptor.hpp"
+#include "runtime/abi/descriptor.hpp"
 #include "support/Primitives.h"
 #include "support/Session.h"
 #include "support/Versions.h"

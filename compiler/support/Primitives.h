@@ -5,7 +5,7 @@
 #ifndef FERRY_SUPPORT_PRIMITIVES_H
 #define FERRY_SUPPORT_PRIMITIVES_H
 
-#include "runtime/primitives.hpp"
+#include "runtime/abi/primitives.hpp"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -77,12 +77,8 @@ struct AtomicOperation {
 };
 
 /// Gives the constant of the build with the number in its argument, as an i64;
-/// see `knob` in runtime/descriptor.hpp.
-inline constexpr llvm::StringLiteral KnobName = "ferry.knob";
-/// Its value in the general build.
-inline uint64_t defaultForKnob(uint64_t Id) {
-  return Id % 2 ? 0 : ~uint64_t(0);
-}
+/// see runtime/abi/build_constants.hpp.
+inline constexpr llvm::StringLiteral BuildConstantName = "ferry.build_constant";
 
 /// The synchronisation scope of LLVM's own atomics that only reach the group.
 inline constexpr llvm::StringLiteral GroupScopeName = "workgroup";

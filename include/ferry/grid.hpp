@@ -1,9 +1,9 @@
 #pragma once
 
 #include <ferry/copy.hpp>
+#include <ferry/detail/grid_protocol.hpp>
+#include <ferry/detail/inner_loop.hpp>
 #include <ferry/item.hpp>
-#include <ferry/stdlib/grid_protocol.hpp>
-#include <ferry/stdlib/inner_loop.hpp>
 
 namespace ferry {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <ferry/detail/inner_loop.hpp>
 #include <ferry/item.hpp>
-#include <ferry/stdlib/inner_loop.hpp>
 
 namespace ferry {
 

@@ -15,28 +15,28 @@ template <std::size_t D, class Body> struct flat_kernel {
   /// The first test is the same for a whole group, and a variant often knows its answer.
   static bool is_inside(std::size_t x) {
     const std::size_t group_end = (ferry_device_group_id(0) + std::size_t{1}) * ferry_device_local_size(0);
-    const bool is_whole =
-        ferry_device_turns() == 1 && launch_origin_along<0>() + group_end <= ferry_device_launch_value(launch_untested);
+    const bool is_whole = ferry_device_indices_per_item() == 1 &&
+                          launch_origin_along<0>() + group_end <= ferry_device_launch_value(launch_untested);
     return is_whole || x < launch_size_along<0>();
   }
 
   void operator()() const {
-    // Several turns keep more loads in flight. Neighbouring items stay on neighbouring indices, and an item's
-    // neighbouring rows can share their loads.
-    const std::size_t turns = ferry_device_turns(), step = D == 1 ? ferry_device_local_size(0) : 1;
+    // Several indices for each item keep more loads in flight. Neighbouring items stay on neighbouring indices, and an
+    // item's neighbouring rows can share their loads.
+    const std::size_t each = ferry_device_indices_per_item(), step = D == 1 ? ferry_device_local_size(0) : 1;
     const std::size_t x =
-        index<0>(D == 1 && turns > 1 ? ferry_device_group_id(0) * step * turns + ferry_device_local_id(0)
-                                     : ferry_device_global_id(0));
-    const std::size_t y = index<1>(ferry_device_global_id(1) * turns), z = index<2>(ferry_device_global_id(2));
+        index<0>(D == 1 && each > 1 ? ferry_device_group_id(0) * step * each + ferry_device_local_id(0)
+                                    : ferry_device_global_id(0));
+    const std::size_t y = index<1>(ferry_device_global_id(1) * each), z = index<2>(ferry_device_global_id(2));
     if (D > 1 && (!is_inside(x) || (D > 2 && z >= launch_size_along<2>()))) return;
     const std::size_t first = D == 1 ? x : y, end = launch_size_along<(D > 1)>();
     const auto run = [&](std::size_t i) { call_at<D>(body, z, i, D == 1 ? i : x); };
-    if (ferry_device_turns() == 1) {
+    if (ferry_device_indices_per_item() == 1) {
       if (D == 1 ? is_inside(x) : first < end) run(first);
-    } else if (first + (most_turns - 1) * step < end) {
-      [&]<std::size_t... Turn>(std::index_sequence<Turn...>) {
-        (run(first + Turn * step), ...);
-      }(std::make_index_sequence<most_turns>{});
+    } else if (first + (coarse_indices - 1) * step < end) {
+      [&]<std::size_t... K>(std::index_sequence<K...>) {
+        (run(first + K * step), ...);
+      }(std::make_index_sequence<coarse_indices>{});
     } else {
       for (std::size_t i = first; i < end; i += step) run(i);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ferry/stdlib/collectives.hpp>
+#include <ferry/detail/collectives.hpp>
 
 #include <functional>
 

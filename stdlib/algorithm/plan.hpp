@@ -43,11 +43,11 @@ struct parts {
 };
 
 /// A range as the launches of one algorithm see it. Host elements cross the bus once, not with every launch.
-template <class T> class staged {
+template <class T> class device_copy {
 public:
   enum class contents : unsigned char { needed, overwritten };
 
-  staged(queue& q, std::span<T> range, contents use = contents::needed)
+  device_copy(queue& q, std::span<T> range, contents use = contents::needed)
       : queue_(q), range_(range),
         copy_(q, is_device_memory(range.data()) || q.device().features().shares_host_memory ? 0 : range.size()) {
     if (is_copy() && use == contents::needed) ferry::copy(q, range, copy_.span());

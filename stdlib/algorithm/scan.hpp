@@ -159,8 +159,8 @@ template <class T, class In, class Out, class Init, class Op>
 void scan(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, const Init& init, Op& op) {
   if (in.empty()) return;
   const traced_step step(q, "scan");
-  const staged from(q, in);
-  const staged to(q, out.first(in.size()), staged<Out>::contents::overwritten);
+  const device_copy from(q, in);
+  const device_copy to(q, out.first(in.size()), device_copy<Out>::contents::overwritten);
   constexpr bool fits_a_tile = sizeof(T) <= 24;
   if constexpr (fits_a_tile)
     if (plan.tiles) scan_tiles<T>(q, from.span(), to.span(), init, op);

@@ -96,8 +96,8 @@ template <class In, class Out, class Test>
 std::size_t select(queue& q, const algorithm_plan& plan, std::span<const In> in, std::span<Out> out, Test& test) {
   if (in.empty()) return 0;
   const traced_step step(q, "copy_if");
-  const staged from(q, in);
-  const staged to(q, out.first(std::min(in.size(), out.size())), staged<Out>::contents::overwritten);
+  const device_copy from(q, in);
+  const device_copy to(q, out.first(std::min(in.size(), out.size())), device_copy<Out>::contents::overwritten);
   const scratch<In> apart(q, overlap(from.span(), to.span()) ? in.size() : 0);
   if (!apart.span().empty()) ferry::copy(q, from.span(), apart.span());
   const std::span<const In> source = apart.span().empty() ? from.span() : apart.span();

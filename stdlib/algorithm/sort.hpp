@@ -17,8 +17,8 @@ void sort(queue& q, const algorithm_plan& plan, std::span<Key> keys, std::span<V
                 "the elements of a sort must be trivially copyable; sort indices or pointers to them");
   if (keys.size() < 2) return;
   const traced_step step(q, "sort");
-  const staged own_keys(q, keys);
-  const staged own_values(q, values);
+  const device_copy own_keys(q, keys);
+  const device_copy own_values(q, values);
   const scratch<Key> spare_keys(q, keys.size());
   const scratch<Value> spare_values(q, values.size());
   const records<Key, Value> data{own_keys.span(), own_values.span()}, spare{spare_keys.span(), spare_values.span()};

@@ -1,7 +1,7 @@
 // What `printf` becomes; see compiler/lower/LowerPrints.cpp, and `print_header`.
 #pragma once
 
-#include "runtime/descriptor.hpp"
+#include "runtime/abi/descriptor.hpp"
 
 #include <bit>
 

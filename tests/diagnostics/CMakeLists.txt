@@ -10,7 +10,7 @@ function(test_diagnostics name)
     endif()
     add_test(NAME diagnostics/${case}
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" "${FILECHECK}" "${source}" ${case} "${CMAKE_CXX_COMPILER}" -O2
-                     ${plugin} "-I${PROJECT_SOURCE_DIR}/include" -DFERRY_PREBUILT ${ARGN})
+                     ${plugin} "-I${FERRY_INCLUDE_DIR}" -DFERRY_PREBUILT ${ARGN})
   endforeach()
   # Only so that the linters see how it is compiled.
   add_library(test-${name} OBJECT EXCLUDE_FROM_ALL "${source}")

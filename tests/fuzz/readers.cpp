@@ -2,7 +2,7 @@
 #include "read.hpp"
 #include "trace.hpp"
 
-#include <ferry/runtime/descriptor.hpp>
+#include <ferry/runtime/abi/descriptor.hpp>
 #include <ferry/runtime/program_cache.hpp>
 #include <ferry/runtime/tuning_file.hpp>
 

@@ -1,4 +1,4 @@
-/* Discovery and the grid barrier of stdlib/grid_protocol.hpp, under a scheduler that admits only some groups.
+/* Discovery and the grid barrier of include/ferry/detail/grid_protocol.hpp, under a scheduler that admits only some groups.
  * A process is the one item of a group that takes part. Words have 8 bits, and memory is sequentially consistent.
  * Each FAULT_ macro breaks a protocol in one way, to show that the check can fail. */
 

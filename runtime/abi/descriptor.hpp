@@ -5,6 +5,8 @@
 // indices into a table that the compiler emits beside them.
 #pragma once
 
+#include "build_constants.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -16,7 +18,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 3;
+inline constexpr std::uint32_t descriptor_version = 4;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 inline constexpr std::int32_t none = -1;
 
@@ -155,8 +157,7 @@ enum class knob_kind : std::uint8_t {
   flat_index, ///< Every index of a flat launch.
 };
 
-/// An integer that a variant may know something about. Knob n has two constants that are set when the driver builds
-/// the form: 2n masks the unknown bits, and 2n + 1 holds the others.
+/// An integer that a variant may know something about. It has two build constants.
 struct knob {
   knob_kind kind = knob_kind::value;
   std::int32_t index = 0;
@@ -194,13 +195,9 @@ struct print_header {
 enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
-  feature_sub_groups = 4,   ///< Only the SPIR-V needs them; the OpenCL C does without.
-  feature_fast_math = 8,    ///< All its arithmetic was compiled with -ffast-math.
-  feature_loop_guards = 16, ///< It has the constant below.
+  feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
+  feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
 };
-
-/// Numbered as the constants of knobs are. If it is not 0, some loops get a volatile store.
-inline constexpr std::uint32_t loop_guard_constant = 1000001;
 
 /// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
 struct form {
@@ -209,9 +206,10 @@ struct form {
   bool indirect_writes = false;    ///< It may write through pointers that it finds in memory.
   bool irregular_barriers = false; ///< It assumes a driver that handles conditional barriers.
   bool has_loops = false;
-  bool is_light = false;  ///< It does so little between its accesses that memory sets its speed.
-  std::uint8_t turns = 1; ///< How many indices of a flat launch each item takes: along x in one dimension, else y.
+  bool is_light = false;             ///< It does so little between its accesses that memory sets its speed.
+  std::uint8_t indices_per_item = 1; ///< Of a flat launch: along x in one dimension, else along y.
   std::uint8_t features = 0;
+  workaround_set workarounds = 0; ///< Those that have a place in its code.
   std::uint64_t private_bytes = 0, local_bytes = 0, scratch_bytes = 0;
   std::vector<capture> captures; ///< The first is the closure.
   std::vector<parameter> parameters;
@@ -221,9 +219,9 @@ struct form {
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.is_light, f.turns, f.features,
-       f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints,
-       f.opencl_c, f.spirv);
+    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.is_light, f.indices_per_item,
+       f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs,
+       f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };
 

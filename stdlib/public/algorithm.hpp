@@ -172,7 +172,7 @@ void histogram(queue& q, In&& in, Bins&& bins, Choose choose = {}) {
                 "a histogram needs a function from an element to the index of its bin");
   const auto own = detail::writable(bins);
   const detail::traced_step step(q, "histogram");
-  const detail::staged counts(q, own, detail::staged<detail::element_of<Bins>>::contents::overwritten);
+  const detail::device_copy counts(q, own, detail::device_copy<detail::element_of<Bins>>::contents::overwritten);
   ferry::fill(q, counts.span(), 0);
   if (const auto from = detail::readable(in); !from.empty()) detail::add_to_histogram(q, from, counts.span(), choose);
   counts.write_back(own.size());

@@ -1,8 +1,8 @@
 // How a group's items share the turns of an inner loop.
 #pragma once
 
+#include <ferry/detail/collectives.hpp>
 #include <ferry/extent.hpp>
-#include <ferry/stdlib/collectives.hpp>
 
 namespace ferry::detail {
 

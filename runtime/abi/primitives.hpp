@@ -21,8 +21,9 @@ enum launch_slot : std::uint8_t {
   launch_untested = 6, ///< A flat launch's groups that end here or before, along x, need not test their indices.
 };
 
-/// Four floats for each item make a triad a tenth faster on an H100; see docs/performance.md.
-inline constexpr unsigned most_turns = 4;
+/// The indices for each item in a coarse form. Four floats for each item make a triad a tenth faster on an H100; see
+/// docs/performance.md.
+inline constexpr unsigned coarse_indices = 4;
 
 /// What the compiler leaves at a launch site.
 struct kernel_image {
@@ -37,7 +38,7 @@ struct kernel_image {
   /* Constant in each form of a kernel. */                                                                             \
   X(on_device, Pure, bool, (), false)                                                                                  \
   X(single_item, Pure, bool, (), true)                         /* The form is for groups of one item. */               \
-  X(turns, Pure, unsigned, (), 1)                              /* See `form::turns`. */                                \
+  X(indices_per_item, Pure, unsigned, (), 1)                   /* See `form`. */                                       \
   X(flat_index, Pure, std::size_t, (std::size_t index), index) /* Lets a variant know that it is small. */             \
   /* The place of an item in this piece of the launch, by axis. */                                                     \
   X(launch_value, Pure, std::size_t, (unsigned slot), this_item.launch[slot])                                          \
