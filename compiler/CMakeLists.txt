@@ -1,3 +1,14 @@
+# The folders form layers. A file includes only from its own folder and from rows below, and never in a cycle.
+#
+#   frontend
+#   driver
+#   emit
+#   capture  groups  checks  optimise  legalise  workarounds
+#   flatten     a pass that adds a call of the support library has it inlined
+#   import      finds the host's globals and the support library's functions
+#   support
+#   runtime/abi
+
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
 set(support_source "${PROJECT_SOURCE_DIR}/stdlib/support/support.cpp")
 file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*")
@@ -12,7 +23,8 @@ add_custom_command(
 add_library(ferry-support-source OBJECT EXCLUDE_FROM_ALL "${support_source}")
 target_include_directories(ferry-support-source PRIVATE "${PROJECT_SOURCE_DIR}")
 
-file(GLOB pass_sources CONFIGURE_DEPENDS support/*.cpp outline/*.cpp lower/*.cpp emit/*.cpp)
+file(GLOB pass_sources CONFIGURE_DEPENDS support/*.cpp import/*.cpp flatten/*.cpp capture/*.cpp groups/*.cpp checks/*.cpp
+  optimise/*.cpp legalise/*.cpp workarounds/*.cpp emit/*.cpp driver/*.cpp)
 add_library(ferry-passes OBJECT ${pass_sources} SupportBitcode.inc)
 target_include_directories(ferry-passes PUBLIC . "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(ferry-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -1,5 +1,5 @@
 // Oclgrind's log is a list of reports, each an unindented line and then indented ones. Those quote the OpenCL C, whose
-// comments name the C++ lines; see compiler/lower/NoteSources.cpp.
+// comments name the C++ lines; see compiler/emit/NoteSources.cpp.
 #include "system.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // Runs passes of the pipeline alone, on a module whose entry point is @ferry_kernel, and prints the result.
-#include "lower/Pipeline.h"
+#include "driver/Pipeline.h"
 
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/CommandLine.h"

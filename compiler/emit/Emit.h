@@ -1,4 +1,5 @@
-// The emitters. They take verified portable IR, and decide nothing.
+// The entry point's parameters, the two images and the descriptor. The emitters
+// take verified portable IR, and decide nothing.
 
 #ifndef FERRY_EMIT_EMIT_H
 #define FERRY_EMIT_EMIT_H
@@ -6,6 +7,15 @@
 #include "support/Kernel.h"
 
 namespace ferry {
+
+/// Gives the entry point an argument for each parameter that it uses.
+void bindParameters(Kernel &K);
+
+/// Fills K.Notes with each access's line, and whether atomics may order it.
+void noteSources(Kernel &K);
+
+/// Passes the scalar arguments in vectors; see `scalars_in_argument`.
+void packArguments(Kernel &K);
 
 /// Fills K.Form.opencl_c with a whole OpenCL C 1.2 program.
 void emitOpenCLC(Kernel &K);

@@ -1,8 +1,8 @@
 // The Clang plugin: maps the kernels' types, and adds the outliner to the start
 // of the host's pipeline.
 
+#include "driver/Outline.h"
 #include "frontend/TypeMapper.h"
-#include "outline/Outline.h"
 #include "support/Session.h"
 
 #include "clang/Basic/ParsedAttrInfo.h"

@@ -124,3 +124,12 @@ uint64_t ferry::sizeOf(const AllocaInst &Variable) {
   return Variable.getAllocationSize(Variable.getDataLayout())
       .value_or(TypeSize::getZero());
 }
+
+Function &ferry::moveEntry(Function &Old, ArrayRef<Type *> Types) {
+  Function *New = Function::Create(
+      FunctionType::get(Type::getVoidTy(Old.getContext()), Types, false),
+      Function::ExternalLinkage, "", Old.getParent());
+  New->splice(New->end(), &Old);
+  New->takeName(&Old);
+  return *New;
+}

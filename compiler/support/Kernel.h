@@ -128,6 +128,10 @@ inline llvm::BasicBlock::iterator startOf(llvm::Function &F) {
   return F.getEntryBlock().begin();
 }
 
+/// Moves Old's name and body to a new function with these parameters.
+llvm::Function &moveEntry(llvm::Function &Old,
+                          llvm::ArrayRef<llvm::Type *> Types);
+
 /// The size of a variable in private memory; its length must be constant.
 uint64_t sizeOf(const llvm::AllocaInst &Variable);
 

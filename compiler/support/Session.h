@@ -36,7 +36,7 @@ struct Session {
   bool Dump = false;
   /// The headers have left the runtime to the plugin.
   bool AddsRuntime = false;
-  /// See outline/SharedCode.h.
+  /// See import/SharedCode.h.
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;
 

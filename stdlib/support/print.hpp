@@ -1,4 +1,4 @@
-// What `printf` becomes; see compiler/lower/LowerPrints.cpp, and `print_header`.
+// What `printf` becomes; see compiler/legalise/LowerPrints.cpp, and `print_header`.
 #pragma once
 
 #include "runtime/abi/descriptor.hpp"

@@ -1,0 +1,28 @@
+// The host memory that a kernel reaches, and the pointers into it.
+
+#ifndef FERRY_CAPTURE_CAPTURE_H
+#define FERRY_CAPTURE_CAPTURE_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+/// Finds all host memory that the kernel reaches, and fills K.Form.captures.
+///
+/// Starting from the closure and from global variables, a pointer loaded at a
+/// constant offset becomes a capture of its own, and any other value loaded at
+/// a constant offset becomes a parameter unless the kernel may write it. What
+/// is still accessed after that must be present on the device.
+void planCaptures(Kernel &K);
+
+/// The index in Source.Layouts that tells the runtime where Type has pointers,
+/// or `none` if it has none.
+int32_t layoutIndex(KernelSource &Source, TypeId Type);
+
+/// Gives each access an address space. In memory and as an integer, a pointer
+/// is its host address, or a tag and an offset if the host has no such memory.
+void resolvePointers(Kernel &K);
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,378 @@
+// C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. This
+// pass mirrors each pointer's computation in several views, on demand: its
+// integer address, a tag for its kind of memory, a typed pointer for each kind
+// that it may point into, and the distance from its host address to its device
+// address.
+
+#include "capture/Capture.h"
+#include "flatten/Flatten.h"
+#include "import/Globals.h"
+#include "import/SupportLibrary.h"
+#include "support/Accesses.h"
+#include "support/Origins.h"
+#include "support/RunPasses.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/Utils/Local.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace ferry;
+using rt::parameter_kind;
+
+namespace {
+
+/// The first five are kinds of memory.
+enum class View : uint8_t {
+  Private,
+  Local,
+  Constant,
+  Scratch,
+  Host,
+  Address,
+  Tag,
+  Delta
+};
+
+Space spaceFor(View Memory) {
+  constexpr Space Spaces[] = {PrivateSpace, LocalSpace, ConstantSpace,
+                              GlobalSpace, GlobalSpace};
+  return Spaces[size_t(Memory)];
+}
+
+/// Memory that the host does not have gets addresses that no host uses: a tag
+/// in the top byte, then the object's number, then the offset.
+constexpr unsigned TagShift = 56, ObjectShift = 40;
+uint64_t tagFor(View Memory) { return 0xFE - uint64_t(Memory); }
+
+class Resolver {
+public:
+  explicit Resolver(Kernel &K)
+      : K(K), F(K.entry()), Roots(F), Int64(Type::getInt64Ty(K.context())),
+        IsIndirect(any_of(K.Form.captures, [](auto &C) { return C.deep; })) {}
+  void run();
+
+private:
+  View memoryOf(Value *Root) const;
+  Type *typeOf(View V) const {
+    return V >= View::Address ? Int64
+                              : PointerType::get(K.context(), spaceFor(V));
+  }
+  Value *mirror(Value *Pointer, View V);
+  Value *mirrorRoot(Value *Root, View V, IRBuilderBase &B);
+  Value *nativeRoot(Value *Root, IRBuilderBase &B);
+  Value *lookUpDelta(Value *Address, IRBuilderBase &B);
+  Value *decode(Value *Pointer, View Memory, Instruction &At);
+  void resolve(Instruction &I, unsigned FirstAccess);
+
+  Kernel &K;
+  Function &F;
+  Origins Roots;
+  Type *Int64;
+  bool IsIndirect;
+  DenseMap<std::pair<Value *, unsigned>, WeakTrackingVH> Mirrors;
+  DenseMap<Value *, uint64_t> ObjectNumbers;
+};
+
+/// Leaves integers as the only values that go into memory.
+void storePointersAsIntegers(Function &F) {
+  for (Instruction *I : collect(F)) {
+    IRBuilder<> B(I);
+    if (isa<StoreInst, AtomicRMWInst>(I))
+      for (Use &U : I->operands())
+        if (U->getType()->isPointerTy() && exposesPointer(U))
+          U.set(B.CreatePtrToInt(U, B.getInt64Ty()));
+    if (isa<LoadInst, AtomicRMWInst>(I) && I->getType()->isPointerTy()) {
+      Instruction *Integer = B.Insert(I->clone());
+      Integer->mutateType(B.getInt64Ty());
+      Integer->dropUnknownNonDebugMetadata({LLVMContext::MD_tbaa});
+      replaceAndErase(I, B.CreateIntToPtr(Integer, I->getType()));
+    } else if (auto *Assume = dyn_cast<AssumeInst>(I);
+               Assume && Assume->hasOperandBundles()) {
+      Assume->eraseFromParent();
+    }
+  }
+}
+
+void setPointer(Instruction &I, unsigned Operand, Value *Pointer) {
+  I.setOperand(Operand, Pointer);
+  auto *Memory = dyn_cast<MemIntrinsic>(&I);
+  if (!Memory)
+    return;
+  SmallVector<Type *, 3> Types{Memory->getRawDest()->getType()};
+  if (isa<MemTransferInst>(I))
+    Types.push_back(I.getOperand(1)->getType());
+  Types.push_back(Memory->getLength()->getType());
+  Memory->setCalledFunction(
+      declareIntrinsic(I.getModule(), Memory->getIntrinsicID(), Types));
+}
+
+/// A copy of a constant as plain bytes in constant memory.
+GlobalVariable *toConstantSpace(GlobalVariable &G) {
+  const DataLayout &DL = G.getDataLayout();
+  Type *Byte = Type::getInt8Ty(G.getContext());
+  uint64_t Size = DL.getTypeAllocSize(G.getValueType());
+  // Whole words, because narrow atomics work on the word around them.
+  std::vector<uint8_t> Bytes(alignTo(std::max<uint64_t>(Size, 1), 4));
+  for (uint64_t I = 0; I < Size; ++I)
+    if (auto *Value = dyn_cast_or_null<ConstantInt>(ConstantFoldLoadFromConst(
+            G.getInitializer(), Byte, APInt(64, I), DL)))
+      Bytes[I] = Value->getZExtValue();
+  Constant *Data = ConstantDataArray::get(G.getContext(), Bytes);
+  auto *Table = new GlobalVariable(
+      *G.getParent(), Data->getType(), true, GlobalValue::InternalLinkage, Data,
+      "ferry.table", nullptr, GlobalValue::NotThreadLocal, ConstantSpace);
+  Table->setAlignment(std::max(G.getAlign().valueOrOne(), Align(8)));
+  return Table;
+}
+
+} // namespace
+
+View Resolver::memoryOf(Value *Root) const {
+  if (isa<AllocaInst>(Root))
+    return View::Private;
+  if (isa<GlobalVariable>(Root))
+    return spaceOf(Root) == LocalSpace ? View::Local : View::Constant;
+  if (Kernel::parameterOf(Root))
+    return View::Scratch;
+  auto Index = Kernel::captureOf(Root);
+  return Index && K.Form.captures[*Index].kind == rt::capture_kind::local
+             ? View::Local
+             : View::Host;
+}
+
+Value *Resolver::nativeRoot(Value *Root, IRBuilderBase &B) {
+  if (memoryOf(Root) == View::Constant)
+    return toConstantSpace(*cast<GlobalVariable>(Root));
+  auto Index = Kernel::captureOf(Root);
+  if (!Index)
+    return Root;
+  Value *Offset =
+      K.parameter(B, Int64, parameter_kind::offset, int32_t(*Index));
+  if (memoryOf(Root) == View::Host)
+    return B.CreatePtrAdd(K.parameter(B, typeOf(View::Host),
+                                      parameter_kind::memory, int32_t(*Index)),
+                          Offset);
+  // Drivers promise no alignment beyond that of the argument's type.
+  uint64_t Alignment = 16;
+  for (const rt::capture &C : K.Form.captures)
+    if (C.kind == rt::capture_kind::local)
+      Alignment = std::max<uint64_t>(Alignment, C.alignment);
+  Value *Base =
+      K.parameter(B, typeOf(View::Local), parameter_kind::local_memory);
+  Value *Padding =
+      B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Base, Int64)), Alignment - 1);
+  return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
+}
+
+Value *Resolver::lookUpDelta(Value *Address, IRBuilderBase &B) {
+  Type *Global = typeOf(View::Host);
+  Value *Entry = B.CreateCall(
+      K.M->getOrInsertFunction((SupportPrefix + "find_address").str(), Global,
+                               Global, Int64),
+      {K.parameter(B, Global, parameter_kind::address_table), Address});
+  auto Field = [&](size_t Offset) {
+    return B.CreateLoad(Int64, B.CreatePtrAdd(Entry, B.getInt64(Offset)));
+  };
+  Value *Slot = Field(offsetof(rt::address_entry, slot));
+  Value *Base = B.getInt64(0);
+  for (unsigned I = 0; I < rt::address_slots; ++I)
+    Base = B.CreateSelect(
+        B.CreateICmpEQ(Slot, B.getInt64(I)),
+        B.CreatePtrToInt(
+            K.parameter(B, Global, parameter_kind::address_slot, int32_t(I)),
+            Int64),
+        Base);
+  return B.CreateAdd(Base, Field(offsetof(rt::address_entry, delta)));
+}
+
+Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
+  if (V == View::Tag)
+    return B.CreateLShr(mirror(Root, View::Address), TagShift);
+  if (isa<ConstantPointerNull, UndefValue>(Root))
+    return V == View::Delta ? B.getInt64(rt::missing_delta)
+                            : Constant::getNullValue(typeOf(V));
+  if (auto *Cast = dyn_cast<IntToPtrInst>(Root)) {
+    Value *Address = B.CreateZExtOrTrunc(Cast->getOperand(0), Int64);
+    if (V == View::Address)
+      return Address;
+    return IsIndirect ? lookUpDelta(Address, B) : B.getInt64(rt::missing_delta);
+  }
+  if (!Roots.of(Root).front().Root) {
+    K.error(dyn_cast<Instruction>(Root),
+            "this way of making a pointer cannot run on a device");
+    return PoisonValue::get(typeOf(V));
+  }
+
+  View Memory = memoryOf(Root);
+  auto Index = Kernel::captureOf(Root);
+  if (V == View::Address && Index && Memory == View::Host)
+    return K.parameter(B, Int64, parameter_kind::address, int32_t(*Index));
+  if (auto *Target = dyn_cast<Function>(Root); Target && V == View::Address)
+    return K.parameter(B, Int64, parameter_kind::symbol,
+                       K.Source.symbolIndex(hostGlobal(K, *Target)));
+  if (V == View::Address) {
+    uint64_t Number =
+        ObjectNumbers.try_emplace(Root, ObjectNumbers.size()).first->second;
+    return B.getInt64(tagFor(Memory) << TagShift | Number << ObjectShift);
+  }
+  if (V == View::Delta && Index && Memory == View::Host) {
+    Value *Native = mirror(Root, Memory),
+          *Address = mirror(Root, View::Address);
+    return B.CreateSub(B.CreatePtrToInt(Native, Int64), Address);
+  }
+  if (V == View::Delta)
+    return B.getInt64(rt::missing_delta);
+  // A view of another kind of memory is never used for this root.
+  return V == Memory && !isa<Function>(Root) ? nativeRoot(Root, B)
+                                             : PoisonValue::get(typeOf(V));
+}
+
+Value *Resolver::mirror(Value *Pointer, View V) {
+  std::pair<Value *, unsigned> Key{Pointer, unsigned(V)};
+  if (Value *Known = Mirrors.lookup(Key))
+    return Known;
+  auto *I = dyn_cast<Instruction>(Pointer);
+  IRBuilder<> B(I ? I : &*startOf(F));
+
+  if (auto *Phi = dyn_cast<PHINode>(Pointer)) {
+    PHINode *Copy = B.CreatePHI(typeOf(V), Phi->getNumIncomingValues());
+    Mirrors[Key] = Copy;
+    for (Use &U : Phi->incoming_values())
+      Copy->addIncoming(mirror(U, V), Phi->getIncomingBlock(U));
+    return Copy;
+  }
+  SmallVector<Value *, 2> Inputs;
+  if (isa<GetElementPtrInst, SelectInst, AddrSpaceCastInst, FreezeInst>(
+          Pointer))
+    for (Value *Operand : I->operands())
+      if (Operand->getType()->isPointerTy())
+        Inputs.push_back(mirror(Operand, V));
+  // A loop may have led back here.
+  if (Value *Known = Mirrors.lookup(Key))
+    return Known;
+
+  Value *Result = nullptr;
+  auto *Element = dyn_cast<GetElementPtrInst>(Pointer);
+  if (Inputs.empty())
+    Result = mirrorRoot(Pointer, V, B);
+  else if (isa<SelectInst>(Pointer))
+    Result = B.CreateSelect(I->getOperand(0), Inputs[0], Inputs[1]);
+  else if (!Element || V == View::Tag || V == View::Delta)
+    Result = Inputs[0];
+  else if (V == View::Address)
+    Result =
+        B.CreateAdd(Inputs[0], emitGEPOffset(&B, K.layout(), Element, true));
+  else
+    Result = B.CreateGEP(Element->getSourceElementType(), Inputs[0],
+                         SmallVector<Value *>(Element->indices()), "",
+                         Element->getNoWrapFlags());
+  return Mirrors[Key] = Result;
+}
+
+/// Makes a typed pointer from the address of a pointer of unknown origin.
+Value *Resolver::decode(Value *Pointer, View Memory, Instruction &At) {
+  Value *Address = mirror(Pointer, View::Address);
+  if (Memory == View::Host) {
+    Value *Delta = mirror(Pointer, View::Delta);
+    IRBuilder<> B(&At);
+    Value *IsKnown = B.CreateICmpNE(Delta, B.getInt64(rt::missing_delta));
+    if (auto *Range = dyn_cast<MemIntrinsic>(&At))
+      IsKnown = B.CreateOr(IsKnown, B.CreateIsNull(Range->getLength()));
+    Value *Native =
+        B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
+    K.require(IsKnown, &At,
+              "followed a stored pointer that leads to nothing that the kernel "
+              "captures; store an index or a std::span instead");
+    return Native;
+  }
+  SetVector<Value *> Candidates = Roots.exposed();
+  for (const Origin &O : Roots.of(Pointer))
+    if (O.Root)
+      Candidates.insert(O.Root);
+  IRBuilder<> B(&At);
+  Value *Offset = B.CreateAnd(Address, maskTrailingOnes<uint64_t>(ObjectShift));
+  Value *Start = B.CreateSub(Address, Offset), *Base = nullptr;
+  for (Value *Root : Candidates)
+    if (memoryOf(Root) == Memory)
+      Base = Base ? B.CreateSelect(
+                        B.CreateICmpEQ(Start, mirror(Root, View::Address)),
+                        mirror(Root, Memory), Base)
+                  : mirror(Root, Memory);
+  return B.CreatePtrAdd(Base, Offset);
+}
+
+void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
+  auto Accesses = accessesOf(I);
+  if (FirstAccess >= Accesses.size())
+    return;
+  Access A = Accesses[FirstAccess];
+  Value *Pointer = *A.Pointer;
+  unsigned Operand = A.Pointer->getOperandNo();
+
+  SmallVector<View, 4> Kinds;
+  bool IsUnknown = false;
+  for (const Origin &O : Roots.of(Pointer)) {
+    IsUnknown |= !O.Root;
+    for (Value *Root :
+         O.Root ? ArrayRef(O.Root) : Roots.exposed().getArrayRef())
+      if (!isa<Function>(Root))
+        Kinds.push_back(memoryOf(Root));
+  }
+  if (A.Writes)
+    erase(Kinds, View::Constant);
+  if (Kinds.empty() || (IsUnknown && IsIndirect))
+    Kinds.push_back(View::Host);
+  sort(Kinds);
+  Kinds.erase(unique(Kinds), Kinds.end());
+
+  auto Finish = [&](Instruction &Use, View Memory) {
+    setPointer(Use, Operand,
+               IsUnknown ? decode(Pointer, Memory, Use)
+                         : mirror(Pointer, Memory));
+    resolve(Use, FirstAccess + 1);
+  };
+  // Host memory has no tag, and comes last.
+  for (View Memory : drop_end(Kinds)) {
+    Value *Tag = mirror(Pointer, View::Tag);
+    IRBuilder<> B(&I);
+    Instruction *Then = nullptr, *Else = nullptr;
+    SplitBlockAndInsertIfThenElse(
+        B.CreateICmpEQ(Tag, B.getInt64(tagFor(Memory))), I.getIterator(), &Then,
+        &Else);
+    Instruction *Copy = I.clone();
+    Copy->insertBefore(Then->getIterator());
+    if (!I.getType()->isVoidTy()) {
+      PHINode *Result = PHINode::Create(I.getType(), 2, "", I.getIterator());
+      I.replaceAllUsesWith(Result);
+      Result->addIncoming(Copy, Then->getParent());
+      Result->addIncoming(&I, Else->getParent());
+    }
+    moveBefore(I, *Else);
+    Finish(*Copy, Memory);
+  }
+  Finish(I, Kinds.back());
+}
+
+void Resolver::run() {
+  auto Instructions = collect(F);
+  auto Casts = collect<PtrToIntInst>(F);
+  for (Instruction *I : Instructions) {
+    if (isa<ICmpInst>(I) && I->getOperand(0)->getType()->isPointerTy())
+      for (Use &U : I->operands())
+        U.set(mirror(U, View::Address));
+    resolve(*I, 0);
+  }
+  for (PtrToIntInst *Cast : Casts) {
+    Value *Address = mirror(Cast->getOperand(0), View::Address);
+    replaceAndErase(
+        Cast, IRBuilder<>(Cast).CreateZExtOrTrunc(Address, Cast->getType()));
+  }
+}
+
+void ferry::resolvePointers(Kernel &K) {
+  storePointersAsIntegers(K.entry());
+  Resolver(K).run();
+  runPasses(K, K.entry(), "adce");
+  inlineEverything(K);
+}

@@ -1,0 +1,19 @@
+// The passes that report mistakes in the user's program.
+
+#ifndef FERRY_CHECKS_CHECKS_H
+#define FERRY_CHECKS_CHECKS_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+/// Reports a barrier that only some items reach, and an unsynchronised update
+/// of a variable that all items share.
+void checkParallelMistakes(Kernel &K);
+
+/// Reports what no later pass can take to a device.
+void checkHostOnlyCode(Kernel &K);
+
+} // namespace ferry
+
+#endif

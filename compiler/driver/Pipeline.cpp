@@ -1,0 +1,77 @@
+#include "driver/Pipeline.h"
+
+#include "capture/Capture.h"
+#include "checks/Checks.h"
+#include "emit/Emit.h"
+#include "flatten/Flatten.h"
+#include "groups/Groups.h"
+#include "import/Import.h"
+#include "legalise/Legalise.h"
+#include "optimise/Optimise.h"
+#include "support/Scalarise.h"
+#include "workarounds/Workarounds.h"
+
+#include "llvm/Support/TimeProfiler.h"
+
+using namespace llvm;
+using namespace ferry;
+
+static constexpr NamedPass Passes[] = {
+    {"inline", inlineEverything},
+    // Before any optimisation that could turn a shared variable into registers.
+    {"share-group-variables", shareGroupVariables},
+    // On code that still has the shape that the user gave it.
+    {"check-parallel-mistakes", checkParallelMistakes},
+    {"lower-prints", lowerPrints},
+    {"fold-long-double", foldLongDouble},
+    {"lower-primitives", lowerPrimitives},
+    // Unrolls loops over small arrays, and removes code that never runs, so
+    // that neither counts against the kernel below.
+    {"optimise", optimise},
+    {"check-host-only-code", checkHostOnlyCode},
+    // The next two passes follow pointers, and need to see each one alone.
+    {"scalarise", scalarise},
+    {"plan-captures", planCaptures},
+    {"resolve-pointers", resolvePointers},
+    // After captured values have become arguments, which need no barriers.
+    {"place-barriers", placeBarriers},
+    {"expand-memory-intrinsics", expandMemoryIntrinsics},
+    // The last optimisation: any later one would undo the legalising.
+    {"optimise", optimise},
+    {"issue-loads-early", issueLoadsEarly},
+    {"expose-offsets", exposeOffsets},
+    {"lower-failures", lowerFailures},
+    {"regularise-barriers", regulariseBarriers},
+    // The optimiser makes vectors and memory intrinsics of its own.
+    {"expand-memory-intrinsics", expandMemoryIntrinsics},
+    {"scalarise", scalarise},
+    {"expand-intrinsics", expandIntrinsics},
+    {"lower-atomics", lowerAtomics},
+    {"legalise-integers", legaliseIntegers},
+    {"legalise-memory", legaliseMemory},
+    {"legalise-control-flow", legaliseControlFlow},
+    {"guard-loops", guardLoops},
+    {"hide-negations", hideNegations},
+    {"add-knobs", addKnobs},
+    {"bind-parameters", bindParameters},
+    {"note-sources", noteSources},
+    {"verify", verifyPortableIR},
+    // The only vectors that the emitters see.
+    {"pack-arguments", packArguments},
+    {"emit-opencl-c", emitOpenCLC},
+    {"emit-spirv", emitSPIRV},
+};
+
+ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
+
+void ferry::runPipeline(Kernel &K) {
+  importEntry(K);
+  for (const NamedPass &Pass : Passes) {
+    if (K.Source.Failed)
+      break;
+    TimeTraceScope Timing(Pass.Name);
+    Pass.Run(K);
+    if (K.Source.S.Dump)
+      errs() << "; After " << Pass.Name << "\n" << *K.M;
+  }
+}

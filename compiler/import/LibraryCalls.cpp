@@ -1,0 +1,190 @@
+#include "import/Globals.h"
+#include "import/Rewrites.h"
+#include "import/SupportLibrary.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace ferry;
+
+/// Functions of <cmath> that the optimiser knows as intrinsics.
+static Intrinsic::ID intrinsicFor(StringRef Name) {
+  return StringSwitch<Intrinsic::ID>(Name)
+      .Case("fabs", Intrinsic::fabs)
+      .Case("sqrt", Intrinsic::sqrt)
+      .Case("floor", Intrinsic::floor)
+      .Case("ceil", Intrinsic::ceil)
+      .Case("trunc", Intrinsic::trunc)
+      .Case("round", Intrinsic::round)
+      .Case("rint", Intrinsic::rint)
+      .Case("nearbyint", Intrinsic::rint)
+      .Case("copysign", Intrinsic::copysign)
+      .Case("fma", Intrinsic::fma)
+      .Case("fmin", Intrinsic::minnum)
+      .Case("fmax", Intrinsic::maxnum)
+      .Case("pow", Intrinsic::pow)
+      .Case("exp", Intrinsic::exp)
+      .Case("exp2", Intrinsic::exp2)
+      .Case("log", Intrinsic::log)
+      .Case("log2", Intrinsic::log2)
+      .Case("log10", Intrinsic::log10)
+      .Case("sin", Intrinsic::sin)
+      .Case("cos", Intrinsic::cos)
+      .Default(Intrinsic::not_intrinsic);
+}
+
+/// Functions of <cmath> that OpenCL has, and that take no pointer.
+static constexpr StringLiteral Builtins[] = {
+    "acos", "acosh", "asin",      "asinh",     "atan",  "atan2", "atanh",
+    "cbrt", "cosh",  "erf",       "erfc",      "exp10", "expm1", "fdim",
+    "fmod", "hypot", "ldexp",     "lgamma",    "log1p", "logb",  "sinh",
+    "tan",  "tanh",  "nextafter", "remainder", "tgamma"};
+
+static Value *replaceMath(IRBuilderBase &B, CallInst &Call, StringRef Name) {
+  if (!Call.arg_size())
+    return nullptr;
+  SmallVector<Value *, 3> Args(Call.args());
+  Type *Ty = Args[0]->getType();
+  // See foldLongDouble().
+  if (Name == "logl")
+    return B.CreateUnaryIntrinsic(Intrinsic::log, Args[0]);
+  // "erf" and "modf" end in an f of their own.
+  if (Ty->isFloatTy() ? !Name.consume_back("f") : !Ty->isDoubleTy())
+    return nullptr;
+  if (isa<FPMathOperator>(Call))
+    B.setFastMathFlags(Call.getFastMathFlags());
+  if (Name == "scalbn")
+    Name = "ldexp";
+  if (Intrinsic::ID Id = intrinsicFor(Name))
+    return B.CreateIntrinsic(Id, {Ty}, Args);
+  if (is_contained(Builtins, Name))
+    return callBuiltin(B, Name, Ty, Args);
+  if (is_contained({"lround", "llround", "lrint", "llrint"}, Name))
+    return B.CreateFPToSI(
+        B.CreateUnaryIntrinsic(intrinsicFor(Name.ltrim('l')), Args[0]),
+        Call.getType());
+  return nullptr;
+}
+
+static Value *replaceMemory(IRBuilderBase &B, CallInst &Call, StringRef Name) {
+  if (Call.arg_size() < 3)
+    return nullptr;
+  Value *To = Call.getArgOperand(0), *From = Call.getArgOperand(1),
+        *Size = Call.getArgOperand(2);
+  if (Name == "memcpy")
+    B.CreateMemCpy(To, Align(1), From, Align(1), Size);
+  else if (Name == "memmove")
+    B.CreateMemMove(To, Align(1), From, Align(1), Size);
+  else if (Name == "memset")
+    B.CreateMemSet(To, B.CreateTrunc(From, B.getInt8Ty()), Size, Align(1));
+  else
+    return nullptr;
+  return To;
+}
+
+/// libstdc++ adds to a floating-point atomic with a compare-and-swap loop,
+/// which hides the addition from hardware that has an instruction for it.
+static Value *replaceFloatAtomic(IRBuilderBase &B, CallInst &Call,
+                                 StringRef Name) {
+  if (!Name.consume_front("_ZNSt13__atomic_impl15__") ||
+      !(Call.getType()->isFloatTy() || Call.getType()->isDoubleTy()))
+    return nullptr;
+  StringRef Operation = Name.take_front(13);
+  if (!Operation.consume_back("_flt"))
+    return nullptr;
+  Value *Step = Call.getArgOperand(1);
+  if (Operation.contains("sub"))
+    Step = B.CreateFNeg(Step);
+  Value *Order = Operation.starts_with("fetch")
+                     ? Call.getArgOperand(2)
+                     : B.getInt32(int(AtomicOrderingCABI::seq_cst));
+  Value *Old = B.CreateCall(
+      Call.getModule()->getOrInsertFunction(
+          (SupportPrefix + "fetch_add_" + typeSuffix(Call.getType())).str(),
+          Call.getType(), B.getPtrTy(), Call.getType(), B.getInt32Ty()),
+      {Call.getArgOperand(0), Step, Order});
+  return Operation.starts_with("fetch") ? Old : B.CreateFAdd(Old, Step);
+}
+
+/// Clang makes intrinsics of frexp and modf, which give a pair. The support
+/// library's functions give the second part through a pointer.
+static Value *replacePairedMath(IRBuilderBase &B, CallInst &Call) {
+  Intrinsic::ID Id = Call.getIntrinsicID();
+  if (Id != Intrinsic::frexp && !calleeName(&Call).starts_with("llvm.modf."))
+    return nullptr;
+  Type *Ty = Call.getType()->getStructElementType(0);
+  Type *SecondTy = Call.getType()->getStructElementType(1);
+  if (!Ty->isFloatTy() && !Ty->isDoubleTy())
+    return nullptr;
+  Value *Second =
+      IRBuilder<>(&*startOf(*Call.getFunction())).CreateAlloca(SecondTy);
+  Value *First = B.CreateCall(
+      Call.getModule()->getOrInsertFunction(
+          (SupportPrefix + (Id == Intrinsic::frexp ? "frexp" : "modf") +
+           (Ty->isFloatTy() ? "f" : ""))
+              .str(),
+          Ty, Ty, B.getPtrTy()),
+      {Call.getArgOperand(0), Second});
+  Value *Pair = B.CreateInsertValue(PoisonValue::get(Call.getType()), First, 0);
+  return B.CreateInsertValue(Pair, B.CreateLoad(SecondTy, Second), 1);
+}
+
+/// The standard's stable algorithms ask for a buffer, and work in place if they
+/// get none.
+static Value *replaceTemporaryBuffer(CallInst &Call, StringRef Name) {
+  StringRef Caller = Call.getFunction()->getName();
+  if (!(Caller.starts_with("_ZSt") || Caller.starts_with("_ZNSt")) ||
+      !Caller.contains_insensitive("temporary_buffer") ||
+      !(Name.starts_with("_Zdl") ||
+        (Name.starts_with("_Znw") && Name.ends_with("nothrow_t"))))
+    return nullptr;
+  return ConstantPointerNull::get(PointerType::getUnqual(Call.getContext()));
+}
+
+static Value *replacePrint(IRBuilderBase &B, CallInst &Call, StringRef Name) {
+  if (Name != "printf" && Name != "__printf_chk")
+    return nullptr;
+  return B.CreateCall(
+      Call.getModule()->getOrInsertFunction(
+          PrintName, FunctionType::get(B.getInt32Ty(), true)),
+      SmallVector<Value *>(drop_begin(Call.args(), Name != "printf")));
+}
+
+void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
+  for (CallInst *Call : collect<CallInst>(F)) {
+    StringRef Name = calleeName(Call);
+    IRBuilder<> B(Call);
+    if (Value *Result = isa<IntrinsicInst>(Call)
+                            ? replacePairedMath(B, *Call)
+                            : replaceFloatAtomic(B, *Call, Name)) {
+      replaceAndErase(Call, Result);
+      continue;
+    }
+    if (Value *Null = replaceTemporaryBuffer(*Call, Name)) {
+      replaceAndErase(Call, Null);
+      continue;
+    }
+    if (Name.empty() || isa<IntrinsicInst>(Call) || Name.starts_with("ferry"))
+      continue;
+    // The user's own function of the same name is not the library's.
+    const GlobalValue *Original = findGlobal(K, Name);
+    if (Name.starts_with("_Z") ||
+        (Original && !Original->isDeclarationForLinker()))
+      continue;
+    // _FORTIFY_SOURCE's forms take the same arguments, and then a size.
+    if (StringRef Plain = Name;
+        Plain.consume_front("__mem") && Plain.consume_back("_chk"))
+      Name = Name.drop_front(2).drop_back(4);
+
+    if (supportLibraryDefines(K, Name))
+      Call->setCalledFunction(K.M->getOrInsertFunction(
+          (SupportPrefix + Name).str(), Call->getFunctionType()));
+    else if (Value *Result = replaceMath(B, *Call, Name))
+      replaceAndErase(Call, Result);
+    else if (Value *To = replaceMemory(B, *Call, Name))
+      replaceAndErase(Call, To);
+    else if (Value *Count = replacePrint(B, *Call, Name))
+      replaceAndErase(Call, Count);
+  }
+}

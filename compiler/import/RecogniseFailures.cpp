@@ -1,0 +1,99 @@
+#include "import/Rewrites.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace ferry;
+
+static std::string literalArgument(const CallBase &Call, unsigned Index) {
+  StringRef Text;
+  if (Index >= Call.arg_size() ||
+      !getConstantStringInfo(Call.getArgOperand(Index), Text))
+    return {};
+  return Text.str();
+}
+
+static std::string withDetail(const std::string &Summary,
+                              const std::string &Detail) {
+  return Detail.empty() ? Summary : Summary + ": " + Detail;
+}
+
+/// Describes the exception that is built after Allocation: its type, and the
+/// first string literal that goes into it.
+static std::string describeThrow(CallInst &Allocation) {
+  std::string Type = "an exception", Text;
+  SmallSetVector<Instruction *, 32> Path;
+  Path.insert(&Allocation);
+  for (size_t I = 0; I < Path.size(); ++I) {
+    auto *Call = dyn_cast<CallBase>(Path[I]);
+    if (calleeName(Path[I]) == "__cxa_throw") {
+      std::string Info = demangle(Call->getArgOperand(1)->getName());
+      if (StringRef Name = Info; Name.consume_front("typeinfo for "))
+        Type = Name.str();
+      break;
+    }
+    for (unsigned Arg = 0; Call && Arg < Call->arg_size() && Text.empty();
+         ++Arg)
+      Text = literalArgument(*Call, Arg);
+    if (!Path[I]->isTerminator())
+      Path.insert(Path[I]->getNextNode());
+    else
+      for (BasicBlock *Next : successors(Path[I]))
+        Path.insert(&Next->front());
+  }
+  return withDetail("threw " + Type, Text);
+}
+
+/// The message for a call that ends the program or starts an exception.
+static std::optional<std::string> describeFailure(CallInst &Call) {
+  StringRef Name = calleeName(&Call);
+  if (primitiveOf(&Call) == Primitive::fail)
+    return literalArgument(Call, 0);
+  if (Name == "__cxa_allocate_exception")
+    return describeThrow(Call);
+  if (Name == "__assert_fail")
+    return withDetail("assertion failed", literalArgument(Call, 0));
+  if (Name.starts_with("_ZSt21__glibcxx_assert_fail"))
+    return withDetail("library assertion failed", literalArgument(Call, 3));
+  if (Name.contains("__libcpp_verbose_abort"))
+    return withDetail("library assertion failed", literalArgument(Call, 1));
+  if (Name == "abort" || Name == "_ZSt9terminatev" || Name == "llvm.trap" ||
+      Name == "llvm.ubsantrap" || Name == "__cxa_pure_virtual" ||
+      Name == "__cxa_rethrow")
+    return "aborted";
+  if (Name.starts_with("_ZSt") && Name.contains("__throw_")) {
+    std::string Readable = demangle(Name);
+    StringRef Type = StringRef(Readable).split("__throw_").second;
+    Type = Type.split('(').first;
+    Type.consume_back("_fmt");
+    // Only the words before a format's first field mean anything here.
+    std::string Text = literalArgument(Call, 0);
+    if (size_t Field = Text.find('%'); Field != std::string::npos)
+      Text.resize(std::min(Field, Text.find(": ")));
+    return withDetail("threw std::" + Type.str(), Text);
+  }
+  return {};
+}
+
+void ferry::recogniseFailures(Kernel &K, Function &F) {
+  SmallVector<std::pair<CallInst *, std::string>> Failures;
+  for (BasicBlock &Block : F)
+    for (Instruction &I : Block)
+      if (auto *Call = dyn_cast<CallInst>(&I))
+        if (auto Message = describeFailure(*Call)) {
+          Failures.push_back({Call, *Message});
+          break;
+        }
+  for (auto &[Call, Message] : Failures) {
+    BasicBlock *Block = Call->getParent();
+    DebugLoc Loc = Call->getDebugLoc();
+    changeToUnreachable(Call);
+    Block->getTerminator()->eraseFromParent();
+    IRBuilder<> B(Block);
+    B.SetCurrentDebugLocation(Loc);
+    K.fail(B, Message);
+  }
+  removeUnreachableBlocks(F);
+}

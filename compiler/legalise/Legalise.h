@@ -1,0 +1,40 @@
+// The passes that lead to the portable IR, which Verify.cpp defines.
+
+#ifndef FERRY_LEGALISE_LEGALISE_H
+#define FERRY_LEGALISE_LEGALISE_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+/// Makes each `printf` record its arguments for the host.
+void lowerPrints(Kernel &K);
+
+/// Folds or expands the primitives that no emitter needs to know.
+void lowerPrimitives(Kernel &K);
+
+/// Turns memcpy, memmove and memset into loads and stores.
+void expandMemoryIntrinsics(Kernel &K);
+
+/// Turns the remaining intrinsics into plain operations or built-in functions.
+void expandIntrinsics(Kernel &K);
+
+/// Turns LLVM's atomics into AtomicOperation calls on 32 and 64 bits.
+void lowerAtomics(Kernel &K);
+
+/// Leaves integers of 1, 8, 16, 32 and 64 bits only.
+void legaliseIntegers(Kernel &K);
+
+/// Leaves only byte offsets, and accesses that are aligned for their type.
+void legaliseMemory(Kernel &K);
+
+/// Leaves reducible control flow with two-way branches only.
+void legaliseControlFlow(Kernel &K);
+bool isIrreducible(llvm::Function &F);
+
+/// Defines the portable IR, and reports whatever lies outside it.
+void verifyPortableIR(Kernel &K);
+
+} // namespace ferry
+
+#endif

@@ -1,0 +1,109 @@
+// The portable IR, which both emitters take:
+// - one function, with reducible control flow of `br` and `ret` only;
+// - values of i1, i8, i16, i32, i64, float, double, or a pointer in one of
+//   OpenCL's four address spaces, with no casts between the spaces;
+// - variables that are arrays of bytes, and offsets that count bytes;
+// - plain loads and stores of numbers, aligned for their type;
+// - calls of built-in functions, atomic operations, knobs and some primitives;
+// - no undefined values and no constant expressions.
+
+#include "legalise/Legalise.h"
+#include "support/Accesses.h"
+
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/Verifier.h"
+
+using namespace llvm;
+using namespace ferry;
+
+static bool isPortable(Type *Ty) {
+  if (Ty->isIntegerTy())
+    return is_contained({1, 8, 16, 32, 64}, Ty->getIntegerBitWidth());
+  if (Ty->isPointerTy())
+    return Ty->getPointerAddressSpace() <= LocalSpace;
+  return Ty->isFloatTy() || Ty->isDoubleTy() || Ty->isVoidTy() ||
+         Ty->isLabelTy();
+}
+
+static bool isBytes(Type *Ty) {
+  return Ty->isArrayTy() && Ty->getArrayElementType()->isIntegerTy(8);
+}
+
+static bool isPortableOperand(const Value *V) {
+  if (const auto *G = dyn_cast<GlobalVariable>(V))
+    return isBytes(G->getValueType()) &&
+           (spaceOf(G) == LocalSpace || spaceOf(G) == ConstantSpace);
+  return !isa<Constant>(V) ||
+         isa<ConstantInt, ConstantFP, ConstantPointerNull>(V);
+}
+
+static bool isPortableCall(const CallInst &Call) {
+  auto P = primitiveOf(&Call);
+  return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
+         isSubGroupCall(&Call) || calleeName(&Call) == BuildConstantName ||
+         (P >= Primitive::global_id && P <= Primitive::barrier);
+}
+
+static bool isPortableOperation(Instruction &I) {
+  if (auto *Call = dyn_cast<CallInst>(&I))
+    return isPortableCall(*Call);
+  if (auto *Variable = dyn_cast<AllocaInst>(&I))
+    return Variable->isStaticAlloca() && isBytes(Variable->getAllocatedType());
+  if (auto *Element = dyn_cast<GetElementPtrInst>(&I))
+    return Element->getSourceElementType()->isIntegerTy(8) &&
+           I.getOperand(1)->getType()->isIntegerTy(64);
+  if (isa<LoadInst, StoreInst>(I)) {
+    Type *Ty = getLoadStoreType(&I);
+    return !I.isAtomic() && Ty->getScalarSizeInBits() >= 8 &&
+           getLoadStoreAlignment(&I).value() * 8 >= Ty->getScalarSizeInBits();
+  }
+  if (isa<BinaryOperator>(I))
+    return I.getOpcode() != Instruction::FRem;
+  return (isa<CastInst>(I) && !isa<AddrSpaceCastInst>(I) &&
+          StringRef(I.getOpcodeName()) != "ptrtoaddr") ||
+         isa<UnaryOperator, CmpInst, SelectInst, PHINode, BranchInst,
+             ReturnInst>(I);
+}
+
+/// What is wrong with I; empty if nothing.
+static std::string objectionTo(Instruction &I) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  auto Operands = isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands();
+  auto *OddType =
+      find_if(Operands, [](Value *V) { return !isPortable(V->getType()); });
+  if (isa<CallInst>(I) && !isPortableOperation(I))
+    OS << "a call of '" << calleeName(&I) << "'";
+  else if (!isPortable(I.getType()) || OddType != Operands.end())
+    OS << "a value of type '"
+       << *(isPortable(I.getType()) ? OddType->get() : &I)->getType() << "'";
+  else if (!isPortableOperation(I))
+    OS << "this form of '" << I.getOpcodeName() << "'";
+  else if (auto *Odd = find_if_not(Operands, isPortableOperand);
+           Odd != Operands.end()) {
+    OS << "the constant ";
+    Odd->get()->printAsOperand(OS);
+  }
+  return Text;
+}
+
+void ferry::verifyPortableIR(Kernel &K) {
+  Function &F = K.entry();
+  for (Instruction &I : instructions(F))
+    if (std::string Objection = objectionTo(I); !Objection.empty())
+      return K.error(&I, "this code needs " + Objection +
+                             ", which cannot run on a device");
+
+  // Lines have served their purpose, and belong to the host's module.
+  stripDebugInfo(F);
+  for (Instruction &I : instructions(F))
+    I.dropUnknownNonDebugMetadata();
+  std::string Problem;
+  raw_string_ostream OS(Problem);
+  if (verifyFunction(F, &OS))
+    return K.internalError(Problem);
+
+  if (isIrreducible(F))
+    K.error(nullptr, "this kernel has a loop with two entries, which cannot "
+                     "run on a device");
+}

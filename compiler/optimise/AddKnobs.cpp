@@ -1,0 +1,104 @@
+// A variant tells the driver's compiler which bits of an integer are known: the
+// kernel uses `(value & mask) | bits`, where both are constants of the build.
+
+#include "optimise/Optimise.h"
+
+#include <map>
+
+using namespace llvm;
+using namespace ferry;
+using rt::parameter_kind;
+
+/// Whether V is a divisor, perhaps after a cast or a constant step.
+static bool isDivisor(const Value *V, unsigned Depth = 3) {
+  return any_of(V->uses(), [&](const Use &U) {
+    const auto *By = cast<Instruction>(U.getUser());
+    if (By->isIntDivRem())
+      return U.getOperandNo() == 1;
+    bool Follows = isa<CastInst, FreezeInst>(By) ||
+                   (By->isBinaryOp() && isa<Constant>(By->getOperand(1)));
+    return Follows && Depth && isDivisor(By, Depth - 1);
+  });
+}
+
+static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
+  auto P = Kernel::parameterOf(&I);
+  if (primitiveOf(&I) == Primitive::local_size)
+    if (auto *Axis = dyn_cast<ConstantInt>(I.getOperand(0)))
+      return rt::knob{rt::knob_kind::group_size, int32_t(Axis->getZExtValue())};
+  if (primitiveOf(&I) == Primitive::flat_index)
+    return rt::knob{rt::knob_kind::flat_index};
+  if (P && P->kind == parameter_kind::launch_value &&
+      P->index == rt::launch_untested)
+    return rt::knob{rt::knob_kind::untested};
+  if (P && P->kind == parameter_kind::launch_value)
+    return rt::knob{P->index < rt::launch_total ? rt::knob_kind::origin
+                                                : rt::knob_kind::total,
+                    P->index % 3};
+  if (P && P->kind == parameter_kind::offset &&
+      is_contained({rt::capture_kind::range, rt::capture_kind::pointer},
+                   K.Form.captures[P->index].kind))
+    return rt::knob{rt::knob_kind::offset, P->index};
+  // A value that is only copied or taken as floating point gains nothing.
+  if (!P || P->kind != parameter_kind::value || !I.getType()->isIntegerTy() ||
+      all_of(I.users(), IsaPred<StoreInst, BitCastInst>))
+    return {};
+  return rt::knob{rt::knob_kind::value, P->index, P->offset, P->size,
+                  K.MarkedValues.contains({P->index, P->offset})};
+}
+
+/// A driver that folds `sin` of a constant need not get its own device's
+/// answer, and a variant must give the same bits. So no argument can become
+/// one.
+static void hideInexactArguments(Kernel &K) {
+  for (CallInst *Call : collect<CallInst>(K.entry())) {
+    StringRef Name = builtinOf(Call);
+    if (Name.empty() || !Call->getType()->isFloatingPointTy() ||
+        is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint", "fma",
+                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp"},
+                     Name))
+      continue;
+    IRBuilder<> B(Call);
+    for (Use &U : Call->args()) {
+      if (isa<Constant>(U))
+        continue;
+      Type *Bits = B.getIntNTy(U->getType()->getScalarSizeInBits());
+      Value *Zero = K.parameter(B, B.getInt32Ty(), parameter_kind::zero);
+      Value *Word = B.CreateBitCast(U, Bits);
+      U.set(B.CreateBitCast(B.CreateXor(Word, B.CreateZExt(Zero, Bits)),
+                            U->getType()));
+    }
+  }
+}
+
+void ferry::addKnobs(Kernel &K) {
+  std::map<std::tuple<rt::knob_kind, int32_t, int64_t, uint8_t>, size_t>
+      Numbers;
+  for (CallInst *Call : collect<CallInst>(K.entry())) {
+    std::optional<rt::knob> Knob = knobFor(K, *Call);
+    if (!Knob)
+      continue;
+    auto [It, IsNew] = Numbers.try_emplace(
+        {Knob->kind, Knob->index, Knob->offset, Knob->size}, Numbers.size());
+    if (IsNew)
+      K.Form.knobs.push_back(*Knob);
+    K.Form.knobs[It->second].divides |= isDivisor(Call);
+
+    IRBuilder<> B(Call->getNextNode());
+    auto Setting = [&](size_t Id) {
+      return B.CreateTrunc(callOperation(B, BuildConstantName, Effect::Pure,
+                                         B.getInt64Ty(), {B.getInt32(Id)}),
+                           Call->getType());
+    };
+    auto Uses = to_vector(make_pointer_range(Call->uses()));
+    bool IsIndex = Knob->kind == rt::knob_kind::flat_index;
+    Value *Known = B.CreateAnd(IsIndex ? Call->getArgOperand(0) : Call,
+                               Setting(2 * It->second));
+    Known = B.CreateOr(Known, Setting(2 * It->second + 1));
+    for (Use *U : Uses)
+      U->set(Known);
+    if (IsIndex)
+      Call->eraseFromParent();
+  }
+  hideInexactArguments(K);
+}

@@ -1,0 +1,29 @@
+#include "optimise/Optimise.h"
+
+#include "support/RunPasses.h"
+
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+using namespace ferry;
+
+void ferry::optimise(Kernel &K) {
+  // A speculative load of local memory is harmless, but a race detector reports
+  // it. LLVM makes none from a variable that might not exist.
+  SmallVector<GlobalVariable *> Shared;
+  for (GlobalVariable &G : K.M->globals())
+    if (G.getAddressSpace() == LocalSpace) {
+      G.setInitializer(nullptr);
+      G.setLinkage(GlobalValue::ExternalWeakLinkage);
+      Shared.push_back(&G);
+    }
+  runPasses(K, K.entry(), [](PassBuilder &PB) {
+    return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
+                                                  ThinOrFullLTOPhase::None);
+  });
+  for (GlobalVariable *G : Shared) {
+    G->setLinkage(GlobalValue::InternalLinkage);
+    G->setInitializer(PoisonValue::get(G->getValueType()));
+  }
+  runPasses(K, K.entry(), "sroa<preserve-cfg>,infer-alignment");
+}

@@ -1,0 +1,27 @@
+// The passes that make a kernel smaller or faster.
+
+#ifndef FERRY_OPTIMISE_OPTIMISE_H
+#define FERRY_OPTIMISE_OPTIMISE_H
+
+#include "support/Kernel.h"
+
+namespace ferry {
+
+/// Helps the optimiser to remove constant `long double` arithmetic.
+void foldLongDouble(Kernel &K);
+
+/// LLVM's scalar optimisations, on the entry point.
+void optimise(Kernel &K);
+
+/// Starts the guarded loads of several `if` in a row before any is waited for.
+void issueLoadsEarly(Kernel &K);
+
+/// Gives neighbouring accesses of local memory one base and constant offsets.
+void exposeOffsets(Kernel &K);
+
+/// Lets the runtime tell the driver what it knows about integers.
+void addKnobs(Kernel &K);
+
+} // namespace ferry
+
+#endif

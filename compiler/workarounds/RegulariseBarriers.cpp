@@ -1,0 +1,32 @@
+#include "support/OneBarrier.h"
+#include "workarounds/Workarounds.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+using namespace ferry;
+
+/// Whether some barrier can be skipped, or lies in a loop with several exits.
+static bool hasIrregularBarriers(Function &F) {
+  DominatorTree Dominators(F);
+  LoopInfo Loops(Dominators);
+  return any_of(callsTo(F, Primitive::barrier), [&](CallInst *Barrier) {
+    BasicBlock *Block = Barrier->getParent();
+    for (Loop *L = Loops.getLoopFor(Block); L; L = L->getParentLoop())
+      if (!L->getLoopLatch() || L->getExitingBlock() != L->getLoopLatch())
+        return true;
+    return any_of(collect<ReturnInst>(F), [&](ReturnInst *Return) {
+      return !Dominators.dominates(Block, Return->getParent());
+    });
+  });
+}
+
+void ferry::regulariseBarriers(Kernel &K) {
+  if (K.MeetsAtOneBarrier || !hasIrregularBarriers(K.entry()))
+    return;
+  if (K.NeedsRegularBarriers)
+    meetAtOneBarrier(K, nullptr);
+  else
+    K.Form.irregular_barriers = true;
+}
