@@ -1,4 +1,4 @@
-add_library(fault-layer SHARED layer.cpp)
+add_library(fault-layer SHARED layer.cpp own_memory.cpp)
 # Not called test-*, as scripts/test-gpu runs those without the layer.
 ferry_add_program(faults-each-call each_call.cpp)
 target_link_libraries(faults-each-call PRIVATE fault-layer)

@@ -1,7 +1,6 @@
 #include "layer.hpp"
 
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include "own_memory.hpp"
 
 #include <cstdlib>
 #include <cstring>
@@ -11,12 +10,37 @@
 #include <tuple>
 
 layer_state& layer() {
-  static layer_state state;
+  // Handles are released as the process ends, so this is never destroyed.
+  static layer_state& state = *new layer_state;
   return state;
+}
+
+void build_gate::enter(phase next) {
+  const std::lock_guard lock(mutex_);
+  phase_ = next;
+  changed_.notify_all();
+}
+
+void build_gate::hold_next() { enter(phase::expecting); }
+void build_gate::release() { enter(phase::open); }
+
+bool build_gate::wait_until_held(std::chrono::seconds patience) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, patience, [&] { return phase_ == phase::holding; });
+}
+
+void build_gate::pass() {
+  std::unique_lock lock(mutex_);
+  if (phase_ != phase::expecting) return;
+  phase_ = phase::holding;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return phase_ != phase::holding; });
 }
 
 namespace {
 
+/// A call passes through `outer`, which counts and fails it, and `imitation`, to `driver`. That is the real one, behind
+/// the imitation of a GPU's memory if there is one.
 cl_icd_dispatch driver, imitation, outer;
 
 constexpr std::size_t strict_group = 16, strict_arguments = 1024;
@@ -35,23 +59,11 @@ struct records {
 
 cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info question, std::size_t room, void* to,
                                std::size_t* size) {
-  const auto bytes = [&](const void* from, std::size_t length) {
-    if (to && room < length) return CL_INVALID_VALUE;
-    if (to) std::memcpy(to, from, length);
-    if (size) *size = length;
-    return CL_SUCCESS;
-  };
-  const auto answer = [&](auto value) { return bytes(&value, sizeof value); };
-  if (imitates("discrete")) switch (question) {
-    case CL_DEVICE_TYPE: return answer(cl_device_type{CL_DEVICE_TYPE_GPU});
-    case CL_DEVICE_HOST_UNIFIED_MEMORY: return answer(cl_bool{CL_FALSE});
-    case CL_DEVICE_SVM_CAPABILITIES: return answer(cl_bitfield{0});
-    default: break;
-    }
+  const auto answer = [&](const auto& value) { return answer_with(value, room, to, size); };
   constexpr cl_device_info kernel_exec_timeout = 0x4005;
   constexpr char extensions[] = "cl_nv_device_attribute_query";
   if (imitates("strict")) switch (question) {
-    case CL_DEVICE_EXTENSIONS: return bytes(extensions, sizeof extensions);
+    case CL_DEVICE_EXTENSIONS: return answer(extensions);
     case CL_DEVICE_MAX_PARAMETER_SIZE: return answer(strict_arguments);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer(strict_group);
     case kernel_exec_timeout: return answer(cl_bool{CL_TRUE});
@@ -82,7 +94,10 @@ cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dime
 
 cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host, cl_int* status) {
   const std::size_t counted = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) != 0 ? 0 : size;
-  if (layer().bytes_in_use + counted > layer().most_bytes) return *status = CL_MEM_OBJECT_ALLOCATION_FAILURE, nullptr;
+  if (layer().bytes_in_use + counted > layer().most_bytes) {
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return nullptr;
+  }
   cl_mem memory = driver.clCreateBuffer(context, flags, size, host, status);
   const std::lock_guard lock(known.mutex);
   if (memory) layer().bytes_in_use += known.sizes[memory] = counted;
@@ -96,6 +111,12 @@ cl_int CL_API_CALL release_buffer(cl_mem memory) {
   return driver.clReleaseMemObject(memory);
 }
 
+cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                         void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+  layer().builds.pass();
+  return driver.clBuildProgram(program, count, devices, options, notify, data);
+}
+
 /// Counts the calls of one function and the handles that pass through it, and fails when its turn has come.
 template <auto Function, class = std::remove_reference_t<decltype(driver.*Function)>> struct hook;
 template <auto Function, class Result, class... Arguments> struct hook<Function, Result(CL_API_CALL*)(Arguments...)> {
@@ -103,7 +124,8 @@ template <auto Function, class Result, class... Arguments> struct hook<Function,
   static inline int handles;
 
   static void install(const char* own_name, int own_handles) {
-    name = own_name, handles = own_handles;
+    name = own_name;
+    handles = own_handles;
     outer.*Function = call;
   }
 
@@ -135,18 +157,20 @@ template <auto Function, class Result, class... Arguments> struct hook<Function,
 } // namespace
 
 cl_int CL_API_CALL clGetLayerInfo(cl_layer_info question, std::size_t room, void* to, std::size_t* size) {
-  constexpr cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  if (question != CL_LAYER_API_VERSION || (to && room < sizeof version)) return CL_INVALID_VALUE;
-  if (to) std::memcpy(to, &version, sizeof version);
-  if (size) *size = sizeof version;
-  return CL_SUCCESS;
+  if (question != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  return answer_with(cl_layer_api_version{CL_LAYER_API_VERSION_100}, room, to, size);
 }
 
 cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries,
                                const cl_icd_dispatch** own) {
   *own_entries = std::min<cl_uint>(entries, sizeof driver / sizeof(void*));
   std::memcpy(&driver, target, *own_entries * sizeof(void*));
+  if (imitates("coarse-svm"))
+    imitate_own_memory(driver, shared_memory::coarse);
+  else if (imitates("discrete"))
+    imitate_own_memory(driver, shared_memory::none);
   outer = imitation = driver;
+  imitation.clBuildProgram = build;
   imitation.clGetDeviceInfo = device_info;
   imitation.clSetKernelArg = set_argument;
   imitation.clEnqueueNDRangeKernel = launch;
