@@ -1,5 +1,6 @@
 # The parts without kernels are a library, which the tests link too.
-add_library(graph-host STATIC generate.cpp graph.cpp lines.cpp read.cpp verify.cpp)
+file(GLOB formats CONFIGURE_DEPENDS formats/*.cpp)
+add_library(graph-host STATIC generate.cpp graph.cpp read.cpp verify.cpp ${formats})
 target_include_directories(graph-host PUBLIC .)
 target_compile_features(graph-host PUBLIC cxx_std_20)
 

@@ -1,9 +1,10 @@
 #include "arguments.hpp"
 
 #include "generate.hpp"
-#include "read.hpp"
 
 #include <charconv>
+#include <cstdio>
+#include <sstream>
 #include <stdexcept>
 
 namespace graphs {
@@ -28,7 +29,14 @@ Options:
   --group-size N   items in a work-group (default: the runtime's choice)
   --seed N         for generated graphs (default: 1)
 
-FILE is Matrix Market, DIMACS or an edge list, with at most 100,000,000 vertices and 1,000,000,000 edges.
+Options for a file that leaves a doubt:
+  --format FORMAT  mtx (Matrix Market), dimacs, metis, pajek, edges (an edge list), counted (an edge list after a
+                   line of counts), adjacency (a vertex and its neighbours on each line) or matrix
+  --columns FROM,TO[,WEIGHT]
+                   the columns of an edge list, as names or as positions from 1; without WEIGHT, every weight is 1
+  --decimal MARK   point or comma
+
+FILE has one of those formats, and at most 100,000,000 vertices and 1,000,000,000 edges.
 Every edge is taken as undirected. Loops are dropped, and of parallel edges the lightest is kept.
 )";
 
@@ -58,6 +66,43 @@ ferry::round_mode mode_named(const std::string& name) {
   throw std::invalid_argument("--mode needs persistent, launches or fastest, not '" + name + "'");
 }
 
+file_format format_named(const std::string& name) {
+  if (name == "mtx") return file_format::matrix_market;
+  if (name == "dimacs") return file_format::dimacs;
+  if (name == "metis") return file_format::metis;
+  if (name == "pajek") return file_format::pajek;
+  if (name == "edges") return file_format::edges;
+  if (name == "counted") return file_format::counted_edges;
+  if (name == "adjacency") return file_format::adjacency;
+  if (name == "matrix") return file_format::matrix;
+  throw std::invalid_argument("--format needs mtx, dimacs, metis, pajek, edges, counted, adjacency or matrix, not '" +
+                              name + "'");
+}
+
+decimal_mark mark_named(const std::string& name) {
+  if (name == "point") return decimal_mark::point;
+  if (name == "comma") return decimal_mark::comma;
+  throw std::invalid_argument("--decimal needs point or comma, not '" + name + "'");
+}
+
+std::vector<std::string> columns_in(const std::string& text) {
+  std::vector<std::string> columns;
+  std::istringstream list(text);
+  for (std::string column; std::getline(list >> std::ws, column, ',');) columns.push_back(column);
+  if (columns.size() != 2 && columns.size() != 3)
+    throw std::invalid_argument("--columns needs FROM,TO or FROM,TO,WEIGHT, not '" + text + "'");
+  return columns;
+}
+
+void require_consistent(const read_options& reading, bool has_file) {
+  const bool has_columns = !reading.columns.empty();
+  if (!has_file && (reading.format || has_columns || reading.decimal))
+    throw std::invalid_argument("--format, --columns and --decimal are for a file");
+  const file_format format = reading.format.value_or(file_format::edges);
+  if (has_columns && format != file_format::edges && format != file_format::counted_edges)
+    throw std::invalid_argument("--columns is for edge lists");
+}
+
 } // namespace
 
 arguments::arguments(std::span<const char* const> words) {
@@ -75,6 +120,12 @@ arguments::arguments(std::span<const char* const> words) {
       grid = value();
     else if (word == "--power-law")
       power_law = value();
+    else if (word == "--format")
+      reading.format = format_named(value());
+    else if (word == "--columns")
+      reading.columns = columns_in(value());
+    else if (word == "--decimal")
+      reading.decimal = mark_named(value());
     else if (word == "--source")
       source = number(value(), word);
     else if (word == "--sources")
@@ -99,10 +150,15 @@ arguments::arguments(std::span<const char* const> words) {
   if (!file.empty() + !grid.empty() + !power_law.empty() != 1)
     throw std::invalid_argument("give one graph after the command: a file, --grid or --power-law");
   if (compare && command != "bfs" && command != "all") throw std::invalid_argument("--compare is for bfs");
+  require_consistent(reading, !file.empty());
 }
 
 graph arguments::load() const {
-  if (!file.empty()) return read_graph(file);
+  if (!file.empty()) {
+    listed_graph list = read_edges(file, reading);
+    for (const std::string& note : list.notes) std::fprintf(stderr, "graph: %s\n", note.c_str());
+    return {list.size, std::move(list.edges), list.first_id};
+  }
   if (!grid.empty()) {
     const auto [rows, columns] = two_numbers(grid, "--grid");
     return make_grid(rows, columns, seed);

@@ -1,7 +1,8 @@
 set(FERRY_FUZZ_SECONDS 3 CACHE STRING "How long to fuzz each reader")
 
 set(graph "${PROJECT_SOURCE_DIR}/samples/graph")
-add_executable(fuzz-readers readers.cpp "${graph}/graph.cpp" "${graph}/lines.cpp" "${graph}/read.cpp")
+file(GLOB graph_formats CONFIGURE_DEPENDS "${graph}/formats/*.cpp")
+add_executable(fuzz-readers readers.cpp "${graph}/graph.cpp" "${graph}/read.cpp" ${graph_formats})
 target_include_directories(fuzz-readers PRIVATE "${graph}")
 target_link_libraries(fuzz-readers PRIVATE ferry-readers)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
