@@ -229,6 +229,8 @@ TEST_CASE("an index or an id is neither a vertex nor a weight") {
   check_settled("p,from,to\n" + rows("W,F,T"), "may number the edges", with_columns({"from", "to", "p"}), weighted);
   check_settled("from,to\n" + rows("F,T,W"), "the heading has 2 names", with_columns({"1", "2", "3"}), weighted);
   check_refused(",u\n" + rows("I,F"), "only one column beside the index");
+  CHECK(list_of("0,1\n" + rows("F,T")).notes ==
+        std::vector<std::string>{"in:1: note: this line is taken as an edge; remove it if it names the columns"});
   // The first column of a path or of a tree counts the rows too.
   CHECK(outcome("0 1 2\n1 2 3\n2 3 1\n3 4 2\n") == "0..4 0-1:2 1-2:3 2-3 3-4:2");
   CHECK(outcome("von,nach,kosten\n1,2,5\n2,3,7\n") == "1..3 1-2:5 2-3:7");
@@ -240,6 +242,7 @@ TEST_CASE("the weight is the column that the heading names, or the only other nu
              "from,to,lanes,Distance (km)\n" + rows("F,T,2,W"), "from,to,length,weight\n" + rows("F,T,9,W"),
              "from_city,to_city,opened,toll\n" + rows("F,T,2020-01-02 10:00,W"), "weight,u,v\n" + rows("W,F,T"),
              "source_name,source_id,target_name,target_id,w\n" + rows("x,F,y,T,W"), "von;nach;kosten\n" + rows("F;T;W"),
+             "# w u v\n" + rows("W F T"), "# source to target\n" + rows("F T W"),
              "# weight source target\n" + rows("W F T"), "% sym positive\n% 4 4 4\n" + rows("F T W 1700000000"),
              "# Nodes: 4 Edges: 4\n# FromNodeId\tToNodeId\n" + rows("F\tT\tW"), rows("F T {'weight': W, 'k': 3}"),
              "source,target,# trips\n" + rows("F,T,W"), rows("F,T,road,W"), rows("F -> T W")},
@@ -354,6 +357,7 @@ TEST_CASE("adjacency matrices and lists are not taken for edge lists") {
              "3\n0 5 0\n5 0 7\n0 7 0\n", "\"a\" \"b\" \"c\"\n\"a\" 0 5 0\n\"b\" 5 0 7\n\"c\" 0 7 0\n"},
             "1..3 1-2:5 2-3:7");
   CHECK(outcome(",0,1,2\n0,0,5,0\n1,5,0,7\n2,0,7,0\n") == "0..2 0-1:5 1-2:7");
+  CHECK(outcome("0,1,2\n0,5,0\n5,0,7\n0,7,0\n") == "0..2 0-1:5 1-2:7");
   check_settled("0 1 0\n0 0 1\n0 0 0\n", "--format matrix", as(file_format::matrix), "1..3 1-2 2-3");
   check_all({"1: 2 4\n2: 3\n3: 4\n4:\n", "1: [2, 4]\n3: [2, 4]\n"}, plain);
   check_settled("1 2 4\n2 3\n3 4\n4\n", "--format adjacency", as(file_format::adjacency), plain);

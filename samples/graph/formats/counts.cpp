@@ -65,8 +65,9 @@ bool starts_under_heading(const table& layout) {
   // A heading in a comment has the line of the first row.
   if (!layout.heading || layout.heading->line == layout.sample[0].line) return false;
   const std::vector<std::string>& names = layout.heading->fields;
-  if (names[0] == "n" || names[0] == "nodes" || names[0] == "vertices") return false;
-  return layout.separator != ' ' || names_pair(names[0], names[1]) || std::ranges::any_of(names, is_known_name);
+  const std::string_view first = layout.heading->field(0);
+  if (first == "n" || first == "nodes" || first == "vertices") return false;
+  return layout.separator != ' ' || layout.heading->has_pair_of_names() || std::ranges::any_of(names, is_known_name);
 }
 
 enum class verdict : std::uint8_t { edge, counts, doubt };

@@ -22,6 +22,15 @@ double read_weight(line_reader& lines, std::string_view text) {
   return lines.weight(text, weight_advice);
 }
 
+/// pandas calls unnamed columns 0, 1 and 2. Without its index, nothing tells that heading from an edge.
+void note_possible_heading(line_reader& lines, const table& layout) {
+  const table_row& first = layout.sample[0];
+  if (layout.heading || (first.text != "0,1" && first.text != "0,1,2")) return;
+  const auto has_vertex_0 = [](const table_row& row) { return row.field(0) == "0" || row.field(1) == "0"; };
+  if (std::ranges::count_if(layout.sample, has_vertex_0) == 1)
+    lines.note_at(first.line, "this line is taken as an edge; remove it if it names the columns");
+}
+
 [[noreturn]] void fail_on_width(const line_reader& lines, const table& layout) {
   const std::string expected =
       "expected " + std::to_string(layout.width()) + " fields, as on the first line, but found ";
@@ -35,6 +44,7 @@ double read_weight(line_reader& lines, std::string_view text) {
 listed_graph read_edge_list(line_reader& lines, table layout, const read_options& options) {
   for (const table_row& title : layout.titles) lines.note_at(title.line, "skipped " + excerpt(title.text));
   separate_counts(lines, layout, options.format);
+  note_possible_heading(lines, layout);
   name_row_names(lines, layout, !options.columns.empty());
   const edge_columns at = choose_columns(lines, layout, options.columns);
 

@@ -16,9 +16,14 @@ std::size_t first_entry(const table& layout) {
   if (!is_number(layout.sample[0].field(0))) return 1;
   if (!layout.heading) return 0;
   const bool first_is_unnamed =
-      layout.heading->fields.size() < layout.width() || names_index(layout.heading->fields[0]);
+      layout.heading->fields.size() < layout.width() || names_index(std::string(layout.heading->field(0)));
   const bool has_spare_column = layout.sample_is_all && layout.width() == layout.sample.size() + 1;
   return first_is_unnamed || has_spare_column ? 1 : 0;
+}
+
+std::string_view label_of_first_vertex(const table& layout) {
+  if (first_entry(layout) == 1) return layout.sample[0].field(0);
+  return layout.heading ? layout.heading->field(0) : "";
 }
 
 } // namespace
@@ -52,7 +57,8 @@ bool is_matrix(const line_reader& lines, const table& layout) {
 
 listed_graph read_matrix(line_reader& lines, const table& layout) {
   const std::size_t first = first_entry(layout), size = layout.width() - first;
-  const vertex first_id = first == 1 && layout.sample[0].field(0) == "0" ? 0 : 1;
+  const std::string_view first_label = label_of_first_vertex(layout);
+  const vertex first_id = first_label == "0" ? 0 : 1;
   lines.note_at(layout.sample[0].line,
                 "this is an adjacency matrix; its rows are numbered from " + std::to_string(first_id));
 

@@ -29,8 +29,6 @@ std::size_t names_in(const table_row& row) {
   return names.size();
 }
 
-bool has_pair(const table_row& row) { return std::ranges::adjacent_find(row.fields, names_pair) != row.fields.end(); }
-
 bool is_data(const table_row& row) { return numbers_in(row) >= 2 || numbers_in(row) == row.fields.size(); }
 
 bool names_both_ends(const table_row& row) {
@@ -53,12 +51,21 @@ bool is_heading_of(const table_row& row, const table_row& next) {
   return numbers_in(row) == 0 && is_data(next) && lines_up(row, next);
 }
 
-/// pandas numbers columns that have no names, and leaves the place above its index empty.
-bool is_numbered_heading(const table_row& row, const table_row& next) {
-  if (row.fields.size() < 3 || !row.fields[0].empty() || next.field(0).empty()) return false;
-  double number = row.fields[1] == "0" ? 0 : 1;
-  return std::ranges::all_of(row.fields | std::views::drop(1),
-                             [&](const std::string& name) { return parse_whole(name) == number++; });
+bool counts_up(std::span<const std::string> fields) {
+  double number = fields[0] == "0" ? 0 : 1;
+  return std::ranges::all_of(fields, [&](const std::string& name) { return parse_whole(name) == number++; });
+}
+
+/// pandas numbers columns that have no names. Such a heading shows by the empty place above the index, or by the
+/// diagonal of zeros of a matrix below it.
+bool starts_with_numbered_heading(std::span<const table_row> rows) {
+  const std::span<const std::string> names = rows[0].fields;
+  if (rows.size() < 2 || names.size() < 3) return false;
+  if (names[0].empty()) return !rows[1].field(0).empty() && counts_up(names.subspan(1));
+  if (rows.size() != names.size() + 1 || !counts_up(names)) return false;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    if (parse_plain(rows[i + 1].field(i)) != 0.0) return false;
+  return true;
 }
 
 void take_sample(line_reader& lines, table& layout) {
@@ -94,8 +101,7 @@ std::size_t find_first_row(std::span<const table_row> rows) {
   std::size_t first = std::ranges::find_if(rows, is_data) - rows.begin();
   if (first == rows.size()) return first;
   const bool is_under_heading = first > 0 && is_heading_of(rows[first - 1], rows[first]);
-  if (!is_under_heading && first + 1 < rows.size() && is_numbered_heading(rows[first], rows[first + 1]))
-    return first + 1;
+  if (!is_under_heading && starts_with_numbered_heading(rows.subspan(first))) return first + 1;
   // A line with a number and a row's shape is a faulty row, which must not pass for a title.
   const auto is_faulty_row = [&](const table_row& row) {
     return numbers_in(row) != 0 && row.fields.size() == rows[first].fields.size();
@@ -108,7 +114,7 @@ std::size_t find_first_row(std::span<const table_row> rows) {
 /// last.
 void take_heading_from_titles(table& layout) {
   const auto merit = [](const table_row& row) {
-    return std::tuple(names_both_ends(row), has_pair(row), names_in(row), row.line);
+    return std::tuple(names_both_ends(row), row.has_pair_of_names(), names_in(row), row.line);
   };
   for (const table_row& row : layout.titles)
     if (lines_up(row, layout.sample[0]) && (!layout.heading || merit(row) > merit(*layout.heading)))
@@ -138,8 +144,10 @@ void take_heading_from_comments(table& layout) {
   std::erase_if(text, [](char c) { return c == '#' || c == '%' || c == '/'; });
   table_row heading{first.line, text, {}};
   for (const std::string_view name : split_row(heading, {}).fields) heading.fields.emplace_back(name);
-  // A sentence may have these words too, so a plain list of edges under one must stay as it is.
-  const bool has_names = std::ranges::count_if(heading.fields, is_known_name) >= 2 && names_both_ends(heading);
+  // Most comments are sentences, so only names that leave no doubt make a heading.
+  const auto count = [&](auto test) { return std::ranges::count_if(heading.fields, test); };
+  const bool has_ends = count(names_source) == 1 && count(names_target) == 1;
+  const bool has_names = has_ends || (heading.has_pair_of_names() && count(is_known_name) + count(names_label) > 0);
   if (has_names && heading.fields.size() == first.fields.size()) layout.heading = heading;
 }
 
@@ -157,6 +165,8 @@ void split_sample_again(line_reader& lines, table& layout) {
 bool table_row::has_only_whole_numbers() const {
   return std::ranges::all_of(fields, [](const std::string& text) { return parse_whole(text).has_value(); });
 }
+
+bool table_row::has_pair_of_names() const { return std::ranges::adjacent_find(fields, names_pair) != fields.end(); }
 
 std::size_t table::width() const { return std::max(heading ? heading->fields.size() : 0, sample[0].fields.size()); }
 
@@ -189,8 +199,11 @@ table survey_table(line_reader& lines) {
   if (is_above_heading) ++first;
   if (first + 1 < rows.size() && is_heading_of(rows[first], rows[first + 1])) ++first;
 
-  for (table_row& row : std::span(rows).first(first))
-    (row.has_only_whole_numbers() ? layout.counts : layout.titles).push_back(std::move(row));
+  for (std::size_t at = 0; at < first; ++at) {
+    const bool has_counts =
+        rows[at].has_only_whole_numbers() && !starts_with_numbered_heading(std::span(rows).subspan(at));
+    (has_counts ? layout.counts : layout.titles).push_back(rows[at]);
+  }
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(first));
 
   take_heading_from_titles(layout);

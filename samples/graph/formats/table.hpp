@@ -15,6 +15,8 @@ struct table_row {
     return index < fields.size() ? std::string_view(fields[index]) : std::string_view();
   }
   bool has_only_whole_numbers() const;
+  /// As in "u v".
+  bool has_pair_of_names() const;
 };
 
 struct table {
