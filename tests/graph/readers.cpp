@@ -231,6 +231,9 @@ TEST_CASE("an index or an id is neither a vertex nor a weight") {
   check_refused(",u\n" + rows("I,F"), "only one column beside the index");
   CHECK(list_of("0,1\n" + rows("F,T")).notes ==
         std::vector<std::string>{"in:1: note: this line is taken as an edge; remove it if it names the columns"});
+  check_settled(rows("10N,F,T"), "--columns 2,3", with_columns({"2", "3"}), plain);
+  check_settled("k,p,q\n" + rows("N0,F,T"), "may number the rows", with_columns({"p", "q"}), plain);
+  check_settled("from,to,k\n" + rows("F,T,N"), "may number the edges", with_columns({"from", "to"}), plain);
   // The first column of a path or of a tree counts the rows too.
   CHECK(outcome("0 1 2\n1 2 3\n2 3 1\n3 4 2\n") == "0..4 0-1:2 1-2:3 2-3 3-4:2");
   CHECK(outcome("von,nach,kosten\n1,2,5\n2,3,7\n") == "1..3 1-2:5 2-3:7");
@@ -275,6 +278,8 @@ TEST_CASE("what surrounds a table is skipped") {
              table + table,
              ",from,to,km\n" + rows("I,F,T,W") + "Total,7,13,34\n",
              "Roads\n" + rows("F T W"),
+             "4 towns and 4 roads\n" + rows("F T W"),
+             "Road map\n4 4\n" + rows("F T W"),
              "Road map\n" + rows("F,T,W"),
              "name,from,to,km\n" + rows("x,F,T,W") + "Total,7,13,34\n",
              "| from | to | km |\n|---|---|--:|\n" + rows("| F | T | W |"),
@@ -295,9 +300,7 @@ TEST_CASE("what surrounds a table is skipped") {
 }
 
 TEST_CASE("a file has one decimal mark") {
-  check_all({"1;2;0,5\n2;3;1234,5\n", "1;2;0,500\n2;3;1.234,5\n",
-             "1\t2\t0,5\n2\t3\t1\xC2\xA0"
-             "234,5\n",
+  check_all({"1;2;0,5\n2;3;1234,5\n", "1;2;0,500\n2;3;1.234,5\n", "1\t2\t0,5\n2\t3\t1\302\240234,5\n",
              "1 2 0,5\n2 3 1234,5\n", "1,2,\"0,5\"\n2,3,\"1234,5\"\n", "1,2,0.5\n2,3,\"1,234.5\"\n"},
             "1..3 1-2:0.5 2-3:1234.5");
   CHECK(outcome("1;2;1.234\n2;3;0,5\n") == "1..3 1-2:1234 2-3:0.5");

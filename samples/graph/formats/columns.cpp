@@ -123,8 +123,9 @@ private:
       doubt("the column " + first.label() + " has other values than vertex numbers");
 
     const bool third_may_be_vertex = has_choice && may_be_vertex(columns[2]) && columns[2].is_whole;
-    const bool like_index =
-        (first.counts_rows && !is_path_with_weights(layout_)) || (names_label(first.name) && !names_label(second.name));
+    const bool may_count_rows =
+        first.counts_rows ? !is_path_with_weights(layout_) : first.rises && may_be_indexed_edges(layout_);
+    const bool like_index = may_count_rows || (names_label(first.name) && !names_label(second.name));
     if (third_may_be_vertex && like_index && !names_source(first.name))
       doubt("the column " + first.label() + " may number the rows or hold vertices");
     return {first.index, second.index, std::nullopt};
@@ -139,6 +140,7 @@ private:
     const auto is_before_ends = [&](const auto& column) { return column.index < std::min(ends.from, ends.to); };
     const auto is_index = [&](const column_profile& column) {
       if (column.name.empty()) return is_before_ends(column) || column.counts_rows;
+      if (column.name == "node" || column.name == "vertex") return false;
       return names_index(column.name) ||
              (is_before_ends(column) && column.counts_rows && hint(column) == weight_hint::none);
     };
@@ -156,7 +158,9 @@ private:
     prefer(others, [&](const auto& column) { return hint(column) == weight_hint::weight; });
     if (others.size() > 1) doubt("the columns " + labels_of(others) + " may each be the weight");
     const column_profile& weight = others[0];
-    if (hint(weight) == weight_hint::none && is_before_ends(weight) && weight.is_whole)
+    const bool may_be_id =
+        (is_before_ends(weight) && weight.is_whole) || (weight.counts_rows && layout_.sample.size() > 2);
+    if (hint(weight) == weight_hint::none && may_be_id)
       doubt("the column " + weight.label() + " may number the edges or be their weight");
     if (hint(weight) != weight_hint::weight)
       lines_.note_at(line_, "the weights are from column " + weight.label() + "; --columns can say otherwise");

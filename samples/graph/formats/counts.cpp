@@ -134,6 +134,8 @@ void separate_counts(line_reader& lines, table& layout, std::optional<file_forma
     lines.fail_at(first.line, excerpt(first.text) + " may be the counts of vertices and edges, or an edge; "
                                                     "give --format counted or --format edges");
   if (found == verdict::counts) {
+    // What passed for a heading above the counts is a title.
+    if (layout.heading && layout.heading->line < first.line && !starts_under_heading(layout)) layout.heading.reset();
     layout.counts.push_back(first);
     layout.sample.erase(layout.sample.begin());
     if (!format) lines.note_at(first.line, "this line is taken as counts; --format edges takes it as an edge");
@@ -159,7 +161,8 @@ void apply_counts(const line_reader& lines, const table& layout, std::optional<f
                             " vertices; --format counted takes it as the number of vertices");
   }
 
-  const std::string advice = "; correct or remove this line, or give --format if the file is not an edge list";
+  const std::string advice =
+      "; correct or remove this line, or give --format adjacency or --format metis if lines list neighbours";
   if (declared.edges != rows && 2 * declared.edges != rows)
     lines.fail_at(line, "the counts declare " + text_of(declared.edges) + " edges, but the file has " + text_of(rows) +
                             advice);

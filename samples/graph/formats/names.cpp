@@ -87,9 +87,10 @@ bool names_index(const std::string& name) {
 bool names_label(const std::string& name) {
   const std::vector<std::string> words = words_of(name);
   return !words.empty() &&
-         is_among(words.back(), {"id",     "idx",   "index", "key",      "no",    "nr",        "code",
-                                 "edgeid", "rowid", "fid",   "objectid", "osmid", "timestamp", "ts",
-                                 "date",   "year",  "type",  "kind",     "class", "category",  "layer"});
+         is_among(words.back(), {"id",     "row",   "number", "rownum",   "edgenumber", "label",     "directed",
+                                 "oneway", "idx",   "index",  "key",      "no",         "nr",        "code",
+                                 "edgeid", "rowid", "fid",    "objectid", "osmid",      "timestamp", "ts",
+                                 "date",   "year",  "type",   "kind",     "class",      "category",  "layer"});
 }
 
 bool is_known_name(const std::string& name) {

@@ -6,6 +6,8 @@
 namespace graphs {
 namespace {
 
+constexpr std::size_t too_many_for_chance = 4; // Rows.
+
 bool is_date(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return c == '-' || c == '/' || c == '.'; }) >= 2;
 }
@@ -40,14 +42,18 @@ std::vector<column_profile> profile_columns(const table& layout) {
   std::vector<column_profile> columns;
   for (std::size_t index = 0; index < layout.width(); ++index) {
     column_profile column{index, std::string(layout.heading ? layout.heading->field(index) : "")};
-    const bool from_zero = !rows.empty() && parse_whole(rows[0]->field(index)) == 0.0;
-    double position = from_zero ? 0 : 1;
+    double position = rows.empty() ? 0 : parse_whole(rows[0]->field(index)).value_or(0);
+    column.counts_rows = position <= 1 || rows.size() >= too_many_for_chance;
+    std::optional<double> previous;
     for (const table_row* row : rows) {
       const std::string_view text = row->field(index);
       column.is_empty &= text.empty();
       column.has_amounts |= is_amount(text);
-      column.is_whole &= parse_whole(text).has_value();
-      column.counts_rows &= parse_whole(text) == position++;
+      const std::optional<double> value = parse_whole(text);
+      column.is_whole &= value.has_value();
+      column.counts_rows &= value == position++;
+      column.rises &= value > previous;
+      previous = value;
       column.is_arrow &= text == "->" || text == "--" || text == "-" || text == "<->";
     }
     columns.push_back(std::move(column));
@@ -57,7 +63,9 @@ std::vector<column_profile> profile_columns(const table& layout) {
 
 bool is_path_or_tree(const table& layout) {
   const std::vector<double> first = values_of(layout, 0), second = values_of(layout, 1);
-  bool is_path = true, parents_come_first = true, parents_come_last = true;
+  // Only the root has no row, so the others start at 1 or 2.
+  bool parents_come_first = !first.empty() && first[0] <= 2;
+  bool is_path = true, parents_come_last = true;
   for (std::size_t row = 0; row < first.size(); ++row) {
     const bool may_close_ring = row + 1 == first.size();
     is_path &= second[row] == first[row] + 1 || may_close_ring;
@@ -75,19 +83,19 @@ bool is_path_with_weights(const table& layout) {
 }
 
 bool may_be_indexed_edges(const table& layout) {
-  constexpr std::size_t fewest_rows = 4; // Fewer count the rows by chance too often.
+
   const std::vector<double> from = values_of(layout, 1), to = values_of(layout, 2);
-  if (from.size() < fewest_rows || is_path_or_tree(layout)) return false;
+  if (from.size() < too_many_for_chance || is_path_or_tree(layout)) return false;
   return std::ranges::find_first_of(from, to) != from.end();
 }
 
 bool may_be_adjacency_lists(const table& layout) {
-  constexpr std::size_t fewest_rows = 4; // Three may be a triangle with weights 1, 2 and 3.
+
   const std::vector<double> self = values_of(layout, 0), left = values_of(layout, 1), right = values_of(layout, 2);
   std::set<std::pair<double, double>> arcs;
   for (std::size_t row = 0; row < self.size(); ++row) arcs.insert({{self[row], left[row]}, {self[row], right[row]}});
   const auto has_reverse = [&](const auto& arc) { return arcs.contains({arc.second, arc.first}); };
-  return self.size() >= fewest_rows && std::ranges::all_of(arcs, has_reverse);
+  return self.size() >= too_many_for_chance && std::ranges::all_of(arcs, has_reverse);
 }
 
 } // namespace graphs

@@ -11,7 +11,8 @@ struct column_profile {
   bool is_empty = true;
   bool has_amounts = false; ///< Some field is a number, or like one, as "5 km" is.
   bool is_whole = true;     ///< Every field is a whole number.
-  bool counts_rows = true;  ///< It rises by one in each row, from 0 or 1.
+  bool counts_rows = true;  ///< It rises by one in each row, from 0 or 1 unless there are many.
+  bool rises = true;        ///< As an index does after some rows were dropped.
   bool is_arrow = true;     ///< As in "1 -> 2".
 
   /// For messages.

@@ -51,6 +51,14 @@ bool is_heading_of(const table_row& row, const table_row& next) {
   return numbers_in(row) == 0 && is_data(next) && lines_up(row, next);
 }
 
+/// As in "4 towns and 5 roads".
+bool is_title_with_numbers(const table_row& row, const table_row& next) {
+  const bool starts_like_edge = is_number(row.field(0)) && is_number(row.field(1));
+  const bool has_words = row.fields.size() - std::ranges::count(row.fields, "") >= numbers_in(row) + 2;
+  return has_words && !starts_like_edge && numbers_in(next) == next.fields.size() &&
+         row.fields.size() != next.fields.size();
+}
+
 bool counts_up(std::span<const std::string> fields) {
   double number = fields[0] == "0" ? 0 : 1;
   return std::ranges::all_of(fields, [&](const std::string& name) { return parse_whole(name) == number++; });
@@ -100,6 +108,7 @@ std::size_t find_first_row(std::span<const table_row> rows) {
 
   std::size_t first = std::ranges::find_if(rows, is_data) - rows.begin();
   if (first == rows.size()) return first;
+  if (first + 1 < rows.size() && is_title_with_numbers(rows[first], rows[first + 1])) ++first;
   const bool is_under_heading = first > 0 && is_heading_of(rows[first - 1], rows[first]);
   if (!is_under_heading && starts_with_numbered_heading(rows.subspan(first))) return first + 1;
   // A line with a number and a row's shape is a faulty row, which must not pass for a title.
