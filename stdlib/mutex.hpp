@@ -11,20 +11,19 @@ namespace ferry {
 class mutex {
 public:
   /// Runs `action` while no other item runs one under this lock. Items enter in the order in which they came.
-  /// There is no `lock()`: among items in lock step, the one that wins could never get to its `unlock()`.
+  /// `action` may take other locks, if all items take them in one order.
+  /// There is no `lock()`: items that run in lock step need the compiler to see where each hold begins and ends.
   template <class Action> void with_lock(Action&& action) {
+    detail::ferry_device_hold_begin();
     const std::atomic_ref serving(serving_);
     const std::uint32_t ticket = std::atomic_ref(next_).fetch_add(1, std::memory_order_relaxed);
-    // The action must stay inside the loop. Any optimiser would move it out if it could see through `done`.
-    for (volatile bool done = false; !done;) {
-      if (serving.load(std::memory_order_acquire) == ticket) {
-        action();
-        serving.store(ticket + 1, std::memory_order_release);
-        done = true;
-      } else {
-        detail::ferry_device_leave_if_failed();
-      }
+    while (serving.load(std::memory_order_acquire) != ticket) {
+      detail::ferry_device_leave_if_failed();
+      detail::ferry_device_yield();
     }
+    action();
+    serving.store(ticket + 1, std::memory_order_release);
+    detail::ferry_device_hold_end();
   }
 
 private:

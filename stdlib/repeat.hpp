@@ -20,8 +20,11 @@ round_progress repeat_persistently(queue& q, std::size_t size, const options& se
   ferry::persistent(q, settings, [&body, size, first, most, result = memory.span()](grid g) {
     // Not grid::parallel_for, whose barrier would be a second one in each round.
     const bool alone = g.group_size() == 1;
-    const std::size_t length = size / g.size() + 1, step = alone ? 1 : g.size();
-    const std::size_t begin = g.global_id() * (alone ? length : 1), end = alone ? std::min(begin + length, size) : size;
+    // An item that is alone in its group takes a contiguous run; otherwise neighbours take neighbouring indices.
+    const std::size_t length = size / g.size() + 1;
+    const std::size_t step = alone ? 1 : g.size();
+    const std::size_t begin = g.global_id() * (alone ? length : 1);
+    const std::size_t end = alone ? std::min(begin + length, size) : size;
     std::uint32_t rounds = 0;
     bool again = true;
     for (; again && rounds < most; ++rounds) {

@@ -76,7 +76,9 @@ public:
 
   /// For the host. `tasks` may be on the host or the device.
   template <range R> void push_range(const R& tasks) {
-    const std::size_t count = detail::elements(tasks).size(), before = std::exchange(size_, 0);
+    const std::size_t count = detail::elements(tasks).size();
+    // An error below leaves the pool empty.
+    const std::size_t before = std::exchange(size_, 0);
     require_room(before + count);
     ferry::copy(queue_, tasks, backlog_.subspan(before));
     size_ = before + count;

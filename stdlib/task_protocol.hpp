@@ -117,7 +117,7 @@ private:
         unlock(other);
         continue;
       }
-      // The victim cannot turn idle without this lock, so `idle` never reaches `groups` while tasks remain.
+      // The victim cannot become idle without this lock, so `idle` never reaches `groups` while tasks remain.
       idle.fetch_sub(1, relaxed);
       its_bottom.store(first + count, relaxed);
       std::atomic_ref(counters.steals).fetch_add(1, relaxed);

@@ -66,7 +66,7 @@ public:
     std::uint64_t round_;
   };
 
-  /// An item's hold on the list inside a persistent kernel. All items must make the same calls.
+  /// An item's view of the list inside a persistent kernel. All items must make the same calls.
   class cursor {
   public:
     std::size_t size() const { return size_; }

@@ -32,7 +32,7 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
   if (!Callee)
     return "no function that this call could reach is visible in this file";
   StringRef Name = Callee->getName();
-  if (Name == "ferry.try")
+  if (Name == TryName)
     return "'try' and 'catch' cannot run on a device; a kernel's exception "
            "reaches the host as a ferry::error";
   if (Callee->isTargetIntrinsic())
@@ -85,11 +85,15 @@ void ferry::checkHostOnlyCode(Kernel &K) {
   // The optimiser drops the lines of some instructions; prefer one that has
   // one.
   const Instruction *Culprit = nullptr;
-  for (const Instruction &I : instructions(K.entry()))
-    if (!describe(K, I).empty() &&
-        (!Culprit || (!K.Source.S.userFrame(Culprit->getDebugLoc()) &&
-                      K.Source.S.userFrame(I.getDebugLoc()))))
+  for (const Instruction &I : instructions(K.entry())) {
+    if (describe(K, I).empty())
+      continue;
+    bool HasLine = K.Source.S.userFrame(I.getDebugLoc());
+    if (!Culprit || HasLine)
       Culprit = &I;
+    if (HasLine)
+      break;
+  }
   if (Culprit)
     K.error(Culprit, describe(K, *Culprit));
 }

@@ -7,9 +7,12 @@
 
 namespace ferry {
 
-/// Reports a barrier that only some items reach, and an unsynchronised update
-/// of a variable that all items share.
-void checkParallelMistakes(Kernel &K);
+/// Reports a barrier that only some items reach.
+void checkBarriers(Kernel &K);
+
+/// Reports an unsynchronised update of a variable that all items share. One
+/// that only sets a flag is no mistake, and becomes an atomic.
+void checkUpdates(Kernel &K);
 
 /// Reports what no later pass can take to a device.
 void checkHostOnlyCode(Kernel &K);

@@ -1,8 +1,7 @@
 #include "driver/Outline.h"
 
 #include "driver/AddRuntime.h"
-#include "driver/Forms.h"
-#include "emit/Emit.h"
+#include "driver/Attempts.h"
 #include "import/SharedCode.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -69,15 +68,20 @@ const CallBase *findLaunch(const Session &S, const CallBase *Describe) {
   return Describe;
 }
 
-/// Whether Launch is the only call of its function, with a literal size of 1.
-bool launchesOneItem(const CallBase &Launch) {
-  if (!Launch.getCalledOperand()->hasOneUse() ||
-      !calleeName(&Launch).starts_with("_ZN5ferry12parallel_for"))
-    return false;
-  return any_of(Launch.args(), [](const Value *Arg) {
-    const auto *Size = dyn_cast<ConstantInt>(Arg);
-    return Size && Size->isOne();
-  });
+KernelSource describeLaunch(const Session &S, CallBase &Describe,
+                            const Annotations &Found,
+                            const ImportedCode &Imports) {
+  auto Argument = [&](unsigned N) {
+    return cast<ConstantInt>(Describe.getArgOperand(N))->getZExtValue();
+  };
+  KernelSource Source{S, *Describe.getModule(),
+                      cast<Function>(Describe.getArgOperand(0)), &Imports};
+  Source.Kind = rt::launch_kind(Argument(1));
+  Source.Dimensions = Argument(2);
+  Source.ClosureType = Found.ClosureTypes.lookup(Source.HostEntry);
+  Source.ExtentFunctions = Found.ExtentFunctions;
+  Source.LaunchSite = findLaunch(S, &Describe)->getDebugLoc();
+  return Source;
 }
 
 class OutlinePass : public PassInfoMixin<OutlinePass> {
@@ -87,33 +91,27 @@ public:
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     Annotations Found;
-    if (M.getFunction("ferry_describe_kernel"))
+    if (M.getFunction(DescribeName))
       Found = takeAnnotations(M);
     if (S->Exports)
       exportCode(M, S->ExportsOnly);
-    Function *Describe = M.getFunction("ferry_describe_kernel");
+    Function *Describe = M.getFunction(DescribeName);
     if (!Describe)
       return PreservedAnalyses::none();
     ImportedCode Imports(*S, M.getContext());
+    // The calls stay until the end: they tell entry points from other
+    // functions.
+    SmallVector<std::pair<CallBase *, Constant *>> Images;
+    // Uses are listed from the last to the first.
     for (auto Users = to_vector(Describe->users()); User *U : reverse(Users)) {
       auto *Call = cast<CallBase>(U);
-      KernelSource Source{*S, M, cast<Function>(Call->getArgOperand(0)),
-                          &Imports};
-      Source.Kind = rt::launch_kind(
-          cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
-      Source.Dimensions =
-          cast<ConstantInt>(Call->getArgOperand(2))->getZExtValue();
-      Source.ClosureType = Found.ClosureTypes.lookup(Source.HostEntry);
-      Source.ExtentFunctions = Found.ExtentFunctions;
-      const CallBase *Launch = findLaunch(*S, Call);
-      Source.LaunchSite = Launch->getDebugLoc();
-      Source.HasOneItem = launchesOneItem(*Launch);
-
-      std::vector<rt::form> Forms = compileKernel(Source);
-      replaceAndErase(Call, Source.Failed
-                                ? Constant::getNullValue(Call->getType())
-                                : embedKernel(Source, std::move(Forms)));
+      Images.emplace_back(Call, compileAndEmbed([&] {
+                            return describeLaunch(*S, *Call, Found, Imports);
+                          }));
     }
+    for (auto [Call, Image] : Images)
+      replaceAndErase(Call,
+                      Image ? Image : Constant::getNullValue(Call->getType()));
     return PreservedAnalyses::none();
   }
 

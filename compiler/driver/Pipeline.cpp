@@ -21,10 +21,12 @@ static constexpr NamedPass Passes[] = {
     // Before any optimisation that could turn a shared variable into registers.
     {"share-group-variables", shareGroupVariables},
     // On code that still has the shape that the user gave it.
-    {"check-parallel-mistakes", checkParallelMistakes},
+    {"check-barriers", checkBarriers},
+    {"check-updates", checkUpdates},
     {"lower-prints", lowerPrints},
     {"fold-long-double", foldLongDouble},
     {"lower-primitives", lowerPrimitives},
+    {"keep-float-bits", keepFloatBits},
     // Unrolls loops over small arrays, and removes code that never runs, so
     // that neither counts against the kernel below.
     {"optimise", optimise},
@@ -40,6 +42,9 @@ static constexpr NamedPass Passes[] = {
     {"optimise", optimise},
     {"issue-loads-early", issueLoadsEarly},
     {"expose-offsets", exposeOffsets},
+    // After the optimiser, which must not see through their loops, and before
+    // failures, which take part in them.
+    {"schedule-holds", scheduleHolds},
     {"lower-failures", lowerFailures},
     {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.
@@ -49,11 +54,17 @@ static constexpr NamedPass Passes[] = {
     {"lower-atomics", lowerAtomics},
     {"legalise-integers", legaliseIntegers},
     {"legalise-memory", legaliseMemory},
+    {"hide-uniformity", hideUniformity},
     {"legalise-control-flow", legaliseControlFlow},
+    // Before undefined pointers become null ones.
+    {"avoid-null-private-pointers", avoidNullPrivatePointers},
+    {"define-values", defineValues},
     {"guard-loops", guardLoops},
     {"hide-negations", hideNegations},
+    {"name-local-variables", nameLocalVariables},
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
+    {"note-requirements", noteRequirements},
     {"note-sources", noteSources},
     {"verify", verifyPortableIR},
     // The only vectors that the emitters see.
@@ -67,7 +78,9 @@ ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
 void ferry::runPipeline(Kernel &K) {
   importEntry(K);
   for (const NamedPass &Pass : Passes) {
-    if (K.Source.Failed)
+    // The passes from this one on only make the images.
+    bool IsDone = Pass.Run == packArguments && !K.Source.Guesses.makesImages();
+    if (K.Source.Failed || IsDone)
       break;
     TimeTraceScope Timing(Pass.Name);
     Pass.Run(K);

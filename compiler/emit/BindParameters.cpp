@@ -1,8 +1,6 @@
 #include "emit/Emit.h"
 #include "support/Accesses.h"
 
-#include "llvm/Analysis/CFG.h"
-
 #include <map>
 
 using namespace llvm;
@@ -24,42 +22,6 @@ static void dropUnusedGlobals(Kernel &K) {
   }
 }
 
-static void noteRequirements(Kernel &K) {
-  for (Instruction &I : instructions(K.entry())) {
-    if (auto *Variable = dyn_cast<AllocaInst>(&I))
-      K.Form.private_bytes += sizeOf(*Variable);
-    auto Has = [&](auto Test) {
-      return Test(I.getType()) ||
-             any_of(I.operands(), [&](Value *V) { return Test(V->getType()); });
-    };
-    if (Has([](Type *Ty) { return Ty->isDoubleTy(); }))
-      K.Form.features |= rt::feature_double;
-    if (AtomicOperation::of(&I) &&
-        Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))
-      K.Form.features |= rt::feature_atomics64;
-    if (isSubGroupCall(&I) && !cast<Constant>(I.getOperand(0))->isNullValue())
-      K.Form.features |= rt::feature_sub_groups;
-  }
-  for (GlobalVariable &G : K.M->globals())
-    if (spaceOf(&G) == LocalSpace)
-      K.Form.local_bytes =
-          alignTo(K.Form.local_bytes, G.getAlign().valueOrOne()) +
-          K.layout().getTypeAllocSize(G.getValueType());
-}
-
-/// Notes what the choice among forms and variants needs.
-static void noteWeight(Kernel &K, bool Synchronises) {
-  Function &F = K.entry();
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
-  FindFunctionBackedges(F, BackEdges);
-  K.Form.has_loops = !BackEdges.empty();
-  // About what a seven-point stencil needs.
-  constexpr unsigned LightInstructions = 160;
-  K.Form.is_light = !K.Form.has_loops && !Synchronises &&
-                    !K.Form.private_bytes &&
-                    F.getInstructionCount() <= LightInstructions;
-}
-
 /// `restrict` lets a driver forward loads across barriers and atomics, so
 /// written memory gets it only in a kernel that has none.
 static void markDistinctArguments(Kernel &K, Argument &Arg,
@@ -73,74 +35,106 @@ static void markDistinctArguments(Kernel &K, Argument &Arg,
     Arg.addAttr(Attribute::NoAlias);
 }
 
-void ferry::bindParameters(Kernel &K) {
-  Function &Old = K.entry();
-  LLVMContext &Ctx = K.context();
-  using Key = std::tuple<parameter_kind, int32_t, int64_t, uint8_t>;
-  std::map<Key, SmallVector<Instruction *, 1>> Uses;
-  bool Synchronises = false;
-  for (Instruction &I : instructions(Old)) {
-    if (auto P = Kernel::parameterOf(&I))
-      Uses[{P->kind, P->index, P->offset, P->size}].push_back(&I);
-    Synchronises |= AtomicOperation::of(&I) ||
-                    (I.isVolatile() &&
-                     spaceOf(*accessesOf(I).front().Pointer) != PrivateSpace) ||
-                    primitiveOf(&I) == Primitive::barrier;
-  }
+bool ferry::synchronises(Function &F) {
+  return any_of(instructions(F), [](Instruction &I) {
+    bool IsSharedVolatile =
+        I.isVolatile() &&
+        spaceOf(*accessesOf(I).front().Pointer) != PrivateSpace;
+    return IsSharedVolatile || AtomicOperation::of(&I) ||
+           primitiveOf(&I) == Primitive::barrier;
+  });
+}
 
-  std::vector<rt::parameter> &Parameters = K.Form.parameters;
-  SmallVector<Type *> Types;
-  size_t Excess =
-      Uses.size() > MaxArguments ? Uses.size() + 1 - MaxArguments : 0;
-  bool Spills = Excess != 0;
-  for (const auto &[Id, Calls] : Uses) {
-    auto [Kind, Index, Offset, Size] = Id;
+namespace {
+/// A parameter, and the calls that ask for it.
+struct UsedParameter {
+  rt::parameter Parameter;
+  SmallVector<Instruction *, 1> Calls;
+};
+} // namespace
+
+/// In the order of their kinds, which puts the scalars first.
+static std::vector<UsedParameter> findParameters(Kernel &K) {
+  using Key = std::tuple<parameter_kind, int32_t, int64_t, uint8_t>;
+  std::map<Key, UsedParameter> Found;
+  for (Instruction &I : instructions(K.entry()))
+    if (auto P = Kernel::parameterOf(&I)) {
+      if (P->kind == parameter_kind::value)
+        P->name = K.ValueNames.lookup({P->index, P->offset});
+      P->type = K.ValueTypes.lookup({P->index, P->offset});
+      UsedParameter &Entry = Found[{P->kind, P->index, P->offset, P->size}];
+      Entry.Parameter = *P;
+      Entry.Calls.push_back(&I);
+    }
+  auto Sorted = make_second_range(Found);
+  return {Sorted.begin(), Sorted.end()};
+}
+
+/// Marks scalars for the spill buffer until the rest fit, with that buffer.
+/// Returns whether they do.
+static bool spillScalars(MutableArrayRef<UsedParameter> All) {
+  size_t Arguments = All.size() + 1;
+  for (UsedParameter &Used : All) {
+    rt::parameter &P = Used.Parameter;
     // What changes between the pieces of one launch stays an argument.
-    bool Spilled =
-        Excess && is_scalar(Kind) && Kind != parameter_kind::launch_value;
-    Excess -= Spilled;
-    Parameters.push_back({Kind, Index, Offset, Size, Spilled,
-                          Kind == parameter_kind::value
-                              ? K.ValueNames.lookup({Index, Offset})
-                              : "",
-                          K.ValueTypes.lookup({Index, Offset})});
-    if (!Spilled)
-      Types.push_back(is_scalar(Kind) ? Type::getIntNTy(Ctx, Size * 8)
-                                      : Calls[0]->getType());
+    if (Arguments > MaxArguments && is_scalar(P.kind) &&
+        P.kind != parameter_kind::launch_value) {
+      P.spilled = true;
+      --Arguments;
+    }
   }
-  if (Excess)
+  return Arguments <= MaxArguments;
+}
+
+void ferry::bindParameters(Kernel &K) {
+  assert(K.Form.parameters.empty());
+  std::vector<UsedParameter> All = findParameters(K);
+  bool Spills = All.size() > MaxArguments;
+  if (Spills && !spillScalars(All))
     return K.error(
         nullptr,
         "this kernel uses more separate pieces of memory than a device "
         "takes; put some of them in one container");
-  if (Spills) {
-    Parameters.push_back({parameter_kind::spill});
-    Types.push_back(PointerType::get(Ctx, GlobalSpace));
-  }
 
-  Function *New = &moveEntry(Old, Types);
+  SmallVector<Type *> Types;
+  for (const auto &[P, Calls] : All) {
+    K.Form.parameters.push_back(P);
+    if (!P.spilled)
+      Types.push_back(is_scalar(P.kind)
+                          ? Type::getIntNTy(K.context(), P.size * 8)
+                          : Calls.front()->getType());
+  }
+  if (Spills) {
+    K.Form.parameters.push_back({parameter_kind::spill});
+    Types.push_back(PointerType::get(K.context(), GlobalSpace));
+  }
+  Function &Old = K.entry();
+  Function &New = moveEntry(Old, Types);
   Old.eraseFromParent();
 
-  IRBuilder<> B(&*New->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Argument *Next = New->arg_begin();
+  bool Synchronises = synchronises(New);
+  IRBuilder<> B(afterVariables(New));
+  unsigned NextArgument = 0;
   uint64_t SpillOffset = 0;
-  for (auto [P, Entry] : zip(Parameters, Uses)) {
-    Value *Bits = Next;
+  for (const auto &[P, Calls] : All) {
+    Value *Bits = nullptr;
     if (P.spilled) {
-      Bits = B.CreateLoad(
-          B.getIntNTy(P.size * 8),
-          B.CreatePtrAdd(New->arg_end() - 1, B.getInt64(SpillOffset)));
-      SpillOffset += 8;
+      Argument *SpillBuffer = New.getArg(New.arg_size() - 1);
+      Bits = B.CreateLoad(B.getIntNTy(P.size * 8),
+                          B.CreatePtrAdd(SpillBuffer, B.getInt64(SpillOffset)));
+      SpillOffset += sizeof(uint64_t);
     } else {
-      markDistinctArguments(K, *Next++, P, Synchronises);
+      Argument *Arg = New.getArg(NextArgument++);
+      markDistinctArguments(K, *Arg, P, Synchronises);
+      Bits = Arg;
     }
-    for (Instruction *Call : Entry.second)
+    for (Instruction *Call : Calls)
       Call->replaceAllUsesWith(B.CreateBitCast(Bits, Call->getType()));
   }
-  for (auto &Entry : Uses)
-    for (Instruction *Call : Entry.second)
+  assert(NextArgument + Spills == New.arg_size());
+  // Only here, as B's own place may be one of them.
+  for (const UsedParameter &Used : All)
+    for (Instruction *Call : Used.Calls)
       Call->eraseFromParent();
   dropUnusedGlobals(K);
-  noteRequirements(K);
-  noteWeight(K, Synchronises);
 }

@@ -11,6 +11,12 @@ namespace ferry {
 /// Gives the entry point an argument for each parameter that it uses.
 void bindParameters(Kernel &K);
 
+/// Tells the runtime what the form needs of a device, and how heavy it is.
+void noteRequirements(Kernel &K);
+
+/// Whether F has an atomic, a barrier or a volatile access of shared memory.
+bool synchronises(llvm::Function &F);
+
 /// Fills K.Notes with each access's line, and whether atomics may order it.
 void noteSources(Kernel &K);
 
@@ -19,13 +25,6 @@ void packArguments(Kernel &K);
 
 /// Fills K.Form.opencl_c with a whole OpenCL C 1.2 program.
 void emitOpenCLC(Kernel &K);
-
-/// The OpenCL C definition of the primitive or atomic operation that Call
-/// calls, as a function called Name.
-std::string defineInOpenCLC(const llvm::CallInst &Call, llvm::StringRef Name);
-/// What those definitions need, and the extensions of Features.
-std::string openCLCPrelude(unsigned Features);
-std::string openCLCType(llvm::Type *Ty);
 
 /// Fills K.Form.spirv with a validated module. Consumes K's IR.
 void emitSPIRV(Kernel &K);

@@ -1,6 +1,6 @@
 #include "emit/Expressions.h"
 
-#include "emit/Emit.h"
+#include "emit/Prelude.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/FormatVariadic.h"

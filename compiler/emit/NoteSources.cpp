@@ -14,8 +14,7 @@ static DenseSet<const Instruction *> findOrdered(Function &F, bool Acquires) {
   SmallVector<Instruction *> Work;
   for (Instruction &I : instructions(F))
     if (auto Op = AtomicOperation::of(&I);
-        Op && (Acquires ? isAcquireOrStronger(Op->Order) && Op->Name != "store"
-                        : isReleaseOrStronger(Op->Order) && Op->Name != "load"))
+        Op && (Acquires ? Op->acquires() : Op->releases()))
       Work.push_back(&I);
   auto Visit = [&](Instruction *I) {
     if (Found.insert(I).second)
@@ -44,8 +43,8 @@ void ferry::noteSources(Kernel &K) {
       continue;
     const DILocation *Frame = K.Source.S.userFrame(I.getDebugLoc());
     std::string Note = fileAndLine(Frame ? Frame : K.Source.LaunchSite);
-    llvm::replace_copy_if(
-        Note, Note.begin(), [](unsigned char C) { return C < ' '; }, ' ');
+    // A line break in a file's name would end the comment.
+    std::ranges::replace_if(Note, [](unsigned char C) { return C < ' '; }, ' ');
     K.Notes[&I] = Note + (Acquired.contains(&I) ? " [acquired]" : "") +
                   (Released.contains(&I) ? " [released]" : "");
   }

@@ -3,11 +3,12 @@
 
 #include "emit/Emit.h"
 #include "emit/Expressions.h"
+#include "emit/Prelude.h"
 #include "support/Accesses.h"
+#include "workarounds/Workarounds.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -181,41 +182,24 @@ void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
   writeFollowers(After, Where);
 }
 
-/// The variables that are accessed in pieces of more than one size.
-static SmallPtrSet<const Value *, 4> findPunnedVariables(Function &F) {
-  DenseMap<const Value *, std::optional<uint64_t>> Sizes;
-  SmallPtrSet<const Value *, 4> Punned;
-  for (Instruction &I : instructions(F))
-    for (const Access &A : accessesOf(I)) {
-      SmallVector<const Value *, 4> Objects;
-      if (spaceOf(*A.Pointer) == PrivateSpace)
-        getUnderlyingObjects(*A.Pointer, Objects, nullptr, /*MaxLookup=*/0);
-      for (const Value *Object : Objects)
-        if (Sizes.try_emplace(Object, A.Size).first->second != A.Size)
-          Punned.insert(Object);
-    }
-  return Punned;
-}
-
 /// All at the top, so that no `goto` passes a declaration.
 void ProgramWriter::writeVariables() {
-  auto Array = [&](Value &V, Type *Ty, Align Alignment, bool IsHidden) {
+  auto Hidden = findAddressesToHide(K);
+  auto Array = [&](Value &V, Type *Ty, Align Alignment) {
     StringRef Space = spaceOf(&V) == LocalSpace ? "__local " : "__private ";
     std::string Name = Code.value(&V);
     line() << Space << "uchar " << Name << "_bytes["
            << Ty->getArrayNumElements() << "] __attribute__((aligned("
            << Alignment.value() << ")));\n";
     line() << Space << "uchar* " << Name << " = " << Name << "_bytes"
-           << (IsHidden ? " + FERRY_ZERO;\n" : ";\n");
+           << (Hidden.contains(&V) ? " + FERRY_ZERO;\n" : ";\n");
   };
   for (GlobalVariable &G : K.M->globals())
     if (spaceOf(&G) == LocalSpace)
-      Array(G, G.getValueType(), G.getAlign().valueOrOne(), true);
-  auto Punned = findPunnedVariables(F);
+      Array(G, G.getValueType(), G.getAlign().valueOrOne());
   for (Instruction &I : instructions(F)) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
-      Array(I, Variable->getAllocatedType(), Variable->getAlign(),
-            Punned.contains(&I));
+      Array(I, Variable->getAllocatedType(), Variable->getAlign());
     else if (!I.getType()->isVoidTy())
       line() << openCLCType(I.getType()) << " " << Code.value(&I) << ";\n";
     if (isa<PHINode>(I))
@@ -258,9 +242,7 @@ std::string ProgramWriter::write() {
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
              << "_const;\n";
   writeVariables();
-  // Never true; see hideUniformity() for the reason.
-  line()
-      << "if (FERRY_ALONE && get_global_id(0) >= get_num_groups(0)) return;\n";
+  line() << hideUniformityInOpenCLC();
   writeTree(&F.getEntryBlock(), {});
   Body << "}\n";
   return openCLCPrelude(K.Form.features) + Code.helpers() + Text;

@@ -9,6 +9,8 @@ void ferry::packArguments(Kernel &K) {
   // The scalars come first.
   unsigned Scalars = count_if(
       Old.args(), [](Argument &Arg) { return Arg.getType()->isIntegerTy(); });
+  assert(all_of(drop_begin(Old.args(), Scalars),
+                [](Argument &Arg) { return Arg.getType()->isPointerTy(); }));
   SmallVector<Type *> Types;
   size_t Words = rt::padded_scalars(Scalars);
   for (size_t First = 0; First < Words; First += scalars_in_argument)

@@ -19,9 +19,32 @@ void expandIndirectCalls(Kernel &K);
 /// them all on an explicit stack.
 void lowerRecursion(Kernel &K, llvm::ArrayRef<llvm::Function *> Functions);
 
+/// Makes each hold one loop, in which every item gets to move on while others
+/// wait, so that locks work among items that run in lock step.
+void scheduleHolds(Kernel &K);
+/// Removes the brackets of each hold in Functions that surrounds a call of one
+/// of them. Returns whether there was one.
+bool removeHoldsAroundCalls(llvm::ArrayRef<llvm::Function *> Functions);
+/// Makes all of F one hold.
+void holdThroughout(llvm::Function &F);
+
 /// Records a failure for the host and ends the item. In a kernel with barriers,
 /// the whole group leaves at the next one.
 void lowerFailures(Kernel &K);
+/// Splits a failure in two. A new call before it records it; Failure itself
+/// then only ends the item.
+void recordFailureFirst(llvm::CallInst &Failure);
+
+inline bool hasBody(const llvm::CallInst &Call) {
+  const llvm::Function *Callee = Call.getCalledFunction();
+  return Callee && !Callee->isDeclaration();
+}
+
+/// Unlike LLVM's test, this holds for a callee that is a constant expression.
+inline bool isIndirect(const llvm::CallInst &Call) {
+  return !Call.isInlineAsm() &&
+         !llvm::isa<llvm::Function>(Call.getCalledOperand());
+}
 
 } // namespace ferry
 

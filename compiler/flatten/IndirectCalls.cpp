@@ -1,149 +1,111 @@
 // A kernel sees function pointers and vtable pointers as host addresses, so an
 // indirect call becomes a comparison with the address of each possible target.
+// See support/Guesses.h for how unfit targets are left out.
 
+#include "flatten/CallTargets.h"
 #include "flatten/Flatten.h"
-#include "import/Globals.h"
 #include "import/Import.h"
 #include "import/Rewrites.h"
 #include "import/SharedCode.h"
+#include "support/Accesses.h"
 
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 using namespace ferry;
 
+/// F and all that it calls directly or through others.
+static SetVector<Function *> reachedFrom(Function &F) {
+  SetVector<Function *> Reached;
+  Reached.insert(&F);
+  for (size_t I = 0; I < Reached.size(); ++I)
+    for (CallInst *Call : collect<CallInst>(*Reached[I]))
+      if (Function *Callee = Call->getCalledFunction())
+        Reached.insert(Callee);
+  return Reached;
+}
+
+/// Most unfit guesses show here, which costs far less than a trial.
+static bool callsHost(Function &F) {
+  return any_of(reachedFrom(F), [](const Function *Callee) {
+    StringRef Name = Callee->getName();
+    bool IsOperation = Callee->isIntrinsic() || Name.starts_with("ferry.") ||
+                       primitiveNamed(Name);
+    return Name == TryName || (Callee->isDeclaration() && !IsOperation);
+  });
+}
+
+/// The optional features that F's code may need, as bits of rt::feature.
+static unsigned featuresOf(Function &F) {
+  unsigned Features = 0;
+  for (Function *Callee : reachedFrom(F))
+    for (Instruction &I : instructions(*Callee)) {
+      if (I.getType()->getScalarType()->isDoubleTy())
+        Features |= rt::feature_double;
+      if (I.isAtomic())
+        for (const Access &A : accessesOf(I))
+          if (A.Size == 8U)
+            Features |= rt::feature_atomics64;
+    }
+  return Features;
+}
+
 namespace {
-
-struct Target {
-  /// The function's address, or an address point of a vtable that holds it.
-  Constant *Key;
-  Function *Callee;
-};
-
-bool isVTable(const GlobalVariable &G) {
-  return G.getName().starts_with("_ZTV") && G.hasDefinitiveInitializer();
-}
-
-/// The vtable pointer that a virtual call's target is loaded from, and the
-/// offset of its slot.
-std::pair<Value *, int64_t> virtualSlot(CallInst &Call) {
-  auto *Load = dyn_cast<LoadInst>(Call.getCalledOperand());
-  if (!Load || !Load->hasMetadata(VirtualSlotMetadata))
-    return {};
-  APInt Offset(64, 0);
-  Value *Table = Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
-      Call.getDataLayout(), Offset, true);
-  return {Table, Offset.getSExtValue()};
-}
-
-/// Each address point follows an offset and a type_info, and starts a run of
-/// functions.
-void addVirtualTargets(Kernel &K, GlobalVariable &Table, int64_t Slot,
-                       FunctionType *Ty, SmallVectorImpl<Target> &Targets) {
-  const DataLayout &DL = K.layout();
-  auto FunctionAt = [&](int64_t Offset) {
-    Constant *Word = ConstantFoldLoadFromConst(
-        Table.getInitializer(), Table.getType(), APInt(64, Offset), DL);
-    return Word ? dyn_cast<Function>(Word->stripPointerCastsAndAliases())
-                : nullptr;
-  };
-  auto Size = int64_t(DL.getTypeAllocSize(Table.getValueType()));
-  for (int64_t Point = 16; Point + Slot < Size; Point += 8) {
-    Function *Callee = FunctionAt(Point + Slot);
-    if (FunctionAt(Point) && !FunctionAt(Point - 8) && Callee &&
-        Callee->getFunctionType() == Ty)
-      Targets.push_back(
-          {ConstantExpr::getGetElementPtr(
-               Type::getInt8Ty(K.context()), &Table,
-               ConstantInt::get(Type::getInt64Ty(K.context()), Point)),
-           Callee});
-  }
-}
 
 class Expander {
 public:
-  explicit Expander(Kernel &K) : K(K) {}
+  explicit Expander(Kernel &K) : K(K), Guesses(K.Source.Guesses) {}
   void expandAll();
 
 private:
-  SmallVector<Target> findTargets(CallInst &Call);
-  bool runsOnDevice(Function &F);
+  bool isUsable(const CallTarget &T) const {
+    return !Guesses.Refused.contains(T.Symbol) && !callsHost(*T.Callee);
+  }
+  void noteGuess(const CallTarget &T);
+  void giveUp(IRBuilderBase &B, CallInst &Call, PHINode *Result,
+              const Twine &Message);
   void expand(CallInst &Call);
 
   Kernel &K;
+  GuessRecord &Guesses;
+  /// Those of the kernel without any guess.
+  unsigned OwnFeatures = 0;
 };
 
 } // namespace
 
-/// A candidate may have nothing to do with the kernel but its type, so one that
-/// calls the host is no error: it only fails if it is really called.
-bool Expander::runsOnDevice(Function &F) {
-  importCallees(K, F);
-  SetVector<Function *> Reached;
-  Reached.insert(&F);
-  for (size_t I = 0; I < Reached.size(); ++I) {
-    Function &Next = *Reached[I];
-    if (Next.getName() == "ferry.try" ||
-        (Next.isDeclaration() && !Next.isIntrinsic() &&
-         !Next.getName().starts_with("ferry.") &&
-         !primitiveNamed(Next.getName())))
-      return false;
-    for (CallInst *Call : collect<CallInst>(Next))
-      if (Function *Callee = Call->getCalledFunction())
-        Reached.insert(Callee);
-  }
-  return true;
+void Expander::noteGuess(const CallTarget &T) {
+  if (none_of(Guesses.Made,
+              [&](const Guess &G) { return G.Symbol == T.Symbol; }))
+    Guesses.Made.push_back({T.Symbol, featuresOf(*T.Callee) & ~OwnFeatures});
 }
 
-SmallVector<Target> Expander::findTargets(CallInst &Call) {
-  FunctionType *Ty = Call.getFunctionType();
-  SmallVector<Target> Targets;
-  StringSet<> Seen;
-  for (Module *M : visibleModules(K))
-    if (auto [Table, Slot] = virtualSlot(Call); Table) {
-      for (GlobalVariable &G : M->globals())
-        if (isVTable(G) && Seen.insert(G.getName()).second)
-          addVirtualTargets(K, G, Slot, Ty, Targets);
-    } else {
-      for (Function &F : *M)
-        if (F.getFunctionType() == Ty && isAddressTaken(F) &&
-            Seen.insert(F.getName()).second)
-          Targets.push_back({&F, &F});
-    }
-  for (Target &T : Targets)
-    T = {importConstant(K, T.Key), cast<Function>(importConstant(K, T.Callee))};
-
-  // A function of the C library runs on the device only as a direct call.
-  for (Target &T : Targets)
-    if (T.Callee->isDeclaration() && !T.Callee->getName().starts_with("_Z") &&
-        !Ty->isVarArg()) {
-      Function *Wrapper = Function::Create(Ty, Function::InternalLinkage,
-                                           "ferry.wrapper", *K.M);
-      IRBuilder<> B(BasicBlock::Create(K.context(), "", Wrapper));
-      SmallVector<Value *> Args(make_pointer_range(Wrapper->args()));
-      Value *Result = B.CreateCall(T.Callee, Args);
-      B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
-      replaceLibraryCalls(K, *Wrapper);
-      T.Callee = Wrapper;
-    }
-  // With no good target at all, the bad ones stay, to be reported.
-  auto IsBad = [&](const Target &T) { return !runsOnDevice(*T.Callee); };
-  if (!all_of(Targets, IsBad))
-    erase_if(Targets, IsBad);
-  return Targets;
+/// Ends B's block, where Call has no target that it can use.
+void Expander::giveUp(IRBuilderBase &B, CallInst &Call, PHINode *Result,
+                      const Twine &Message) {
+  if (Guesses.makesImages())
+    return K.fail(B, Message);
+  if (Result)
+    Result->addIncoming(Constant::getNullValue(Call.getType()),
+                        B.GetInsertBlock());
+  B.CreateBr(Call.getParent());
 }
 
 void Expander::expand(CallInst &Call) {
-  SmallVector<Target> Targets = findTargets(Call);
-  // checkHostOnlyCode() reports it, if it can still be reached by then.
-  if (Targets.empty())
+  TargetKey Key = keyOf(Call);
+  SmallVector<CallTarget> Targets = findTargets(K, Call.getFunctionType(), Key);
+  for (const CallTarget &T : Targets)
+    importCallees(K, *T.Callee);
+  auto IsUsable = [&](const CallTarget &T) { return isUsable(T); };
+
+  // The kernel's own call is a mistake if no target would do. Then the call or
+  // its unfit targets stay, for a later pass to report.
+  bool NeedsTarget =
+      Call.getFunction() == &K.entry() && !Call.hasMetadata(MemberCallMetadata);
+  if (NeedsTarget && Targets.empty())
     return;
-  Value *Table = virtualSlot(Call).first;
-  Value *Key = Table ? Table : Call.getCalledOperand();
+  bool KeepsAll =
+      NeedsTarget && Guesses.makesImages() && none_of(Targets, IsUsable);
 
   BasicBlock *Block = Call.getParent();
   BasicBlock *After = Block->splitBasicBlock(&Call);
@@ -154,43 +116,63 @@ void Expander::expand(CallInst &Call) {
         PHINode::Create(Call.getType(), Targets.size(), "", After->begin());
   IRBuilder<> B(Block);
   B.SetCurrentDebugLocation(Call.getDebugLoc());
-  for (const Target &T : Targets) {
+  for (const CallTarget &T : Targets) {
+    bool IsCalled = KeepsAll || IsUsable(T);
+    auto Refusal = Guesses.Refused.find(T.Symbol);
+    if (!IsCalled && Refusal == Guesses.Refused.end())
+      continue;
     auto *Match =
         BasicBlock::Create(K.context(), "", Block->getParent(), After);
     auto *Next = BasicBlock::Create(K.context(), "", Block->getParent(), After);
-    B.CreateCondBr(B.CreateICmpEQ(Key, T.Key), Match, Next);
+    Value *Matches = B.CreateICmpEQ(Key.Address, T.Key.Address);
+    if (Key.Slot != T.Key.Slot)
+      Matches = B.CreateAnd(Matches, B.CreateICmpEQ(Key.Slot, T.Key.Slot));
+    B.CreateCondBr(Matches, Match, Next);
+
     B.SetInsertPoint(Match);
-    Value *Direct = B.CreateCall(T.Callee, SmallVector<Value *>(Call.args()));
-    if (Result)
-      Result->addIncoming(Direct, Match);
-    B.CreateBr(After);
+    if (IsCalled) {
+      noteGuess(T);
+      Value *Direct = B.CreateCall(T.Callee, SmallVector<Value *>(Call.args()));
+      if (Result)
+        Result->addIncoming(Direct, Match);
+      B.CreateBr(After);
+    } else {
+      std::string Name =
+          demangle(StringRef(T.Symbol).split(SharedSuffix).first);
+      giveUp(B, Call, Result,
+             "the target of this call, '" + Name +
+                 "', cannot run on a device: " + Refusal->second);
+    }
     B.SetInsertPoint(Next);
   }
-  K.fail(B, "the target of this call is not visible here, or cannot run on a "
-            "device");
+  giveUp(B, Call, Result,
+         "the target of this call is not visible here, or cannot run on a "
+         "device");
   replaceAndErase(&Call, Result);
+  // A phi must have an operand, even where nothing leads to it.
+  if (Result && Result->getNumIncomingValues() == 0)
+    replaceAndErase(Result, PoisonValue::get(Result->getType()));
 }
 
 void Expander::expandAll() {
+  OwnFeatures = featuresOf(K.entry());
   SetVector<Function *> Reached;
   Reached.insert(&K.entry());
   for (size_t I = 0; I < Reached.size(); ++I) {
     Function &F = *Reached[I];
     importCallees(K, F);
     for (CallInst *Call : collect<CallInst>(F))
-      if (Call->isIndirectCall())
+      if (isIndirect(*Call))
         expand(*Call);
     for (CallInst *Call : collect<CallInst>(F))
-      if (Function *Callee = Call->getCalledFunction();
-          Callee && !Callee->isDeclaration())
-        Reached.insert(Callee);
+      if (hasBody(*Call))
+        Reached.insert(Call->getCalledFunction());
   }
 }
 
 void ferry::expandIndirectCalls(Kernel &K) {
   if (any_of(collect<CallInst>(K.entry()), [](CallInst *Call) {
-        Function *Callee = Call->getCalledFunction();
-        return Callee ? !Callee->isDeclaration() : Call->isIndirectCall();
+        return isIndirect(*Call) || hasBody(*Call);
       }))
     Expander(K).expandAll();
 }

@@ -5,12 +5,17 @@
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace ferry;
 
 namespace {
+
+/// The attribute of a function in which, or in whose callees, an inner loop
+/// starts.
+constexpr StringLiteral OpensInnerLoop = "ferry.opens-inner-loop";
 
 class Inliner {
 public:
@@ -20,16 +25,12 @@ public:
   void flatten(Function &Root);
 
 private:
+  void pinSerialVariables(Function &F);
   void flattenOne(Function &F, ArrayRef<Function *> Cycle);
 
   Kernel &K;
   SmallPtrSet<Function *, 32> Pinned;
 };
-
-bool hasBody(const CallInst &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  return Callee && !Callee->isDeclaration();
-}
 
 /// Whether an inner loop may start while F's variables are alive. The function
 /// that opens the loop is not such a one: its variables belong to each item.
@@ -38,23 +39,39 @@ bool surroundsInnerLoop(Function &F) {
     return false;
   return any_of(collect<CallInst>(F), [](CallInst *Call) {
     Function *Callee = Call->getCalledFunction();
-    return Call->isIndirectCall() ||
-           (Callee && Callee->hasFnAttribute("ferry.collective"));
+    return isIndirect(*Call) ||
+           (Callee && Callee->hasFnAttribute(OpensInnerLoop));
   });
+}
+
+bool callsAnyBody(Function &F) {
+  return any_of(collect<CallInst>(F),
+                [](CallInst *Call) { return hasBody(*Call); });
+}
+
+/// A constant pointer to a member holds its function as an integer.
+void foldCallees(Function &F) {
+  for (CallInst *Call : collect<CallInst>(F))
+    if (auto *Callee = dyn_cast<ConstantExpr>(Call->getCalledOperand()))
+      Call->setCalledOperand(ConstantFoldConstant(Callee, F.getDataLayout()));
 }
 
 } // namespace
 
+void Inliner::pinSerialVariables(Function &F) {
+  if (K.Source.Kind != rt::launch_kind::groups ||
+      K.Shape == GroupShape::Single || !Pinned.insert(&F).second)
+    return;
+  bool IsSerial = surroundsInnerLoop(F);
+  if (IsSerial)
+    for (AllocaInst *Variable : collect<AllocaInst>(F))
+      pinGroupVariable(*Variable);
+  if (IsSerial || !callsTo(F, Primitive::inner_begin).empty())
+    F.addFnAttr(OpensInnerLoop);
+}
+
 void Inliner::flattenOne(Function &F, ArrayRef<Function *> Cycle) {
-  if (K.Source.Kind == rt::launch_kind::groups &&
-      K.Shape != GroupShape::Single && Pinned.insert(&F).second) {
-    bool IsSerial = surroundsInnerLoop(F);
-    if (IsSerial)
-      for (AllocaInst *Variable : collect<AllocaInst>(F))
-        pinGroupVariable(*Variable);
-    if (IsSerial || !callsTo(F, Primitive::inner_begin).empty())
-      F.addFnAttr("ferry.collective");
-  }
+  pinSerialVariables(F);
   // Dead calls go first: `if (!on_device())` may guard a lot of host code.
   tidy(K, F);
   bool Changed = false;
@@ -71,6 +88,7 @@ void Inliner::flattenOne(Function &F, ArrayRef<Function *> Cycle) {
     }
   if (Changed)
     tidy(K, F);
+  foldCallees(F);
 }
 
 void Inliner::flatten(Function &Root) {
@@ -115,14 +133,12 @@ void ferry::inlineEverything(Kernel &K) {
   for (unsigned Round = 0; Round < Rounds && !K.Source.Failed; ++Round) {
     Work.flatten(Entry);
     importCallees(K, Entry);
-    if (none_of(collect<CallInst>(Entry),
-                [](CallInst *Call) { return hasBody(*Call); }))
+    if (!callsAnyBody(Entry))
       break;
   }
   if (!K.Source.Failed) {
     expandIndirectCalls(K);
-    if (any_of(collect<CallInst>(Entry),
-               [](CallInst *Call) { return hasBody(*Call); }))
+    if (callsAnyBody(Entry))
       Work.flatten(Entry);
   }
   dropOtherFunctions(K);

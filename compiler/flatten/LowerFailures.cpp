@@ -5,8 +5,12 @@
 
 using namespace llvm;
 using namespace ferry;
+
 using rt::failure_record;
 using rt::parameter_kind;
+
+/// Records the failure in its argument, and lets the item go on.
+static constexpr StringLiteral RecordName = "ferry.record_failure";
 
 static Value *recordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
   return B.CreatePtrAdd(
@@ -36,44 +40,64 @@ static void dissolveSubGroups(Function &F) {
   }
 }
 
-/// Fills the record, if this item is the first to fail. Leaves B after that.
-static void record(Kernel &K, IRBuilderBase &B, Value *Site) {
-  Function &F = K.entry();
-  auto *Fill = BasicBlock::Create(K.context(), "", &F);
-  auto *After = BasicBlock::Create(K.context(), "", &F);
+/// The index that a failure's message gives for this item, along Axis. In group
+/// scope and in a persistent launch, it is the group's.
+static Value *reportedIndex(Kernel &K, IRBuilderBase &B, unsigned Axis) {
+  auto Ask = [&](Primitive P) {
+    return B.CreateZExt(callForAxis(B, P, Axis), B.getInt64Ty());
+  };
+  Value *Origin = K.parameter(B, B.getInt64Ty(), parameter_kind::launch_value,
+                              int32_t(rt::launch_origin + Axis));
+  if (K.Source.Kind == rt::launch_kind::flat)
+    return B.CreateAdd(Origin,
+                       callPrimitive(B, Primitive::global_id, B.getInt64Ty(),
+                                     {B.getInt32(Axis)}));
+  Value *Group = B.CreateAdd(Origin, Ask(Primitive::group_id));
+  if (K.Source.Kind != rt::launch_kind::items)
+    return Group;
+  Value *FirstItem = B.CreateMul(Group, Ask(Primitive::local_size));
+  return B.CreateAdd(FirstItem, Ask(Primitive::local_id));
+}
+
+/// Fills the record before Before, if this item is the first to fail.
+static void record(Kernel &K, Value *Site, Instruction *Before) {
+  IRBuilder<> B(Before);
   Value *Earlier = B.CreateAtomicRMW(
       AtomicRMWInst::Xchg, recordField(K, B, offsetof(failure_record, failed)),
       B.getInt32(1), Align(4), AtomicOrdering::Monotonic);
-  B.CreateCondBr(B.CreateIsNull(Earlier), Fill, After);
-
-  B.SetInsertPoint(Fill);
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNull(Earlier),
+                                             Before->getIterator(), false));
   auto Store = [&](Value *V, size_t Offset) {
     B.CreateStore(V, recordField(K, B, Offset));
   };
   Store(K.parameter(B, B.getInt32Ty(), parameter_kind::kernel_id),
         offsetof(failure_record, kernel_id));
   Store(B.CreateZExt(Site, B.getInt64Ty()), offsetof(failure_record, site));
-  for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    auto Ask = [&](Primitive P) {
-      return B.CreateZExt(
-          callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Axis)}),
-          B.getInt64Ty());
-    };
-    Value *Id = K.parameter(B, B.getInt64Ty(), parameter_kind::launch_value,
-                            int32_t(rt::launch_origin + Axis));
-    if (K.Source.Kind == rt::launch_kind::flat)
-      Id = B.CreateAdd(Id, callPrimitive(B, Primitive::global_id,
-                                         B.getInt64Ty(), {B.getInt32(Axis)}));
-    else
-      Id = B.CreateAdd(Id, Ask(Primitive::group_id));
-    if (K.Source.Kind == rt::launch_kind::items) {
-      Id = B.CreateMul(Id, Ask(Primitive::local_size));
-      Id = B.CreateAdd(Id, Ask(Primitive::local_id));
-    }
-    Store(Id, offsetof(failure_record, item) + Axis * sizeof(uint64_t));
-  }
-  B.CreateBr(After);
-  B.SetInsertPoint(After);
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Store(reportedIndex(K, B, Axis),
+          offsetof(failure_record, item) + Axis * sizeof(uint64_t));
+}
+
+/// Adds the message that Call names to the form, with Call's line, and gives
+/// its number there.
+static ConstantInt *addSite(Kernel &K, CallInst &Call,
+                            ArrayRef<std::string> Messages) {
+  auto *Index = cast<ConstantInt>(Call.getArgOperand(0));
+  // An item that only leaves is never the first, so its number is never stored.
+  if (Index->getSExtValue() == rt::none)
+    return Index;
+  const DILocation *Frame = K.Source.S.userFrame(Call.getDebugLoc());
+  K.Form.failures.push_back(fileAndLine(Frame ? Frame : K.Source.LaunchSite) +
+                            ": " + Messages[Index->getZExtValue()]);
+  return ConstantInt::get(Index->getIntegerType(), K.Form.failures.size() - 1);
+}
+
+void ferry::recordFailureFirst(CallInst &Failure) {
+  assert(Kernel::isFailure(&Failure));
+  IRBuilder<> B(&Failure);
+  callOperation(B, RecordName, Effect::Opaque, B.getVoidTy(),
+                {Failure.getArgOperand(0)});
+  Failure.setArgOperand(0, ConstantInt::getSigned(B.getInt32Ty(), rt::none));
 }
 
 void ferry::lowerFailures(Kernel &K) {
@@ -84,6 +108,7 @@ void ferry::lowerFailures(Kernel &K) {
       expandPoll(K, *Poll);
     Poll->eraseFromParent();
   }
+  // The form keeps only the messages of the failures that are left.
   std::vector<std::string> Messages = std::exchange(K.Form.failures, {});
   if (!CanFail)
     return;
@@ -91,24 +116,21 @@ void ferry::lowerFailures(Kernel &K) {
 
   IRBuilder<> B(BasicBlock::Create(K.context(), "", &F));
   PHINode *Site = B.CreatePHI(B.getInt32Ty(), 1);
+  ReturnInst *Return = B.CreateRetVoid();
   for (CallInst *Call : collect<CallInst>(F)) {
-    if (!Kernel::isFailure(Call))
-      continue;
-    // An item that only follows another is never the first.
-    int64_t Index = cast<ConstantInt>(Call->getOperand(0))->getSExtValue();
-    Site->addIncoming(B.getInt32(K.Form.failures.size()), Call->getParent());
-    const DILocation *Frame = K.Source.S.userFrame(Call->getDebugLoc());
-    if (Index != rt::none)
-      K.Form.failures.push_back(
-          fileAndLine(Frame ? Frame : K.Source.LaunchSite) + ": " +
-          Messages[Index]);
-    ReplaceInstWithInst(Call->getParent()->getTerminator(),
-                        BranchInst::Create(Site->getParent()));
-    Call->eraseFromParent();
+    if (calleeName(Call) == RecordName) {
+      record(K, addSite(K, *Call, Messages), Call);
+      Call->eraseFromParent();
+    } else if (Kernel::isFailure(Call)) {
+      assert(isa<UnreachableInst>(Call->getParent()->getTerminator()));
+      Site->addIncoming(addSite(K, *Call, Messages), Call->getParent());
+      ReplaceInstWithInst(Call->getParent()->getTerminator(),
+                          BranchInst::Create(Site->getParent()));
+      Call->eraseFromParent();
+    }
   }
-  record(K, B, Site);
-  B.CreateRetVoid();
+  record(K, Site, Return);
   // A failed item must still meet the others, wherever they stop next.
   if (!callsTo(F, Primitive::barrier).empty())
-    meetAtOneBarrier(K, B.GetInsertBlock());
+    meetAtOneBarrier(K, Return->getParent());
 }

@@ -118,6 +118,7 @@ void StackMachine::moveToFrame(AllocaInst &Variable, uint64_t &Size) {
 }
 
 void StackMachine::expandCall(CallInst &Call) {
+  assert(Members.contains(Call.getCalledFunction()));
   const Member &Callee = Members[Call.getCalledFunction()];
   B.SetInsertPoint(&Call);
   Value *Deeper =
@@ -267,7 +268,12 @@ void ferry::lowerRecursion(Kernel &K, ArrayRef<Function *> Functions) {
       K.error(Call, "a group's parallel loop cannot be inside a recursion");
       return;
     }
+  // The machine would enter and leave such a hold at any depth.
+  bool HeldAcrossCalls = removeHoldsAroundCalls(Functions);
   StackMachine(K, Functions).build();
-  for (Function *F : Functions)
+  for (Function *F : Functions) {
+    if (HeldAcrossCalls)
+      holdThroughout(*F);
     tidy(K, *F);
+  }
 }

@@ -62,6 +62,7 @@ private:
   void guard(Instruction &I);
   void addTouches(Instruction &I, Instruction &Step);
   bool conflict(const Touch &Earlier, const Touch &Later) const;
+  bool mustWait(Instruction &Step, const BitVector &Pending) const;
   bool visit(BasicBlock &Block, const InnerLoops &Loops, bool Place);
 
   Kernel &K;
@@ -79,9 +80,9 @@ private:
 } // namespace
 
 void BarrierPlacer::guard(Instruction &I) {
+  assert(!I.isTerminator() && !Guards.contains(&I));
   IRBuilder<> B(&I);
-  Value *IsLeader = B.CreateIsNull(
-      callPrimitive(B, Primitive::local_id, B.getInt32Ty(), {B.getInt32(0)}));
+  Value *IsLeader = B.CreateIsNull(callForAxis(B, Primitive::local_id, 0));
   Instruction *End =
       SplitBlockAndInsertIfThen(IsLeader, I.getIterator(), false);
   Instruction *Guard =
@@ -128,6 +129,15 @@ bool BarrierPlacer::conflict(const Touch &Earlier, const Touch &Later) const {
   return !Other || spaceOf(Other) == GlobalSpace;
 }
 
+bool BarrierPlacer::mustWait(Instruction &Step,
+                             const BitVector &Pending) const {
+  for (unsigned Later : Needs.lookup(&Step))
+    for (unsigned Earlier : Pending.set_bits())
+      if (conflict(Touches[Earlier], Touches[Later]))
+        return true;
+  return false;
+}
+
 /// Carries the unfinished accesses through Block. Returns whether that changed
 /// what is unfinished at its end.
 bool BarrierPlacer::visit(BasicBlock &Block, const InnerLoops &Loops,
@@ -138,12 +148,7 @@ bool BarrierPlacer::visit(BasicBlock &Block, const InnerLoops &Loops,
   for (Instruction &I : Block) {
     if (primitiveOf(&I) == Primitive::barrier)
       Pending.reset();
-    if (Place && !Loops.around(&I) &&
-        any_of(Needs.lookup(&I), [&](unsigned Later) {
-          return any_of(Pending.set_bits(), [&](unsigned Earlier) {
-            return conflict(Touches[Earlier], Touches[Later]);
-          });
-        })) {
+    if (Place && !Loops.around(&I) && mustWait(I, Pending)) {
       IRBuilder<> B(&I);
       callPrimitive(B, Primitive::barrier, B.getVoidTy());
       Pending.reset();
@@ -151,7 +156,9 @@ bool BarrierPlacer::visit(BasicBlock &Block, const InnerLoops &Loops,
     for (unsigned Number : Does.lookup(&I))
       Pending.set(Number);
   }
-  return std::exchange(PendingAtEnd[&Block], Pending) != Pending;
+  bool Changed = PendingAtEnd[&Block] != Pending;
+  PendingAtEnd[&Block] = std::move(Pending);
+  return Changed;
 }
 
 void BarrierPlacer::run() {
@@ -168,7 +175,7 @@ void BarrierPlacer::run() {
   }
 
   // The first round sees no back edge, so it places the barriers that the way
-  // forward needs; those often serve the next turn of a loop as well. Each
+  // forward needs; those often serve the next iteration of a loop as well. Each
   // later round starts from the exact state that the barriers so far leave.
   ReversePostOrderTraversal<Function *> Order(&F);
   auto Sweep = [&](bool Place) {

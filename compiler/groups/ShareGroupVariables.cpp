@@ -46,7 +46,9 @@ static bool staysInSight(Use &U) {
 /// next into sight.
 static void unpinReplicatedVariables(Kernel &K) {
   Function &F = K.entry();
-  for (bool Changed = true; std::exchange(Changed, false); tidy(K, F)) {
+  bool Changed = true;
+  while (Changed) {
+    Changed = false;
     InnerLoops Loops(F);
     auto IsSerialOrRead = [&](Use &U) {
       auto &By = *cast<Instruction>(U.getUser());
@@ -61,6 +63,7 @@ static void unpinReplicatedVariables(Kernel &K) {
         Pin->eraseFromParent();
         Changed = true;
       }
+    tidy(K, F);
   }
 }
 
@@ -120,14 +123,17 @@ static bool spreadOverItems(Kernel &K, AllocaInst &Variable) {
     std::array<uint64_t, 3> Extents{};
     Turns[Call] = ownTurn(*Call, Extents);
     auto *Count = dyn_cast<ConstantInt>(Loops.around(Call)->getArgOperand(0));
-    return Turns[Call] && Count &&
-           Count->getZExtValue() == Extents[0] * Extents[1] * Extents[2] &&
-           std::exchange(Shape, Extents).value_or(Extents) == Extents &&
-           allUses(Call, staysInSight);
+    bool CoversLoop =
+        Turns[Call] && Count &&
+        Count->getZExtValue() == Extents[0] * Extents[1] * Extents[2];
+    if (!Shape)
+      Shape = Extents;
+    return CoversLoop && Shape == Extents && allUses(Call, staysInSight);
   });
   if (!IsOwn || !Shape)
     return false;
 
+  assert(K.Form.group_size != 0);
   uint64_t Size =
       cast<ConstantInt>(Turns.front().first->getArgOperand(ElementSize))
           ->getZExtValue();
@@ -145,54 +151,54 @@ static bool spreadOverItems(Kernel &K, AllocaInst &Variable) {
   return true;
 }
 
-/// Small variables go to local memory first; the rest go to global scratch.
-static void moveToSharedMemory(Kernel &K, ArrayRef<AllocaInst *> Variables) {
-  Function &F = K.entry();
-  std::multimap<uint64_t, AllocaInst *> BySize;
-  for (AllocaInst *Variable : Variables)
-    BySize.emplace(sizeOf(*Variable), Variable);
-  // Room for broadcasts and for the library's own local memory.
-  uint64_t Used = 256;
-  for (CallInst *Call : callsTo(F, Primitive::local_memory))
-    if (auto *Size = dyn_cast<ConstantInt>(Call->getArgOperand(0)))
-      Used += alignTo(Size->getZExtValue(), 16);
-
-  SmallVector<std::pair<AllocaInst *, uint64_t>> InScratch;
-  uint64_t &Scratch = K.Form.scratch_bytes;
-  Align ScratchAlignment(16);
-  for (auto [Size, Variable] : BySize) {
-    Used += alignTo(Size, std::max(Variable->getAlign(), Align(16)));
-    if (Used <= LocalMemoryBudget) {
-      replaceAndErase(Variable, ConstantExpr::getAddrSpaceCast(
-                                    K.localVariable(Size, Variable->getAlign()),
-                                    Variable->getType()));
-      continue;
-    }
-    ScratchAlignment = std::max(ScratchAlignment, Variable->getAlign());
-    InScratch.push_back({Variable, alignTo(Scratch, ScratchAlignment)});
-    Scratch = InScratch.back().second + Size;
+/// Gives each group its own stretch of global memory for Variables.
+static void moveToScratch(Kernel &K, ArrayRef<AllocaInst *> Variables) {
+  SmallVector<uint64_t> Offsets;
+  uint64_t Size = 0;
+  Align Strictest = LargestAlignment;
+  for (AllocaInst *Variable : Variables) {
+    Strictest = std::max(Strictest, Variable->getAlign());
+    Offsets.push_back(alignTo(Size, Strictest));
+    Size = Offsets.back() + sizeOf(*Variable);
   }
-  if (InScratch.empty())
-    return;
+  K.Form.scratch_bytes = alignTo(Size, Strictest);
 
-  Scratch = alignTo(Scratch, ScratchAlignment);
-  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Value *Group = B.getInt32(0);
-  for (unsigned Along : {2, 1, 0}) {
-    auto Ask = [&](Primitive P) {
-      return callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Along)});
-    };
-    Group = B.CreateMul(Group, Ask(Primitive::group_count));
-    Group = B.CreateAdd(Group, Ask(Primitive::group_id));
-  }
-  Value *Start =
-      B.CreateMul(B.CreateZExt(Group, B.getInt64Ty()), B.getInt64(Scratch));
+  IRBuilder<> B(afterVariables(K.entry()));
+  Value *Group = linearId(B, Primitive::group_id, Primitive::group_count);
+  Value *Start = B.CreateMul(B.CreateZExt(Group, B.getInt64Ty()),
+                             B.getInt64(K.Form.scratch_bytes));
   Value *Base = B.CreatePtrAdd(
       K.parameter(B, B.getPtrTy(GlobalSpace), rt::parameter_kind::scratch),
       Start);
-  for (auto [Variable, Offset] : InScratch)
+  for (auto [Variable, Offset] : zip(Variables, Offsets))
     Variable->replaceAllUsesWith(B.CreateAddrSpaceCast(
         B.CreatePtrAdd(Base, B.getInt64(Offset)), Variable->getType()));
+}
+
+/// Small variables go to local memory first; the rest go to global scratch.
+static void moveToSharedMemory(Kernel &K, ArrayRef<AllocaInst *> Variables) {
+  std::multimap<uint64_t, AllocaInst *> BySize;
+  for (AllocaInst *Variable : Variables)
+    BySize.emplace(sizeOf(*Variable), Variable);
+  constexpr uint64_t RoomForBroadcasts = 256;
+  uint64_t Used = RoomForBroadcasts;
+  for (CallInst *Call : callsTo(K.entry(), Primitive::local_memory))
+    if (auto *Size = dyn_cast<ConstantInt>(Call->getArgOperand(0)))
+      Used += alignTo(Size->getZExtValue(), LargestAlignment);
+
+  SmallVector<AllocaInst *> TooLarge;
+  for (auto [Size, Variable] : BySize) {
+    Used += alignTo(Size, LargestAlignment);
+    if (Used > LocalMemoryBudget) {
+      TooLarge.push_back(Variable);
+      continue;
+    }
+    GlobalVariable *Shared = K.localVariable(Size, Variable->getAlign());
+    replaceAndErase(
+        Variable, ConstantExpr::getAddrSpaceCast(Shared, Variable->getType()));
+  }
+  if (!TooLarge.empty())
+    moveToScratch(K, TooLarge);
 }
 
 void ferry::shareGroupVariables(Kernel &K) {

@@ -104,6 +104,8 @@ void Importer::importBody(Function &From, Function &To) {
   importInitialisers();
 
   stripHostResidue(K, To);
+  applyForm(K, To);
+  recogniseMemberCalls(To);
   recogniseFailures(K, To);
   expandHostVectors(To);
   replaceLibraryCalls(K, To);

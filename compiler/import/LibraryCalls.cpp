@@ -145,46 +145,68 @@ static Value *replaceTemporaryBuffer(CallInst &Call, StringRef Name) {
 static Value *replacePrint(IRBuilderBase &B, CallInst &Call, StringRef Name) {
   if (Name != "printf" && Name != "__printf_chk")
     return nullptr;
-  return B.CreateCall(
-      Call.getModule()->getOrInsertFunction(
-          PrintName, FunctionType::get(B.getInt32Ty(), true)),
-      SmallVector<Value *>(drop_begin(Call.args(), Name != "printf")));
+  // The checked form takes a flag before the format.
+  unsigned Format = Name == "printf" ? 0 : 1;
+  return B.CreateCall(Call.getModule()->getOrInsertFunction(
+                          PrintName, FunctionType::get(B.getInt32Ty(), true)),
+                      SmallVector<Value *>(drop_begin(Call.args(), Format)));
+}
+
+/// __builtin_align_up and __builtin_align_down clear an address's low bits. As
+/// an offset, that keeps the object that the pointer leads to in sight.
+static Value *replacePointerMask(IRBuilderBase &B, CallInst &Call) {
+  if (Call.getIntrinsicID() != Intrinsic::ptrmask)
+    return nullptr;
+  Value *Pointer = Call.getArgOperand(0), *Mask = Call.getArgOperand(1);
+  Value *Address = B.CreatePtrToInt(Pointer, Mask->getType());
+  return B.CreatePtrAdd(Pointer,
+                        B.CreateSub(B.CreateAnd(Address, Mask), Address));
+}
+
+/// The user's own function of the same name is not the library's.
+static bool isFromCLibrary(const Kernel &K, StringRef Name) {
+  if (Name.empty() || Name.starts_with("ferry") || Name.starts_with("_Z"))
+    return false;
+  const GlobalValue *Original = findGlobal(K, Name);
+  return !Original || Original->isDeclarationForLinker();
+}
+
+/// _FORTIFY_SOURCE's forms take the same arguments, and then a size.
+static StringRef withoutFortification(StringRef Name) {
+  if (Name.starts_with("__mem") && Name.consume_back("_chk"))
+    Name.consume_front("__");
+  return Name;
+}
+
+/// The value that stands for Call; null if Call stays.
+static Value *replacementFor(Kernel &K, CallInst &Call) {
+  IRBuilder<> B(&Call);
+  if (isa<IntrinsicInst>(Call)) {
+    Value *Pair = replacePairedMath(B, Call);
+    return Pair ? Pair : replacePointerMask(B, Call);
+  }
+  StringRef Name = calleeName(&Call);
+  if (Value *Result = replaceFloatAtomic(B, Call, Name))
+    return Result;
+  if (Value *Null = replaceTemporaryBuffer(Call, Name))
+    return Null;
+  if (!isFromCLibrary(K, Name))
+    return nullptr;
+
+  Name = withoutFortification(Name);
+  if (supportLibraryDefines(K, Name)) {
+    Call.setCalledFunction(K.M->getOrInsertFunction(
+        (SupportPrefix + Name).str(), Call.getFunctionType()));
+    return nullptr;
+  }
+  for (auto Replace : {replaceMath, replaceMemory, replacePrint})
+    if (Value *Result = Replace(B, Call, Name))
+      return Result;
+  return nullptr;
 }
 
 void ferry::replaceLibraryCalls(Kernel &K, Function &F) {
-  for (CallInst *Call : collect<CallInst>(F)) {
-    StringRef Name = calleeName(Call);
-    IRBuilder<> B(Call);
-    if (Value *Result = isa<IntrinsicInst>(Call)
-                            ? replacePairedMath(B, *Call)
-                            : replaceFloatAtomic(B, *Call, Name)) {
+  for (CallInst *Call : collect<CallInst>(F))
+    if (Value *Result = replacementFor(K, *Call))
       replaceAndErase(Call, Result);
-      continue;
-    }
-    if (Value *Null = replaceTemporaryBuffer(*Call, Name)) {
-      replaceAndErase(Call, Null);
-      continue;
-    }
-    if (Name.empty() || isa<IntrinsicInst>(Call) || Name.starts_with("ferry"))
-      continue;
-    // The user's own function of the same name is not the library's.
-    const GlobalValue *Original = findGlobal(K, Name);
-    if (Name.starts_with("_Z") ||
-        (Original && !Original->isDeclarationForLinker()))
-      continue;
-    // _FORTIFY_SOURCE's forms take the same arguments, and then a size.
-    if (StringRef Plain = Name;
-        Plain.consume_front("__mem") && Plain.consume_back("_chk"))
-      Name = Name.drop_front(2).drop_back(4);
-
-    if (supportLibraryDefines(K, Name))
-      Call->setCalledFunction(K.M->getOrInsertFunction(
-          (SupportPrefix + Name).str(), Call->getFunctionType()));
-    else if (Value *Result = replaceMath(B, *Call, Name))
-      replaceAndErase(Call, Result);
-    else if (Value *To = replaceMemory(B, *Call, Name))
-      replaceAndErase(Call, To);
-    else if (Value *Count = replacePrint(B, *Call, Name))
-      replaceAndErase(Call, Count);
-  }
 }

@@ -9,10 +9,22 @@
 namespace ferry {
 
 /// Removes what only means something on the host: attributes, exception edges,
-/// instrumentation and debug records. Folds on_device().
+/// instrumentation and debug records.
 void stripHostResidue(Kernel &K, llvm::Function &F);
+/// Whether Call only instruments the host's code, or advises its optimiser.
+bool isInstrumentation(const llvm::CallBase &Call);
+
+/// Folds the primitives that are constant in a form, on_device() among them,
+/// and drops the code that they rule out, so that its callees are never copied.
+void applyForm(Kernel &K, llvm::Function &F);
+
+/// Marks the virtual calls, and turns each call through a pointer to a member
+/// function into a choice between a virtual call and a plain indirect one.
+void recogniseMemberCalls(llvm::Function &F);
 /// It leaves this on each load of a function from a vtable.
 inline constexpr llvm::StringLiteral VirtualSlotMetadata = "ferry.virtual";
+/// And this on both calls of such a choice, of which one may have no target.
+inline constexpr llvm::StringLiteral MemberCallMetadata = "ferry.member";
 
 /// Turns `throw`, failed assertions and the like into failures.
 void recogniseFailures(Kernel &K, llvm::Function &F);

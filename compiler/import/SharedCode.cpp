@@ -25,7 +25,9 @@ bool ferry::isAddressTaken(const Constant &F) {
   if (const auto *Known = dyn_cast<Function>(&F);
       Known && Known->hasFnAttribute(AddressTaken))
     return true;
-  if (F.getName().starts_with("_ZN5ferry6detail12kernel_entry"))
+  // A kernel's entry point also goes to the runtime, for the host device.
+  if (any_of(F.users(),
+             [](const User *By) { return calleeName(By) == DescribeName; }))
     return false;
   return any_of(F.uses(), [](const Use &U) {
     if (const auto *Call = dyn_cast<CallBase>(U.getUser()))

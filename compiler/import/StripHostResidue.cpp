@@ -7,8 +7,7 @@
 using namespace llvm;
 using namespace ferry;
 
-/// Calls that instrument the host's code, or guard its static variables.
-static bool isInstrumentation(const CallBase &Call) {
+bool ferry::isInstrumentation(const CallBase &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::lifetime_start:
   case Intrinsic::lifetime_end:
@@ -78,78 +77,50 @@ static void copyByValueArguments(Function &F) {
     }
 }
 
-/// Clang loads a virtual function from the vtable that the call's own `this`
-/// starts with. Optimisation blurs that pattern, so it is noted at once.
-static void markVirtualCall(CallInst &Call) {
-  auto *Slot = dyn_cast<LoadInst>(Call.getCalledOperand());
-  auto *Element =
-      Slot ? dyn_cast<GetElementPtrInst>(Slot->getPointerOperand()) : nullptr;
-  auto *Table =
-      Element ? dyn_cast<LoadInst>(Element->getPointerOperand()) : nullptr;
-  if (Table && Element->hasAllConstantIndices() &&
-      is_contained(Call.args(), Table->getPointerOperand()))
-    Slot->setMetadata(VirtualSlotMetadata, MDNode::get(Call.getContext(), {}));
-}
-
-void ferry::stripHostResidue(Kernel &K, Function &F) {
+static void dropExceptionEdges(Kernel &K, Function &F) {
   for (InvokeInst *Invoke : collect<InvokeInst>(F)) {
     // The standard library's handlers only clean up and throw again.
     if (K.Source.S.userFrame(Invoke->getDebugLoc()) &&
         catchesExceptions(*Invoke)) {
       IRBuilder<> B(Invoke);
-      callOperation(B, "ferry.try", Effect::Opaque, B.getVoidTy(), {});
+      callOperation(B, TryName, Effect::Opaque, B.getVoidTy(), {});
     }
     changeToCall(Invoke);
   }
+}
 
+/// Takes the branch on which each of UBSan's checks passes.
+static void passSanitizerChecks(Function &F) {
+  for (BranchInst *Branch : collect<BranchInst>(F))
+    if (Branch->isConditional() &&
+        Branch->hasMetadata(LLVMContext::MD_nosanitize))
+      Branch->setCondition(ConstantInt::getTrue(F.getContext()));
+}
+
+void ferry::stripHostResidue(Kernel &K, Function &F) {
+  dropExceptionEdges(K, F);
+  passSanitizerChecks(F);
   copyByValueArguments(F);
+
   // `restrict` and `dereferenceable` go too: they speak of one thread.
   F.setAttributes({});
   F.setConvergent();
   F.setDoesNotThrow();
-  // Some drivers put their first variable at address 0.
+  // OpenCL lets a driver put a variable at address 0.
   F.addFnAttr(Attribute::NullPointerIsValid);
-  // Keeps work on a float's bits in integers: a GPU's `fabs` changes a NaN's.
-  F.addFnAttr(Attribute::NoImplicitFloat);
 
-  for (Instruction *I : collect(F)) {
-    I->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
-    auto *Call = dyn_cast<CallInst>(I);
-    if (!Call) {
-      // UBSan's checks: take the branch on which they pass.
-      if (auto *Branch = dyn_cast<BranchInst>(I);
-          Branch && Branch->isConditional() &&
-          Branch->hasMetadata(LLVMContext::MD_nosanitize))
-        Branch->setCondition(ConstantInt::getTrue(K.context()));
-      continue;
-    }
+  for (Instruction &I : instructions(F))
+    I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+  for (CallInst *Call : collect<CallInst>(F)) {
     if (dropEmptyAssembly(*Call))
       continue;
-    // The public function too, so that what it rules out is never copied.
-    auto P = calleeName(Call) == "_ZN5ferry9on_deviceEv" ? Primitive::on_device
-                                                         : primitiveOf(Call);
     if (isInstrumentation(*Call)) {
       replaceAndErase(Call, Call->use_empty()
                                 ? nullptr
                                 : PoisonValue::get(Call->getType()));
-    } else if (P == Primitive::on_device || P == Primitive::single_item) {
-      replaceAndErase(
-          Call,
-          ConstantInt::getBool(K.context(), P == Primitive::on_device ||
-                                                K.Shape == GroupShape::Single));
-    } else if (P == Primitive::indices_per_item) {
-      replaceAndErase(
-          Call, ConstantInt::get(Call->getType(), K.Form.indices_per_item));
     } else if (!isa<IntrinsicInst>(Call)) {
-      markVirtualCall(*Call);
       Call->setAttributes({});
       Call->setTailCallKind(CallInst::TCK_None);
-      if (P == Primitive::inner_begin || P == Primitive::inner_end) {
-        // Each inner loop keeps one way in and one way out.
-        Call->setCannotDuplicate();
-        Call->setCannotMerge();
-      }
     }
   }
-  removeUnreachableBlocks(F);
 }

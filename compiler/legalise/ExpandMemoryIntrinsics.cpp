@@ -11,6 +11,18 @@ using namespace ferry;
 /// A constant size of at most this many words needs no loop.
 static constexpr uint64_t UnrolledWords = 32;
 
+/// The widest word that the alignments and the length allow.
+static Align widestWord(MemIntrinsic &Call, Value *Length) {
+  constexpr unsigned WidestShift = 3;
+  unsigned Zeros =
+      computeKnownBits(Length, Call.getDataLayout()).countMinTrailingZeros();
+  Align Word(uint64_t(1) << std::min(Zeros, WidestShift));
+  Word = std::min(Word, Call.getDestAlign().valueOrOne());
+  if (auto *Transfer = dyn_cast<MemTransferInst>(&Call))
+    Word = std::min(Word, Transfer->getSourceAlign().valueOrOne());
+  return Word;
+}
+
 static void expand(Kernel &K, MemIntrinsic &Call) {
   IRBuilder<> B(&Call);
   auto *Transfer = dyn_cast<MemTransferInst>(&Call);
@@ -18,15 +30,7 @@ static void expand(Kernel &K, MemIntrinsic &Call) {
         *From = Transfer ? Transfer->getRawSource() : nullptr;
   Value *Length = B.CreateZExtOrTrunc(Call.getLength(), B.getInt64Ty());
 
-  // The widest word that the alignments and the length allow.
-  Align Word = std::min(Call.getDestAlign().valueOrOne(), Align(8));
-  if (Transfer)
-    Word = std::min(Word, Transfer->getSourceAlign().valueOrOne());
-  Word = std::min(
-      Word,
-      Align(uint64_t(1) << std::min(
-                computeKnownBits(Length, K.layout()).countMinTrailingZeros(),
-                3U)));
+  Align Word = widestWord(Call, Length);
   Type *Ty = B.getIntNTy(Word.value() * 8);
   Value *Count = B.CreateLShr(Length, Log2(Word));
   Value *Fill = nullptr;

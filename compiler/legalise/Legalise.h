@@ -25,12 +25,15 @@ void lowerAtomics(Kernel &K);
 /// Leaves integers of 1, 8, 16, 32 and 64 bits only.
 void legaliseIntegers(Kernel &K);
 
-/// Leaves only byte offsets, and accesses that are aligned for their type.
+/// Leaves only byte offsets, accesses that are aligned for their type, and no
+/// alignment above LargestAlignment.
 void legaliseMemory(Kernel &K);
 
 /// Leaves reducible control flow with two-way branches only.
 void legaliseControlFlow(Kernel &K);
-bool isIrreducible(llvm::Function &F);
+
+/// Turns each undefined value into zero, and drops `freeze`.
+void defineValues(Kernel &K);
 
 /// Defines the portable IR, and reports whatever lies outside it.
 void verifyPortableIR(Kernel &K);

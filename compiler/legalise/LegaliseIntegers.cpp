@@ -86,6 +86,7 @@ Limbs Legaliser::resize(Limbs X, unsigned Width, bool IsSigned) {
 }
 
 Limbs Legaliser::add(const Limbs &X, const Limbs &Y, bool Subtract) {
+  assert(X.size() == Y.size());
   Limbs Result;
   Value *Carry = ConstantInt::get(X[0]->getType(), Subtract);
   for (auto [Left, Right] : zip(X, Y)) {
@@ -108,12 +109,14 @@ Limbs Legaliser::multiply(const Limbs &X, const Limbs &Y) {
       if (I + J + 1 < X.size())
         Term[I + J + 1] =
             callBuiltin(B, "mul_hi", B.getInt64Ty(), {X[I], Y[J]});
-      Result = I + J ? add(Result, Term, false) : Term;
+      bool IsFirst = I == 0 && J == 0;
+      Result = IsFirst ? Term : add(Result, Term, /*Subtract=*/false);
     }
   return Result;
 }
 
 Limbs Legaliser::shift(Limbs X, Value *By, unsigned Opcode) {
+  assert(X.size() > 1 && widthOf(X[0]) == 64);
   // A right shift is a left shift in a mirror.
   bool IsLeft = Opcode == Instruction::Shl;
   Value *Fill =
@@ -194,14 +197,14 @@ Limbs Legaliser::access(Instruction &I) {
     Value *Pointer =
         B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
     Align Alignment = commonAlignment(getLoadStoreAlignment(&I), Offset);
-    Type *Piece = B.getIntNTy(Size * 8);
+    Type *PartTy = B.getIntNTy(Size * 8);
     if (Loads) {
       Value *Part =
-          B.CreateAlignedLoad(Piece, Pointer, Alignment, I.isVolatile());
+          B.CreateAlignedLoad(PartTy, Pointer, Alignment, I.isVolatile());
       Limb = B.CreateOr(
           Limb, B.CreateShl(B.CreateZExt(Part, Limb->getType()), Position));
     } else {
-      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Limb, Position), Piece),
+      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Limb, Position), PartTy),
                            Pointer, Alignment, I.isVolatile());
     }
     Offset += Size;

@@ -11,13 +11,14 @@ using namespace ferry;
 static void splitAccess(Instruction &I) {
   Type *Ty = getLoadStoreType(&I);
   uint64_t Size = I.getDataLayout().getTypeStoreSize(Ty);
-  // A device's copy of host memory keeps no more alignment than this.
-  setLoadStoreAlignment(&I, std::min(getLoadStoreAlignment(&I), Align(16)));
+  setLoadStoreAlignment(&I,
+                        std::min(getLoadStoreAlignment(&I), LargestAlignment));
   uint64_t Step = std::min(getLoadStoreAlignment(&I).value(), Size);
   if (Step == Size && !Ty->isIntegerTy(1))
     return;
+  assert(Size % Step == 0 && "legaliseIntegers() comes first");
   IRBuilder<> B(&I);
-  Type *Whole = B.getIntNTy(Size * 8), *Piece = B.getIntNTy(Step * 8);
+  Type *Whole = B.getIntNTy(Size * 8), *PartTy = B.getIntNTy(Step * 8);
   Value *Bits = isa<LoadInst>(I)
                     ? ConstantInt::get(Whole, 0)
                     : B.CreateZExtOrBitCast(I.getOperand(0), Whole);
@@ -26,12 +27,13 @@ static void splitAccess(Instruction &I) {
         B.CreatePtrAdd(getLoadStorePointerOperand(&I), B.getInt64(Offset));
     if (isa<LoadInst>(I)) {
       Value *Part =
-          B.CreateAlignedLoad(Piece, Pointer, Align(Step), I.isVolatile());
+          B.CreateAlignedLoad(PartTy, Pointer, Align(Step), I.isVolatile());
       Bits =
           B.CreateOr(B.CreateShl(B.CreateZExt(Part, Whole), Offset * 8), Bits);
     } else {
-      B.CreateAlignedStore(B.CreateTrunc(B.CreateLShr(Bits, Offset * 8), Piece),
-                           Pointer, Align(Step), I.isVolatile());
+      B.CreateAlignedStore(
+          B.CreateTrunc(B.CreateLShr(Bits, Offset * 8), PartTy), Pointer,
+          Align(Step), I.isVolatile());
     }
   }
   replaceAndErase(&I, isa<LoadInst>(I) ? B.CreateTruncOrBitCast(Bits, Ty)
@@ -57,7 +59,9 @@ void ferry::legaliseMemory(Kernel &K) {
     IRBuilder<> B(&*startOf(F));
     AllocaInst *Bytes = B.CreateAlloca(ArrayType::get(
         B.getInt8Ty(), std::max<uint64_t>(sizeOf(*Variable), 1)));
-    Bytes->setAlignment(Variable->getAlign());
+    Bytes->setAlignment(std::min(Variable->getAlign(), LargestAlignment));
     replaceAndErase(Variable, Bytes);
   }
+  for (GlobalVariable &G : K.M->globals())
+    G.setAlignment(std::min(G.getAlign().valueOrOne(), LargestAlignment));
 }

@@ -41,6 +41,7 @@ AtomicLowering::AtomicLowering(Instruction &I, Value *Pointer, Type *Ty,
                                AtomicOrdering Order, bool GroupScope)
     : I(I), B(&I), Ty(Ty), Order(Order), GroupScope(GroupScope), Word(Pointer),
       WordTy(B.getIntNTy(std::max(Ty->getScalarSizeInBits(), 32U))) {
+  assert(spaceOf(Pointer) == GlobalSpace || spaceOf(Pointer) == LocalSpace);
   if (Ty->getScalarSizeInBits() >= 32)
     return;
   Value *Offset = B.CreateAnd(B.CreatePtrToInt(Pointer, B.getInt64Ty()), 3);
@@ -88,9 +89,10 @@ Value *AtomicLowering::lower() {
   Value *Operand = I.getOperand(1);
   if (isa<AtomicCmpXchgInst>(I)) {
     Value *Desired = I.getOperand(2);
-    Value *Old = Shift ? update([&](Value *Seen) {
+    auto SwapIfEqual = [&](Value *Seen) {
       return B.CreateSelect(B.CreateICmpEQ(Seen, Operand), Desired, Seen);
-    })
+    };
+    Value *Old = Shift ? update(SwapIfEqual)
                        : call("cmpxchg", WordTy, {Operand, Desired});
     Value *Pair = B.CreateInsertValue(PoisonValue::get(I.getType()), Old, 0);
     return B.CreateInsertValue(Pair, B.CreateICmpEQ(Old, Operand), 1);
@@ -104,10 +106,10 @@ Value *AtomicLowering::lower() {
   }
   if (Kind == Op::FAdd)
     return call("fadd", Ty, Operand);
-  if (Kind == Op::Or || Kind == Op::Xor ||
-      (!Shift && is_contained({Op::Xchg, Op::Add, Op::And, Op::Min, Op::Max,
-                               Op::UMin, Op::UMax},
-                              Kind)))
+  bool SparesOtherBytes = Kind == Op::Or || Kind == Op::Xor;
+  bool IsNative = is_contained(
+      {Op::Xchg, Op::Add, Op::And, Op::Min, Op::Max, Op::UMin, Op::UMax}, Kind);
+  if (SparesOtherBytes || (IsNative && !Shift))
     return extract(call(Op::getOperationName(Kind), WordTy, place(Operand)));
   return update(
       [&](Value *Old) { return buildAtomicRMWValue(Kind, B, Old, Operand); });

@@ -4,11 +4,13 @@
 //   OpenCL's four address spaces, with no casts between the spaces;
 // - variables that are arrays of bytes, and offsets that count bytes;
 // - plain loads and stores of numbers, aligned for their type;
-// - calls of built-in functions, atomic operations, knobs and some primitives;
+// - calls of built-in functions, atomic operations, build constants and some
+//   primitives;
 // - no undefined values and no constant expressions.
 
 #include "legalise/Legalise.h"
 #include "support/Accesses.h"
+#include "support/ControlFlow.h"
 
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Verifier.h"
@@ -70,19 +72,21 @@ static std::string objectionTo(Instruction &I) {
   std::string Text;
   raw_string_ostream OS(Text);
   auto Operands = isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands();
-  auto *OddType =
-      find_if(Operands, [](Value *V) { return !isPortable(V->getType()); });
-  if (isa<CallInst>(I) && !isPortableOperation(I))
+  SmallVector<Type *> Types{I.getType()};
+  for (Value *Operand : Operands)
+    Types.push_back(Operand->getType());
+  auto *OddType = find_if_not(Types, isPortable);
+  auto *OddConstant = find_if_not(Operands, isPortableOperand);
+
+  if (isa<CallInst>(I) && !isPortableOperation(I)) {
     OS << "a call of '" << calleeName(&I) << "'";
-  else if (!isPortable(I.getType()) || OddType != Operands.end())
-    OS << "a value of type '"
-       << *(isPortable(I.getType()) ? OddType->get() : &I)->getType() << "'";
-  else if (!isPortableOperation(I))
+  } else if (OddType != Types.end()) {
+    OS << "a value of type '" << **OddType << "'";
+  } else if (!isPortableOperation(I)) {
     OS << "this form of '" << I.getOpcodeName() << "'";
-  else if (auto *Odd = find_if_not(Operands, isPortableOperand);
-           Odd != Operands.end()) {
+  } else if (OddConstant != Operands.end()) {
     OS << "the constant ";
-    Odd->get()->printAsOperand(OS);
+    OddConstant->get()->printAsOperand(OS);
   }
   return Text;
 }

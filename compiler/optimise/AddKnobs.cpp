@@ -1,5 +1,5 @@
 // A variant tells the driver's compiler which bits of an integer are known: the
-// kernel uses `(value & mask) | bits`, where both are constants of the build.
+// kernel uses `(value & mask) | bits`, where both are build constants.
 
 #include "optimise/Optimise.h"
 
@@ -85,16 +85,17 @@ void ferry::addKnobs(Kernel &K) {
     K.Form.knobs[It->second].divides |= isDivisor(Call);
 
     IRBuilder<> B(Call->getNextNode());
-    auto Setting = [&](size_t Id) {
-      return B.CreateTrunc(callOperation(B, BuildConstantName, Effect::Pure,
-                                         B.getInt64Ty(), {B.getInt32(Id)}),
-                           Call->getType());
+    auto BuildConstant = [&](uint32_t Number) {
+      return B.CreateTrunc(callBuildConstant(B, Number), Call->getType());
     };
     auto Uses = to_vector(make_pointer_range(Call->uses()));
+    // This primitive only marks its operand.
     bool IsIndex = Knob->kind == rt::knob_kind::flat_index;
-    Value *Known = B.CreateAnd(IsIndex ? Call->getArgOperand(0) : Call,
-                               Setting(2 * It->second));
-    Known = B.CreateOr(Known, Setting(2 * It->second + 1));
+    Value *Given = IsIndex ? Call->getArgOperand(0) : Call;
+    Value *Masked =
+        B.CreateAnd(Given, BuildConstant(rt::mask_constant(It->second)));
+    Value *Known =
+        B.CreateOr(Masked, BuildConstant(rt::bits_constant(It->second)));
     for (Use *U : Uses)
       U->set(Known);
     if (IsIndex)

@@ -18,7 +18,8 @@ using namespace ferry;
 static void makeDisjoint(Value *Index) {
   Value *X = nullptr;
   const APInt *Bits = nullptr;
-  match(Index, m_ZExtOrSExt(m_Value(Index)));
+  if (isa<ZExtInst, SExtInst>(Index))
+    Index = cast<CastInst>(Index)->getOperand(0);
   auto *Or = dyn_cast<PossiblyDisjointInst>(Index);
   if (!Or || Or->isDisjoint() || !match(Or, m_Or(m_Value(X), m_APInt(Bits))))
     return;

@@ -124,13 +124,14 @@ private:
 /// Moves Barrier past what neither writes nor reads what anyone writes, if that
 /// starts a load earlier.
 void sinkBarrier(const Kernel &K, Instruction &Barrier) {
-  bool Loads = false;
+  bool PassesLoad = false;
   auto CanPass = [&](Instruction &I) {
     auto *Load = dyn_cast<LoadInst>(&I);
     if (!Load || !Load->isSimple() ||
         !isNeverWritten(K, Load->getPointerOperand()))
       return !I.mayReadOrWriteMemory() && !I.mayHaveSideEffects();
-    return Loads = true;
+    PassesLoad = true;
+    return true;
   };
   Instruction *Next = Barrier.getNextNode();
   while (CanPass(*Next)) {
@@ -142,7 +143,7 @@ void sinkBarrier(const Kernel &K, Instruction &Barrier) {
     else
       break;
   }
-  if (Loads)
+  if (PassesLoad)
     moveBefore(Barrier, *Next);
 }
 
@@ -153,12 +154,13 @@ void ferry::issueLoadsEarly(Kernel &K) {
     return;
   SmallPtrSet<BranchInst *, 16> Taken;
   for (BasicBlock *Head : ReversePostOrderTraversal<Function *>(&K.entry())) {
-    auto Last = guardAt(Head);
-    if (!Last || Taken.contains(Last->Branch) || synchronises(Last->Arm))
+    auto First = guardAt(Head);
+    if (!First || Taken.contains(First->Branch) || synchronises(First->Arm))
       continue;
-    Chain Loads(K, *Last);
-    while ((Last = guardAt(Last->Join)) && Loads.extend(*Last))
-      Taken.insert(Last->Branch);
+    Chain Loads(K, *First);
+    for (auto Next = guardAt(First->Join); Next && Loads.extend(*Next);
+         Next = guardAt(Next->Join))
+      Taken.insert(Next->Branch);
   }
   for (CallInst *Barrier : callsTo(K.entry(), Primitive::barrier))
     sinkBarrier(K, *Barrier);

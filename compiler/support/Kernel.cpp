@@ -19,6 +19,10 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
   // One mistake tends to show in many instructions, and in every form.
   if (std::exchange(Source.Failed, true))
     return;
+  if (Source.Guesses.withholdsErrors()) {
+    Source.Guesses.Objection = Message.str();
+    return;
+  }
   const Session &S = Source.S;
   const DILocation *Exact = At ? At->getDebugLoc().get() : nullptr;
   const DILocation *Frame = S.userFrame(Exact);
@@ -110,13 +114,12 @@ GlobalVariable *Kernel::localVariable(uint64_t Size, Align Alignment) {
   // Whole words, because narrow atomics work on the word around them.
   Type *Ty = ArrayType::get(Type::getInt8Ty(context()),
                             alignTo(std::max<uint64_t>(Size, 1), 4));
-  // PoCL gives each group its own copy only if the name starts as the kernel's.
   auto *Variable = new GlobalVariable(
       *M, Ty, false, GlobalValue::InternalLinkage, PoisonValue::get(Ty),
-      Twine(rt::entry_point_name) + ".local", nullptr,
-      GlobalValue::NotThreadLocal, LocalSpace);
-  // 16 lets a GPU use its widest loads.
-  Variable->setAlignment(std::max(Alignment, Align(Size >= 16 ? 16 : 4)));
+      "ferry.local", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+  // The largest alignment lets a GPU use its widest loads.
+  Align Least = Size >= LargestAlignment.value() ? LargestAlignment : Align(4);
+  Variable->setAlignment(std::clamp(Alignment, Least, LargestAlignment));
   return Variable;
 }
 

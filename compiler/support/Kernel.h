@@ -4,6 +4,7 @@
 #define FERRY_SUPPORT_KERNEL_H
 
 #include "runtime/abi/descriptor.hpp"
+#include "support/Guesses.h"
 #include "support/Primitives.h"
 #include "support/Session.h"
 #include "support/Versions.h"
@@ -20,6 +21,11 @@ namespace ferry {
 /// OpenCL's address spaces, numbered as in SPIR.
 enum Space : uint8_t { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace };
 
+/// No variable on a device, and no device's copy of host memory, is aligned to
+/// more. A kernel cannot tell, as it only sees the addresses that
+/// resolvePointers() makes up.
+inline constexpr llvm::Align LargestAlignment = llvm::Align::Constant<16>();
+
 class ImportedCode;
 
 /// What all forms of a kernel share.
@@ -32,9 +38,10 @@ struct KernelSource {
   uint8_t Dimensions = 1;
   TypeId ClosureType = 0;
   const llvm::DILocation *LaunchSite = nullptr;
-  /// The launch has the constant size 1, so nothing in it runs in parallel.
+  /// The kernel calls `only_item`, so nothing in it runs in parallel.
   bool HasOneItem = false;
   llvm::DenseMap<TypeId, llvm::Function *> ExtentFunctions{};
+  GuessRecord Guesses{};
 
   /// The descriptor's tables.
   llvm::SetVector<llvm::GlobalValue *> Symbols{};
@@ -131,6 +138,11 @@ inline llvm::BasicBlock::iterator startOf(llvm::Function &F) {
 /// Moves Old's name and body to a new function with these parameters.
 llvm::Function &moveEntry(llvm::Function &Old,
                           llvm::ArrayRef<llvm::Type *> Types);
+
+/// The first place after the variables, where code that runs once may go.
+inline llvm::Instruction *afterVariables(llvm::Function &F) {
+  return &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
 
 /// The size of a variable in private memory; its length must be constant.
 uint64_t sizeOf(const llvm::AllocaInst &Variable);

@@ -38,6 +38,16 @@ SmallVector<CallInst *, 0> ferry::callsTo(Function &F, Primitive P) {
   return Calls;
 }
 
+bool ferry::isBracket(Primitive P) {
+  return P == Primitive::inner_begin || P == Primitive::inner_end ||
+         P == Primitive::hold_begin || P == Primitive::hold_end;
+}
+
+void ferry::keepSingle(CallInst &Bracket) {
+  Bracket.setCannotDuplicate();
+  Bracket.setCannotMerge();
+}
+
 Effect ferry::effectOf(Primitive P) { return PrimitiveTable[size_t(P)].Does; }
 
 void ferry::setEffect(Function &F, Effect E) {
@@ -64,6 +74,7 @@ CallInst *ferry::callOperation(IRBuilderBase &B, const Twine &Name, Effect E,
                          Function::ExternalLinkage, Name, M);
     setEffect(*F, E);
   }
+  assert(F->getReturnType() == Result && "one name has one type");
   return B.CreateCall(F, Args);
 }
 
@@ -78,21 +89,36 @@ bool ferry::isSubGroupCall(const Value *V) {
   return P >= Primitive::sub_group_size && P <= Primitive::ballot;
 }
 
+Value *ferry::callForAxis(IRBuilderBase &B, Primitive P, unsigned Axis) {
+  assert(Axis < 3);
+  return callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Axis)});
+}
+
+Value *ferry::linearId(IRBuilderBase &B, Primitive Id, Primitive Size) {
+  Value *Position = B.getInt32(0);
+  for (unsigned Axis : {2, 1, 0}) {
+    Position = B.CreateMul(Position, callForAxis(B, Size, Axis));
+    Position = B.CreateAdd(Position, callForAxis(B, Id, Axis));
+  }
+  return Position;
+}
+
 Value *ferry::expandForLoneItem(IRBuilderBase &B, CallInst &Call) {
+  assert(isSubGroupCall(&Call));
   auto P = primitiveOf(&Call);
   if (P == Primitive::shuffle || P == Primitive::ballot)
     return B.CreateZExt(Call.getArgOperand(1), Call.getType());
-  if (P != Primitive::sub_group_id)
-    return B.getInt32(P != Primitive::lane_id);
-  Value *Id = B.getInt32(0);
-  for (unsigned Axis : {2, 1, 0}) {
-    auto Ask = [&](Primitive What) {
-      return callPrimitive(B, What, B.getInt32Ty(), {B.getInt32(Axis)});
-    };
-    Id = B.CreateMul(Id, Ask(Primitive::local_size));
-    Id = B.CreateAdd(Id, Ask(Primitive::local_id));
-  }
-  return Id;
+  if (P == Primitive::sub_group_id)
+    return linearId(B, Primitive::local_id, Primitive::local_size);
+  if (P == Primitive::lane_id)
+    return B.getInt32(0);
+  // The two sizes.
+  return B.getInt32(1);
+}
+
+Value *ferry::callBuildConstant(IRBuilderBase &B, uint32_t Number) {
+  return callOperation(B, BuildConstantName, Effect::Pure, B.getInt64Ty(),
+                       {B.getInt32(Number)});
 }
 
 std::string ferry::typeSuffix(Type *Ty) {

@@ -38,6 +38,12 @@ inline std::optional<Primitive> primitiveOf(const llvm::Value *V) {
 }
 llvm::SmallVector<llvm::CallInst *, 0> callsTo(llvm::Function &F, Primitive P);
 
+/// Whether P opens or closes a stretch of code: an inner loop or a hold.
+bool isBracket(Primitive P);
+/// Keeps the optimiser from copying Bracket or merging it with another, so that
+/// its stretch keeps one way in and one way out.
+void keepSingle(llvm::CallInst &Bracket);
+
 Effect effectOf(Primitive P);
 /// Replaces the attributes of a declaration by those that say E.
 void setEffect(llvm::Function &F, Effect E);
@@ -48,6 +54,11 @@ llvm::CallInst *callOperation(llvm::IRBuilderBase &B, const llvm::Twine &Name,
 llvm::CallInst *callPrimitive(llvm::IRBuilderBase &B, Primitive P,
                               llvm::Type *Result,
                               llvm::ArrayRef<llvm::Value *> Args = {});
+
+/// Calls a primitive that gives an i32 for an axis.
+llvm::Value *callForAxis(llvm::IRBuilderBase &B, Primitive P, unsigned Axis);
+/// The row-major position of the ids that Id gives, in the sizes of Size.
+llvm::Value *linearId(llvm::IRBuilderBase &B, Primitive Id, Primitive Size);
 
 bool isSubGroupCall(const llvm::Value *V);
 /// What such a call gives if each item is a sub-group of its own.
@@ -71,6 +82,11 @@ struct AtomicOperation {
   llvm::AtomicOrdering Order;
   bool GroupScope;
 
+  bool acquires() const {
+    return isAcquireOrStronger(Order) && Name != "store";
+  }
+  bool releases() const { return isReleaseOrStronger(Order) && Name != "load"; }
+
   llvm::Value *call(llvm::IRBuilderBase &B, llvm::Type *Result,
                     llvm::ArrayRef<llvm::Value *> Args) const;
   static std::optional<AtomicOperation> of(const llvm::Value *V);
@@ -79,6 +95,13 @@ struct AtomicOperation {
 /// Gives the constant of the build with the number in its argument, as an i64;
 /// see runtime/abi/build_constants.hpp.
 inline constexpr llvm::StringLiteral BuildConstantName = "ferry.build_constant";
+llvm::Value *callBuildConstant(llvm::IRBuilderBase &B, uint32_t Number);
+
+/// Stands for a call in a `try` block, which checkHostOnlyCode() reports.
+inline constexpr llvm::StringLiteral TryName = "ferry.try";
+
+/// The function of the headers that each launch calls with its entry point.
+inline constexpr llvm::StringLiteral DescribeName = "ferry_describe_kernel";
 
 /// The synchronisation scope of LLVM's own atomics that only reach the group.
 inline constexpr llvm::StringLiteral GroupScopeName = "workgroup";

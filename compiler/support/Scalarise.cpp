@@ -42,7 +42,8 @@ static void splitAggregate(Instruction &I,
     if (Value *Pointer = getLoadStorePointerOperand(&I)) {
       uint64_t Offset = I.getDataLayout().getIndexedOffsetInType(
           Ty, {B.getInt32(0), B.getInt32(Field)});
-      Part->setOperand(isa<StoreInst>(I),
+      unsigned PointerOperand = isa<StoreInst>(I) ? 1 : 0;
+      Part->setOperand(PointerOperand,
                        B.CreatePtrAdd(Pointer, B.getInt64(Offset)));
       setLoadStoreAlignment(Part,
                             commonAlignment(getLoadStoreAlignment(&I), Offset));
@@ -89,18 +90,25 @@ static void expandVectorCast(BitCastInst &Cast) {
   replaceAndErase(&Cast, Result);
 }
 
+/// Returns whether it found any to forward.
+static bool forwardInsertedFields(Function &F) {
+  bool Changed = false;
+  for (ExtractValueInst *Extract : collect<ExtractValueInst>(F))
+    if (Value *Field = FindInsertedValue(Extract->getAggregateOperand(),
+                                         Extract->getIndices())) {
+      replaceAndErase(Extract, Field);
+      Changed = true;
+    }
+  return Changed;
+}
+
 void ferry::scalarise(Kernel &K) {
   Function &F = K.entry();
   SmallVector<Instruction *, 0> Work = collect(F);
   while (!Work.empty())
     splitAggregate(*Work.pop_back_val(), Work);
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (ExtractValueInst *Extract : collect<ExtractValueInst>(F))
-      if (Value *Field = FindInsertedValue(Extract->getAggregateOperand(),
-                                           Extract->getIndices())) {
-        replaceAndErase(Extract, Field);
-        Changed = true;
-      }
+  while (forwardInsertedFields(F)) {
+  }
 
   for (BitCastInst *Cast : collect<BitCastInst>(F))
     expandVectorCast(*Cast);

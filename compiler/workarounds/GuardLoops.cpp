@@ -1,6 +1,13 @@
-// A loop vectoriser leaves a loop with a volatile store alone; see
-// `guards_loops` in runtime/quirks.hpp. The store hardly ever runs, so it costs
-// nothing where the driver puts neighbouring items in a vector's lanes.
+// Driver: Intel's CPU driver 2026. Some of it shows only with AVX-512.
+// Bug:    Its loop vectoriser reorders floating-point sums and products. It
+//         crashes, hangs or gets results wrong in loops that end midway (`k < n
+//         && fuel-- > 0`), keep a counter's old value (`i + 2 <= n`), subtract
+//         their terms (`sum -= a[i] * b[i]`), read a running value, store to
+//         one place, or keep a last value (`if (a[i] > 0) last = b[i]`).
+// Cure:   The vectoriser leaves a loop with a volatile store alone, so such
+//         loops get one, under the build constant of workaround::guard_loops.
+//         The store hardly ever runs, so it costs nothing where the driver puts
+//         neighbouring items in a vector's lanes.
 
 #include "workarounds/Workarounds.h"
 
@@ -38,8 +45,9 @@ static bool isCount(Value *V, const Loop &L, ScalarEvolution &Evolution) {
          Evolution.hasComputableLoopEvolution(Evolution.getSCEV(V), &L);
 }
 
-/// Whether a counter's value before its step outlives the turn: in the code
-/// after the loop, or in the next turn, as `i + 2 <= n` comes to be compiled.
+/// Whether a counter's value before its step outlives the iteration: in the
+/// code after the loop, or in the next iteration, as `i + 2 <= n` comes to be
+/// compiled.
 static bool keepsOldCount(Loop &L, ScalarEvolution &Evolution) {
   SmallPtrSet<Value *, 8> Steps;
   for (PHINode &Phi : L.getHeader()->phis())
@@ -55,7 +63,8 @@ static bool keepsOldCount(Loop &L, ScalarEvolution &Evolution) {
   });
 }
 
-/// What depends on Phi within one turn, and the header's phis that this feeds.
+/// What depends on Phi within one iteration, and the header's phis that this
+/// feeds.
 static SetVector<Instruction *> dependents(PHINode &Phi, const Loop &L) {
   SetVector<Instruction *> Found;
   auto AddUsers = [&](Instruction &I) {
@@ -97,7 +106,7 @@ static bool overwrites(Instruction &I, const SetVector<Instruction *> &Chain) {
 /// overwritten, or has its running value read for something else.
 static bool isOddReduction(PHINode &Phi, const Loop &L) {
   SetVector<Instruction *> Chain = dependents(Phi, L);
-  // No vectoriser can count the turns of a loop that such a value ends.
+  // No vectoriser can count the iterations of a loop that such a value ends.
   if (!Chain.contains(&Phi) ||
       (L.getLoopLatch() && Chain.contains(L.getLoopLatch()->getTerminator())))
     return false;
@@ -165,7 +174,7 @@ static bool rounds(Instruction &I) {
          builtinOf(&I) == "mad" || builtinOf(&I) == "fma";
 }
 
-/// Whether one turn's rounded result may feed the next. The driver may yet
+/// Whether one iteration's rounded result may feed the next. The driver may yet
 /// unroll the loops inside.
 static bool carriesRoundedValue(const Loop &L) {
   return holds(L, rounds) && (!L.isInnermost() || holds(L, [&](Instruction &I) {
@@ -198,10 +207,10 @@ void ferry::guardLoops(Kernel &K) {
       continue;
     BasicBlock *Header = L->getHeader();
     B.SetInsertPoint(Header->getFirstInsertionPt());
-    PHINode *Turns = B.CreatePHI(B.getInt32Ty(), 2);
-    auto *Next = cast<Instruction>(B.CreateAdd(Turns, B.getInt32(1)));
+    PHINode *Count = B.CreatePHI(B.getInt32Ty(), 2);
+    auto *Next = cast<Instruction>(B.CreateAdd(Count, B.getInt32(1)));
     for (BasicBlock *From : predecessors(Header))
-      Turns->addIncoming(L->contains(From) ? cast<Value>(Next) : B.getInt32(0),
+      Count->addIncoming(L->contains(From) ? cast<Value>(Next) : B.getInt32(0),
                          From);
     Counters.push_back(Next);
   }
@@ -211,14 +220,13 @@ void ferry::guardLoops(Kernel &K) {
   K.Form.workarounds |= rt::set_of(rt::workaround::guard_loops);
   B.SetInsertPoint(startOf(F));
   Value *Variable = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), 1));
-  for (Instruction *Turns : Counters) {
-    B.SetInsertPoint(Turns->getNextNode());
-    Value *IsOn = B.CreateIsNotNull(callOperation(
-        B, BuildConstantName, Effect::Pure, B.getInt64Ty(),
-        {B.getInt32(rt::workaround_constant(rt::workaround::guard_loops))}));
+  for (Instruction *Count : Counters) {
+    B.SetInsertPoint(Count->getNextNode());
+    Value *IsOn = B.CreateIsNotNull(callBuildConstant(
+        B, rt::workaround_constant(rt::workaround::guard_loops)));
     // The driver would move a test that never changes out of the loop.
     Value *HasWrapped = B.CreateICmpEQ(
-        Turns, K.parameter(B, B.getInt32Ty(), rt::parameter_kind::zero));
+        Count, K.parameter(B, B.getInt32Ty(), rt::parameter_kind::zero));
     B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateAnd(IsOn, HasWrapped),
                                                B.GetInsertPoint(), false));
     B.CreateStore(B.getInt8(0), Variable, /*isVolatile=*/true);

@@ -1,5 +1,9 @@
-// See the note on negation in runtime/quirks.hpp. Such shifts are rare, so
-// every driver gets the one more instruction.
+// Driver: Intel's CPU driver 2026.
+// Bug:    It takes `-x >> 31` for `x > 0 ? -1 : 0`, even where the negation may
+//         wrap.
+// Cure:   The shift's operand is combined with a zero that the driver does not
+//         know. Such shifts are rare, so every driver gets the one more
+//         instruction.
 
 #include "workarounds/Workarounds.h"
 

@@ -1,3 +1,9 @@
+// Driver: PoCL 3.1 and 7.1.
+// Bug:    A barrier that can be skipped, or that lies in a loop with several
+//         exits, may vanish, hang, or take minutes to compile.
+// Cure:   A kernel with such a barrier gets one more form, with a single
+//         barrier in a plain loop. The runtime chooses it on this driver.
+
 #include "support/OneBarrier.h"
 #include "workarounds/Workarounds.h"
 

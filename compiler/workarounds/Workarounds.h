@@ -18,6 +18,33 @@ void guardLoops(Kernel &K);
 /// Keeps a driver from seeing that a shift spreads the sign of a negation.
 void hideNegations(Kernel &K);
 
+/// Keeps LLVM from turning work on a float's bits into floating point.
+void keepFloatBits(Kernel &K);
+
+/// Keeps a driver from adding barriers to a kernel for groups of one item.
+void hideUniformity(Kernel &K);
+
+/// Replaces null and undefined private pointers by the address of a variable.
+void avoidNullPrivatePointers(Kernel &K);
+
+/// Names the local variables after the kernel.
+void nameLocalVariables(Kernel &K);
+
+//===- For the emitters ---------------------------------------------------===//
+
+/// Leaves no integer cast of an integer cast.
+void mergeIntegerCasts(llvm::Function &F);
+
+/// Defines FERRY_AXIS(n), the driver's name for an axis, and FERRY_ALONE, which
+/// is true if the program is built for groups of one item.
+llvm::StringRef axisMacros();
+/// The statement that does hideUniformity() for such a build.
+llvm::StringRef hideUniformityInOpenCLC();
+
+/// Defines FERRY_ZERO, which the addresses of some variables need added.
+llvm::StringRef addressMacros();
+llvm::SmallPtrSet<const llvm::Value *, 4> findAddressesToHide(Kernel &K);
+
 } // namespace ferry
 
 #endif

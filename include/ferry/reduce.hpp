@@ -7,7 +7,7 @@ namespace ferry {
 
 namespace detail {
 
-/// Like `group::reduce` over `count` turns from `first`, but with no initial value. `count` is at least 1.
+/// Like `group::reduce` over `count` indices from `first`, but with no initial value. `count` is at least 1.
 template <class T, class Op, class At> T fold_span(std::size_t first, std::size_t count, Op& op, At& at) {
   ferry_device_inner_begin(count);
   const std::size_t me = ferry_device_local_id(0);
@@ -53,7 +53,7 @@ struct partition {
 } // namespace detail
 
 /// Combines `init` and `body`'s result for each index of `size`, and waits for the answer. `op` must be associative
-/// and commutative. The order is fixed for a given device, size and options, so the result repeats bit for bit.
+/// and commutative. The order is fixed for a given device, size and options, so the result is the same bit for bit.
 template <launch_size Size, class T, class Op, class Body>
 T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings, Body&& body) {
   constexpr std::size_t dimensions = detail::dimensions<Size>;

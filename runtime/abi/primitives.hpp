@@ -40,6 +40,7 @@ struct kernel_image {
   X(single_item, Pure, bool, (), true)                         /* The form is for groups of one item. */               \
   X(indices_per_item, Pure, unsigned, (), 1)                   /* See `form`. */                                       \
   X(flat_index, Pure, std::size_t, (std::size_t index), index) /* Lets a variant know that it is small. */             \
+  X(only_item, Opaque, void, (), void())                       /* Promises that the launch has no other item. */       \
   /* The place of an item in this piece of the launch, by axis. */                                                     \
   X(launch_value, Pure, std::size_t, (unsigned slot), this_item.launch[slot])                                          \
   X(global_id, Pure, std::size_t, (unsigned), 0)                                                                       \
@@ -52,7 +53,7 @@ struct kernel_image {
   X(local_memory, Opaque, void*, (std::size_t, std::size_t), nullptr) /* Size and alignment; one for each call. */     \
   X(group_scope, Opaque, void*, (void* address), address) /* Atomics on the result need only reach the group. */       \
   X(group_fence, Opaque, void, (), void())                                                                             \
-  /* Group scope: an inner loop of so many turns lies between these two. */                                            \
+  /* Group scope: an inner loop of so many indices lies between these two. */                                          \
   X(inner_begin, Collective, void, (std::size_t), void())                                                              \
   X(inner_end, Collective, void, (), void())                                                                           \
   /* An inner loop's index, with its axis, its extent along that axis, and the item's turn. */                         \
@@ -67,6 +68,10 @@ struct kernel_image {
   X(lane_id, Pure, unsigned, (bool), 0)                                                                                \
   X(shuffle, Collective, std::uint32_t, (bool, std::uint32_t value, unsigned), value)                                  \
   X(ballot, Collective, std::uint64_t, (bool, bool vote), vote)                                                        \
+  /* An item holds a lock, or a place in its queue, between the first two, and yields whenever it must wait. */        \
+  X(hold_begin, Opaque, void, (), void())                                                                              \
+  X(hold_end, Opaque, void, (), void())                                                                                \
+  X(yield, Opaque, void, (), void())                                                                                   \
   /* Failures. */                                                                                                      \
   X(fail, Opaque, void, (const char* message), throw_error(message)) /* Does not return. The message is a literal. */  \
   X(leave_if_failed, Opaque, void, (), host_poll()) /* For spin loops: leaves if any item has failed. */

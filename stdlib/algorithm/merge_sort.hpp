@@ -28,7 +28,12 @@ void merge_share(const records<Key, Value>& from, const records<Key, Value>& to,
     right += takes_right;
     left += !takes_right;
   }
-  for (std::size_t rest = left < middle ? left : right; at < last; ++at) to.assign(at, from, rest++);
+  // At most one run has elements left.
+  std::size_t rest = left < middle ? left : right;
+  for (; at < last; ++at) {
+    to.assign(at, from, rest);
+    ++rest;
+  }
 }
 
 /// Returns whichever of the two holds the result.
@@ -38,7 +43,7 @@ records<Key, Value> merge_sort(queue& q, const algorithm_plan& plan, records<Key
   // Short shares keep a GPU's neighbouring items in the same cache lines.
   const std::size_t share = plan.tiles ? 8 : parts(plan, data.size()).length;
   const options settings = plan.tiles ? options{} : plan.part_settings;
-  for (std::size_t run = 1; run < data.size(); run *= 2, std::swap(data, spare))
+  for (std::size_t run = 1; run < data.size(); run *= 2) {
     ferry::parallel_for(q, (data.size() - 1) / share + 1, settings, [&less, data, spare, run, share](std::size_t i) {
       const std::size_t size = data.size(), last = std::min((i + 1) * share, size);
       for (std::size_t first = i * share; first < last;) {
@@ -47,6 +52,8 @@ records<Key, Value> merge_sort(queue& q, const algorithm_plan& plan, records<Key
         first = end;
       }
     });
+    std::swap(data, spare);
+  }
   return data;
 }
 

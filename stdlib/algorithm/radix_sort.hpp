@@ -53,12 +53,20 @@ void radix_pass_in_parts(queue& q, const algorithm_plan& plan, records<Key, Valu
   });
   ferry::parallel_for(q, radix, [starts, totals](std::size_t d) {
     std::size_t sum = 0;
-    for (std::size_t i = d; i < starts.size(); i += radix) sum += std::exchange(starts[i], sum);
+    for (std::size_t i = d; i < starts.size(); i += radix) {
+      const std::size_t count = starts[i];
+      starts[i] = sum;
+      sum += count;
+    }
     totals[d] = sum;
   });
   ferry::parallel_for(q, work.count, plan.part_settings, [from, to, starts, totals, work, pass](std::size_t part) {
     std::size_t next[radix];
-    for (std::size_t d = 0, sum = 0; d < radix; sum += totals[d++]) next[d] = sum + starts[part * radix + d];
+    std::size_t lower_digits = 0;
+    for (std::size_t d = 0; d < radix; ++d) {
+      next[d] = lower_digits + starts[part * radix + d];
+      lower_digits += totals[d];
+    }
     for (std::size_t i = work.begin(part); i < work.end(part); ++i)
       to.assign(next[digit::of(from.keys.data()[i], pass)]++, from, i);
   });
@@ -80,11 +88,13 @@ void count_digits(queue& q, std::span<const Key> keys, std::span<std::uint32_t> 
       FERRY_DETAIL_UNROLL
       for (unsigned k = 0; k < run; ++k) own[k] = keys.data()[std::min(first + k * tile_items, size - 1)];
       FERRY_DETAIL_UNROLL
-      for (unsigned k = 0; k < run; ++k) FERRY_DETAIL_UNROLL
-      for (unsigned pass = 0; pass < sizeof(Key); ++pass)
-        if (first + k * tile_items < size)
-          std::atomic_ref(shared[pass * radix + digits<Key, Descending>::of(own[k], pass)])
-              .fetch_add(1, std::memory_order_relaxed);
+      for (unsigned k = 0; k < run; ++k) {
+        FERRY_DETAIL_UNROLL
+        for (unsigned pass = 0; pass < sizeof(Key); ++pass)
+          if (first + k * tile_items < size)
+            std::atomic_ref(shared[pass * radix + digits<Key, Descending>::of(own[k], pass)])
+                .fetch_add(1, std::memory_order_relaxed);
+      }
     }
     it.barrier();
     for (unsigned pass = 0; pass < sizeof(Key); ++pass)
@@ -106,11 +116,13 @@ inline unsigned rank_in_row(const item<1>& it, unsigned digit, std::uint32_t* co
     const auto votes = static_cast<std::uint32_t>(ferry_device_ballot(true, set) >> skipped);
     peers &= set ? votes : ~votes;
   }
-  const unsigned before = std::popcount(peers & ((1U << lane) - 1)), leader = 31 - std::countl_zero(peers);
+  // The last of the items with this digit counts for them all.
+  const unsigned before = std::popcount(peers & ((1U << lane) - 1));
+  const unsigned leader = 31 - std::countl_zero(peers);
   std::uint32_t earlier = 0;
-  // Narrower sub-groups take turns.
-  for (unsigned turn = 0; turn < row_width; turn += width) {
-    if (lane == leader && me % row_width - lane == turn)
+  // Narrower sub-groups go one after another.
+  for (unsigned first_in_row = 0; first_in_row < row_width; first_in_row += width) {
+    if (lane == leader && me % row_width - lane == first_in_row)
       earlier = std::atomic_ref(counts[digit]).fetch_add(before + 1, std::memory_order_relaxed);
     if (width < row_width) it.barrier();
   }
@@ -174,8 +186,13 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
     const auto word = [&](std::uint32_t of_tile) { return std::atomic_ref(words.data()[(of_tile + 1) * radix + me]); };
     if (tile != 0) word(tile).store(tile_summed << radix_count_bits | count, std::memory_order_relaxed);
     const std::uint32_t place_in_tile = sum_before(it, count);
-    for (unsigned row = 0, place = place_in_tile; row < tile_rows; ++row)
-      place += std::exchange(row_counts[row * radix + me], place);
+    // Each row's count becomes the place of its first key with this digit.
+    std::uint32_t row_start = place_in_tile;
+    for (unsigned row = 0; row < tile_rows; ++row) {
+      const std::uint32_t in_row = row_counts[row * radix + me];
+      row_counts[row * radix + me] = row_start;
+      row_start += in_row;
+    }
     it.barrier();
 
     Key* sorted = group_array<Key, tile_size>();
@@ -191,8 +208,11 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
     if (tile == 0)
       for (unsigned d = 0; d < me; ++d) place += counts.data()[d];
     for (std::uint32_t other = tile; other != 0;) {
-      const std::uint32_t seen = word(other - 1).load(std::memory_order_relaxed), progress = seen >> radix_count_bits;
+      const std::uint32_t seen = word(other - 1).load(std::memory_order_relaxed);
+      const std::uint32_t progress = seen >> radix_count_bits;
       place += seen % (1U << radix_count_bits);
+      // A tile that has only begun counts 0 and is asked again; one that is summed leads to the one before it.
+      static_assert(tile_begun == 0 && tile_summed == 1);
       other = progress == tile_finished ? 0 : other - progress;
     }
     word(tile).store(tile_finished << radix_count_bits | (place + count), std::memory_order_relaxed);
@@ -222,11 +242,13 @@ records<Key, Value> radix_sort(queue& q, const algorithm_plan& plan, records<Key
                         (data.size() + tile_items * Run) >> radix_count_bits == 0;
   const auto counts = zeroed_scratch<std::uint32_t>(q, in_tiles ? sizeof(Key) * radix : 0);
   if (in_tiles) count_digits<Descending, Key>(q, data.keys, counts.span());
-  for (unsigned pass = 0; pass < sizeof(Key); ++pass, std::swap(data, spare))
+  for (unsigned pass = 0; pass < sizeof(Key); ++pass) {
     if (in_tiles)
       radix_pass_in_tiles<Descending, Run>(q, data, spare, pass, counts.span().subspan(pass * radix, radix));
     else
       radix_pass_in_parts<Descending>(q, plan, data, spare, pass);
+    std::swap(data, spare);
+  }
   return data;
 }
 

@@ -14,7 +14,10 @@ void scan_run(const In* from, Out* to, std::size_t count, maybe<T> before, bool 
   if constexpr (std::is_same_v<Init, inclusive>) {
     T sum = has_before ? T(op(before.value, T(from[0]))) : T(from[0]);
     to[0] = sum;
-    for (std::size_t i = 1; i < count; ++i) to[i] = sum = op(sum, T(from[i]));
+    for (std::size_t i = 1; i < count; ++i) {
+      sum = op(sum, T(from[i]));
+      to[i] = sum;
+    }
   } else {
     for (std::size_t i = 0; i < count; ++i) {
       const T next = T(from[i]);
@@ -79,7 +82,9 @@ void scan_parts(queue& q, const algorithm_plan& plan, std::span<const In> in, st
   if (has_init || work.count > 2)
     ferry::parallel_for(q, 1, [=, &op](std::size_t) {
       if constexpr (has_init) sums[0].set(init);
-      for (std::size_t i = has_init ? 1 : 2; i < sums.size(); ++i) sums[i].set(op(sums[i - 1].value, sums[i].value));
+      // Without an initial value, nothing comes before part 0, and `sums[1]` is complete.
+      constexpr std::size_t first_incomplete = has_init ? 1 : 2;
+      for (std::size_t i = first_incomplete; i < sums.size(); ++i) sums[i].set(op(sums[i - 1].value, sums[i].value));
     });
   ferry::parallel_for(q, work.count, plan.part_settings, [&op, in, out, sums, work](std::size_t part) {
     const std::size_t first = work.begin(part);

@@ -44,8 +44,8 @@ template <class T> T split_fraction(T x, T* whole) {
   T ferry_support_scalbln##f(T x, long n) { return scale(x, n > 9999 ? 9999 : n < -9999 ? -9999 : int(n)); }           \
   T ferry_support_remquo##f(T x, T y, int* quotient) {                                                                 \
     const T rest = __builtin_remainder##f(x, y), low = __builtin_fmod##f(magnitude(x), 8 * magnitude(y));              \
-    const T turns = __builtin_rint##f((low - __builtin_remainder##f(low, y)) / magnitude(y));                          \
-    *quotient = __builtin_isnan(rest) ? 0 : (x < 0) != (y < 0) ? -int(turns) : int(turns);                             \
+    const T times = __builtin_rint##f((low - __builtin_remainder##f(low, y)) / magnitude(y));                          \
+    *quotient = __builtin_isnan(rest) ? 0 : (x < 0) != (y < 0) ? -int(times) : int(times);                             \
     return rest;                                                                                                       \
   }                                                                                                                    \
   void ferry_support_sincos##f(T x, T(*sine), T(*cosine)) {                                                            \

@@ -45,8 +45,11 @@ const char* ferry_support_strchr(const char* text, int wanted) {
 }
 
 char* ferry_support_strcpy(char* to, const char* from) {
-  for (std::size_t i = 0; (to[i] = from[i]) != 0;) ++i;
-  return to;
+  for (std::size_t i = 0;; ++i) {
+    const char next = from[i];
+    to[i] = next;
+    if (next == 0) return to;
+  }
 }
 
 int ferry_support_isdigit(int c) { return c >= '0' && c <= '9'; }

@@ -242,3 +242,14 @@ TEST_CASE("erfc of a float is within eight units in the last place") {
                                : std::abs(out[i] - exact) <= 8 * (std::nextafter(exact, 3.F) - exact)));
   }
 }
+
+TEST_CASE("a launch of one item may update what it captures") {
+  int count = 0;
+  const auto step = [&](size_t) { count += 2; };
+  constexpr size_t one = 1;
+  ferry::parallel_for(1, step);
+  ferry::parallel_for(1, step);
+  ferry::parallel_for(ferry::default_queue(), one, step);
+  ferry::parallel_for(ferry::extent{1, 1}, {.group_size = 1}, [&](size_t, size_t) { count *= 7; });
+  REQUIRE(count == 42);
+}

@@ -86,6 +86,26 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   // OUTER_SUM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items update this variable at once{{.*}}parallel_reduce
   ferry::parallel_for(v.size(), [&](size_t i) { if (v[i] > 0) sum += v[i]; });
 #endif
+#ifdef SUM_OF_TWO
+  int count = 0;
+  const auto step = [&](size_t) { ++count; };
+  ferry::parallel_for(1, step);
+  // SUM_OF_TWO: refused.cpp:[[@LINE-2]]:{{[0-9]+}}: error: all items update this variable at once
+  // SUM_OF_TWO: refused.cpp:[[@LINE+1]]:3: note: in the kernel launched here
+  ferry::parallel_for(2, step);
+#endif
+#ifdef ONLY_UNFIT_TARGETS
+  // ONLY_UNFIT_TARGETS: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'long double'
+  float (*third)(float) = [](float x) { return static_cast<float>(x / 3.1L); };
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = third(v[i]); });
+#endif
+#ifdef MISTAKE_BESIDE_A_GUESS
+  struct steps { static float half(float x) { return x / 2; } static float third(float x) { return static_cast<float>(x / 3.1L); } };
+  float (*step)(float) = v.empty() ? steps::third : steps::half;
+  static thread_local float own = 1;
+  // MISTAKE_BESIDE_A_GUESS: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the thread_local variable
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = step(v[i]); v[i] += own; });
+#endif
 #ifdef GROUP_SUM
   // GROUP_SUM: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items update this variable at once{{.*}}'reduce'
   ferry::parallel_groups(1, [&](auto g) { float sum = 0; g.parallel_for(9, [&](size_t i) { sum += v[i]; }); v[0] = sum; });

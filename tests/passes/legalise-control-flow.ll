@@ -1,6 +1,6 @@
-; RUN: ferry-opt -ferry-passes=legalise-control-flow,verify %s | FileCheck %s --implicit-check-not=switch --implicit-check-not=unreachable
-; RUN: ferry-opt -ferry-passes=legalise-control-flow,verify,emit-opencl-c %s | FileCheck %s --check-prefix=C
-; RUN: ferry-opt -ferry-passes=legalise-control-flow,verify,emit-spirv %s | spirv-dis - | FileCheck %s --check-prefix=SPIRV
+; RUN: ferry-opt -ferry-passes=legalise-control-flow,define-values,verify %s | FileCheck %s --implicit-check-not=switch --implicit-check-not=unreachable
+; RUN: ferry-opt -ferry-passes=legalise-control-flow,define-values,verify,emit-opencl-c %s | FileCheck %s --check-prefix=C
+; RUN: ferry-opt -ferry-passes=legalise-control-flow,define-values,verify,emit-spirv %s | spirv-dis - | FileCheck %s --check-prefix=SPIRV
 ; CHECK: irr.guard:
 ; C: __kernel void ferry_kernel(
 ; C: for (;;) {

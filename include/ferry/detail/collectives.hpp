@@ -14,6 +14,17 @@ template <class T> union maybe {
   static_assert(std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>,
                 "values that pass between items must be trivially copyable");
   maybe() {}
+  maybe(const maybe&) = default;
+  maybe& operator=(const maybe&)
+    requires std::is_trivially_copy_assignable_v<T>
+  = default;
+  /// A pair or a tuple has an assignment of its own, which must not see a value that is not there.
+  maybe& operator=(const maybe& other)
+    requires(!std::is_trivially_copy_assignable_v<T>)
+  {
+    __builtin_memmove(static_cast<void*>(this), static_cast<const void*>(&other), sizeof(maybe));
+    return *this;
+  }
   void set(const T& from) { new (&value) T(from); }
   T value;
 };

@@ -5,6 +5,7 @@
 #include <ferry/runtime/host_item.hpp>
 
 #include <atomic>
+#include <cstdint>
 #include <utility>
 
 namespace ferry::detail {
@@ -31,8 +32,7 @@ inline membership discover(grid_state& state, std::uint32_t launched, unsigned p
   if ((ticket & top_bit) != 0) return {0, 0};
   std::uint32_t groups = 0;
   if (ticket != 0) {
-    while ((groups = published.load(std::memory_order_relaxed)) == 0) {
-    }
+    while (groups == 0) groups = published.load(std::memory_order_relaxed);
     return {ticket, groups};
   }
   for (std::uint32_t seen = 1, idle = 0; seen < launched && idle < patience;) {
@@ -58,10 +58,13 @@ inline void meet(grid_state& state, membership self, std::uint32_t& phase) {
   constexpr std::uint32_t few_groups = 320;
   if (self.groups <= few_groups) {
     arrivals.fetch_add(step, std::memory_order_release);
-    return await_flip(arrivals, std::exchange(phase, phase ^ top_bit));
+    const std::uint32_t old_phase = phase;
+    phase ^= top_bit;
+    return await_flip(arrivals, old_phase);
   }
   const std::uint32_t before = arrivals.fetch_add(step, std::memory_order_acq_rel);
-  if ((((before + step) ^ before) & top_bit) != 0)
+  const bool is_last = (((before + step) ^ before) & top_bit) != 0;
+  if (is_last)
     released.store(before + step, std::memory_order_release);
   else
     await_flip(released, before);

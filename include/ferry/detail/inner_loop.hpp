@@ -1,4 +1,4 @@
-// How a group's items share the turns of an inner loop.
+// How a group's items share an inner loop. Each pass of an item through it, for one index, is a turn.
 #pragma once
 
 #include <ferry/detail/collectives.hpp>
