@@ -56,6 +56,9 @@ short with_an_unknown_target(short x) {
   return x;
 }
 
+float halved(float x) { return x / 2; }
+float by_way_of_double(float x) { return float(x * 0.1); }
+
 struct shape {
   virtual ~shape() = default;
   virtual long area(long scale) const = 0;
@@ -105,4 +108,17 @@ TEST_CASE("another class's virtual function does not break a virtual call") {
   std::vector<long> out(3);
   ferry::parallel_for(out.size(), [&](size_t i) { out[i] = any.area(long(i)); });
   REQUIRE(out == std::vector<long>{0, 9, 18});
+}
+
+TEST_CASE("a target that needs double does not keep a device without it from calling another") {
+  std::vector<float> out{3, 5};
+  const auto launch = [&](float (*f)(float)) { ferry::parallel_for(2, [&](size_t i) { out[i] = f(out[i]); }); };
+  launch(halved);
+  REQUIRE(out == std::vector{1.5F, 2.5F});
+  if (ferry::default_device().features().fp64) {
+    launch(by_way_of_double);
+    REQUIRE(out[1] == 0.25F);
+  } else {
+    require_words(message_of([&] { launch(by_way_of_double); }), {"by_way_of_double", "'double'"});
+  }
 }
