@@ -138,8 +138,9 @@ void ferry::checkUpdates(Kernel &K) {
     if (Old && !mayRunInOneItem(Store->getParent(), Dominators))
       Updates.push_back({Store, Old});
   }
+  // The coarse form's loop hides a test of the index, so the others judge.
   for (auto [Store, Load] : Updates)
-    if (!makeFlagAtomic(*Store, *Load))
+    if (!makeFlagAtomic(*Store, *Load) && K.Form.indices_per_item == 1)
       return K.error(Store,
                      "all items update this variable at once, so updates would "
                      "be lost; use 'parallel_reduce', a group's 'reduce', or "

@@ -171,6 +171,16 @@ bool complement_of_a_minimum() {
   });
 }
 
+// The check for updates by all items missed the test of the index in a light kernel's coarse form, and refused this.
+bool update_by_one_item() {
+  std::array<u32, 2> cells{1, 2};
+  ferry::parallel_for(5, [view = std::span<u32>(cells)](std::size_t i) {
+    if (i != 0) return;
+    view[1] += 3;
+  });
+  return cells == std::array<u32, 2>{1, 5};
+}
+
 } // namespace
 
 int main() {
@@ -178,5 +188,5 @@ int main() {
                   counter_before_and_after_its_step, differences_of_narrow_terms, running_sum_as_an_index,
                   running_maximum_as_a_condition, stride_that_may_be_zero, last_value_of_a_falling_counter,
                   last_value_of_a_negative_counter, last_value_behind_a_fixed_choice, last_value_of_every_turn,
-                  sign_of_a_negation, complement_of_a_minimum});
+                  sign_of_a_negation, complement_of_a_minimum, update_by_one_item});
 }
