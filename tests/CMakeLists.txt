@@ -3,11 +3,40 @@ set(FERRY_TEST_DRIVERS intel-spirv intel-opencl-c pocl7-spirv pocl oclgrind CACH
 find_package(Catch2 REQUIRED)
 set(on_driver "${PROJECT_SOURCE_DIR}/scripts/on-driver")
 
-# Adds the test DRIVER/NAME for each driver.
+# The imitations of a GPU run on Intel's driver. The quick tier uses the drivers that build kernels soonest.
+if(intel-spirv IN_LIST FERRY_TEST_DRIVERS)
+  set(FERRY_TEST_IMITATIONS own-memory own-memory-svm)
+  set(quick_drivers intel-spirv own-memory)
+else()
+  list(GET FERRY_TEST_DRIVERS 0 quick_drivers)
+endif()
+
+# ctest starts the costly tests first, so that none is left to run alone at the end.
+function(ferry_note_cost test)
+  if(test STREQUAL "install/fetch-content")
+    set_tests_properties(${test} PROPERTIES COST 100)
+  elseif(test MATCHES "^(install|builds|tools)/|groups$|tiles$|irregular$|^oclgrind/samples/")
+    set_tests_properties(${test} PROPERTIES COST 20)
+  endif()
+endfunction()
+
+# Adds the test DRIVER/NAME. The other arguments are its command.
+function(ferry_test_on driver name)
+  set(test ${driver}/${name})
+  add_test(NAME ${test} COMMAND "${on_driver}" ${driver} ${ARGN})
+  set(environment "FERRY_TEST_LAYER=$<TARGET_FILE:fault-layer>")
+  # These tests build the same kernels. PoCL has a cache of its own.
+  if(test MATCHES "^intel-.*/graph-")
+    list(APPEND environment "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/program-cache")
+  endif()
+  set_tests_properties(${test} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+  ferry_note_cost(${test})
+endfunction()
+
+# The same for each real driver.
 function(ferry_test_on_drivers name)
   foreach(driver IN LISTS FERRY_TEST_DRIVERS)
-    add_test(NAME ${driver}/${name} COMMAND "${on_driver}" ${driver} ${ARGN})
-    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900)
+    ferry_test_on(${driver} ${name} ${ARGN})
   endforeach()
 endfunction()
 
@@ -15,12 +44,15 @@ endfunction()
 function(ferry_test_from_outside group)
   foreach(case IN LISTS ARGN)
     add_test(NAME ${group}/${case} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" ${case} "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
+    ferry_note_cost(${group}/${case})
   endforeach()
 endfunction()
 
 add_library(test-main STATIC support/main.cpp)
 target_include_directories(test-main PUBLIC support)
 target_link_libraries(test-main PUBLIC ferry-runtime Catch2::Catch2)
+# Optimising Catch2's runner takes longer than it saves.
+target_compile_options(test-main PRIVATE -O0)
 
 # Catch2's header takes longer to compile than most tests.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
@@ -35,17 +67,32 @@ endfunction()
 # Debian 12's std::stable_sort uses a function that the library itself deprecates.
 set_source_files_properties(device/library.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 
+# Each file in device/ is one program. A case tagged [large] is too slow for Oclgrind's interpreter. One tagged [counts]
+# expects certain numbers of builds or plans, which eager variants change.
 add_custom_target(device-tests)
-# Each file in device/ is one program. A case tagged [large] is too slow for Oclgrind's interpreter.
 file(GLOB device_tests CONFIGURE_DEPENDS device/*.cpp)
 foreach(source IN LISTS device_tests)
   cmake_path(GET source STEM name)
   ferry_add_test_program(test-${name} "${source}")
   add_dependencies(device-tests test-${name})
-  foreach(driver IN LISTS FERRY_TEST_DRIVERS)
-    add_test(NAME ${driver}/${name} COMMAND "${on_driver}" ${driver} $<TARGET_FILE:test-${name}> "$<$<STREQUAL:${driver},oclgrind>:~[large]>"
-             COMMAND_EXPAND_LISTS)
-    set_tests_properties(${driver}/${name} PROPERTIES TIMEOUT 900 LABELS device)
+  set(program $<TARGET_FILE:test-${name}>)
+  foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS)
+    set(filter "")
+    if(driver STREQUAL "oclgrind")
+      set(filter "~[large]")
+    endif()
+    ferry_test_on(${driver} ${name} ${program} ${filter})
+    if(driver IN_LIST FERRY_TEST_DRIVERS)
+      set_property(TEST ${driver}/${name} APPEND PROPERTY LABELS device)
+    endif()
+    if(driver IN_LIST quick_drivers)
+      set_property(TEST ${driver}/${name} APPEND PROPERTY LABELS quick)
+    endif()
+    # Most launches are too small to get variants, unless FERRY_VARIANTS says so. Each variant is one more build, so the
+    # slower drivers get only the programs that try the most shapes of launch.
+    if(driver IN_LIST quick_drivers OR name MATCHES "^(launches|groups)$")
+      ferry_test_on(${driver} eager-${name} env FERRY_VARIANTS=eager ${program} "~[large]~[counts]")
+    endif()
   endforeach()
 endforeach()
 # Eigen picks other instructions for a newer processor. The precompiled header is for the plain one.
@@ -56,13 +103,6 @@ add_test(NAME pocl/third_party-native COMMAND "${on_driver}" pocl $<TARGET_FILE:
 # The others count copies and builds, or make sure that they are on an OpenCL device.
 foreach(name IN ITEMS algorithms atomics groups irregular items persistent)
   add_test(NAME host/${name} COMMAND "${on_driver}" host $<TARGET_FILE:test-${name}> "~[large]~[opencl]")
-endforeach()
-# The tests' launches are too small to get variants, unless FERRY_VARIANTS says so.
-foreach(driver IN LISTS FERRY_TEST_DRIVERS)
-  foreach(name IN ITEMS launches groups)
-    add_test(NAME ${driver}/eager-${name} COMMAND "${on_driver}" ${driver} $<TARGET_FILE:test-${name}> "~[large]")
-    set_tests_properties(${driver}/eager-${name} PROPERTIES TIMEOUT 900 ENVIRONMENT FERRY_VARIANTS=eager)
-  endforeach()
 endforeach()
 
 foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram wave)
@@ -88,12 +128,28 @@ endforeach()
 find_program(FILECHECK FileCheck PATHS "${LLVM_TOOLS_BINARY_DIR}" NO_DEFAULT_PATH REQUIRED)
 add_subdirectory(install)
 add_subdirectory(builds)
-add_subdirectory(diagnostics)
 add_subdirectory(faults)
 add_subdirectory(fuzz)
-add_subdirectory(passes)
 add_subdirectory(graph)
 add_subdirectory(models)
 add_subdirectory(random)
 add_subdirectory(sharing)
 add_subdirectory(tools)
+
+# The quick tier: the device tests that are labelled above, and all tests of these folders.
+add_custom_target(quick-tests)
+add_dependencies(quick-tests device-tests fault-layer test-random-captures ferry-cli ferry-opt)
+function(ferry_add_quick_folder folder)
+  add_subdirectory(${folder})
+  set_property(DIRECTORY ${folder} APPEND PROPERTY LABELS quick)
+  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(is_only_for_linters ${target} EXCLUDE_FROM_ALL)
+    if(NOT is_only_for_linters)
+      add_dependencies(quick-tests ${target})
+    endif()
+  endforeach()
+endfunction()
+ferry_add_quick_folder(diagnostics)
+ferry_add_quick_folder(layers)
+ferry_add_quick_folder(passes)
