@@ -65,7 +65,7 @@ template <class Work, class Launch> void require_serial_totals(Work work, Launch
 
 template <class Work> void require_serial_totals(Work work) {
   require_serial_totals(
-      work, [&](ledger book) { ferry::parallel_for(items, {.group_size = 64}, [=](size_t i) { work(book, i); }); });
+      work, [&](ledger book) { ferry::parallel_for(items, {.group_size = 32}, [=](size_t i) { work(book, i); }); });
 }
 
 constexpr auto mixed = [](ledger book, size_t i) { book.mixed(i); };
@@ -92,7 +92,7 @@ TEST_CASE("a recursion takes locks inside each other") {
 TEST_CASE("locks work in branches and loops, in every kind of launch") {
   require_serial_totals(mixed);
   require_serial_totals(mixed, [](ledger book) {
-    ferry::parallel_items(2, items / 2, [=](ferry::item<1> it) {
+    ferry::parallel_items(4, items / 4, [=](ferry::item<1> it) {
       it.barrier();
       book.mixed(it.global_id());
       it.barrier();
@@ -129,7 +129,7 @@ TEST_CASE("an item that fails under a lock does not keep the others waiting") {
   ferry::buffer<ferry::mutex> locks(2);
   std::vector<int> totals(1);
   require_words(message_of([&] {
-                  ferry::parallel_for(items, {.group_size = 64}, [&](size_t i) {
+                  ferry::parallel_for(items, {.group_size = 32}, [&](size_t i) {
                     locks[0].with_lock([&] {
                       locks[1].with_lock([&] {
                         if (i % 64 == 5) throw std::runtime_error("overdrawn");
