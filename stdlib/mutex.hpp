@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ferry/runtime/host_item.hpp>
+#include <ferry/detail/primitives.hpp>
 
 #include <atomic>
 

@@ -1,6 +1,7 @@
 // Chooses between one persistent launch and a launch for each round.
 #pragma once
 
+#include <ferry/detail/step.hpp>
 #include <ferry/stdlib/slice_budget.hpp>
 
 #include <limits>

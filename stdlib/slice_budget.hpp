@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ferry/runtime/launch.hpp>
+#include <ferry/detail/launch.hpp>
 
 #include <algorithm>
 #include <utility>

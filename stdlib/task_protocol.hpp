@@ -1,7 +1,7 @@
 // How the groups of a task pool find work. Only one item of each group takes part, so none waits for its own group.
 #pragma once
 
-#include <ferry/runtime/host_item.hpp>
+#include <ferry/detail/primitives.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -16,6 +16,7 @@ std::string describe(const form& code) {
   std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
   if (code.indices_per_item > 1) text += ", " + std::to_string(code.indices_per_item) + " indices for each item";
   if (code.distinct) text += ", captures that do not overlap";
+  if (code.checked) text += ", with each pointer checked";
   if (code.irregular_barriers) text += ", conditional barriers";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
   if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
@@ -26,7 +27,7 @@ std::string describe(const form& code) {
 
 void list_captures(const form& code, std::ostream& out) {
   for (const capture& c : code.captures) {
-    if (c.name.empty() || !(c.accessed || c.deep)) continue;
+    if (c.name.empty() || !c.is_needed()) continue;
     const char* kind = c.kind == capture_kind::object  ? "object"
                        : c.kind == capture_kind::range ? "range"
                        : c.kind == capture_kind::local ? "local memory"

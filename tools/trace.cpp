@@ -2,7 +2,7 @@
 
 #include "system.hpp"
 
-#include <ferry/runtime/trace.hpp>
+#include <ferry/runtime/trace/trace_file.hpp>
 
 #include <llvm/Support/Base64.h>
 #include <llvm/Support/JSON.h>

@@ -14,7 +14,7 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
   auto Add = [&](member_kind Kind) -> member & {
     int32_t Layout = layoutIndex(Source, T.Target);
     return Members.emplace_back(member{Kind, Offset, 1, Types[T.Target].Size,
-                                       Layout, rt::none, T.TargetIsConst,
+                                       Layout, rt::none, T.OwnsElements,
                                        Types.describeNumbers(T.Target)});
   };
   if (Function *Extent = Source.ExtentFunctions.lookup(Id)) {
@@ -47,6 +47,8 @@ int32_t ferry::layoutIndex(KernelSource &Source, TypeId Type) {
     Source.Layouts.push_back({T.Size, {}});
     std::vector<member> Members;
     addMembers(Source, Type, 0, Members);
+    Source.Layouts[Index].has_wholes = any_of(
+        Members, [](const member &M) { return M.kind == member_kind::whole; });
     Source.Layouts[Index].members = std::move(Members);
   }
   return Index;

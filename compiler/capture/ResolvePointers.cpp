@@ -1,8 +1,8 @@
 // C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. This
 // pass mirrors each pointer's computation in several views, on demand: its
 // integer address, a tag for its kind of memory, a typed pointer for each kind
-// that it may point into, and the distance from its host address to its device
-// address.
+// that it may point into, the distance from its host address to its device
+// address, and the bounds of the host memory that it may reach.
 
 #include "capture/Capture.h"
 #include "flatten/Flatten.h"
@@ -31,7 +31,10 @@ enum class View : uint8_t {
   Host,
   Address,
   Tag,
-  Delta
+  // The last three come from the address table, and an offset changes none.
+  Delta,
+  Begin,
+  End
 };
 
 Space spaceFor(View Memory) {
@@ -61,8 +64,9 @@ private:
   Value *mirror(Value *Pointer, View V);
   Value *mirrorRoot(Value *Root, View V, IRBuilderBase &B);
   Value *nativeRoot(Value *Root, IRBuilderBase &B);
-  Value *lookUpDelta(Value *Address, IRBuilderBase &B);
-  Value *decode(Value *Pointer, View Memory, Instruction &At);
+  Value *lookUp(Value *Root, View V, IRBuilderBase &B);
+  Value *isInBounds(Value *Pointer, const Access &A, Instruction &At);
+  Value *decode(Value *Pointer, const Access &A, View Memory, Instruction &At);
   void resolve(Instruction &I, unsigned FirstAccess);
 
   Kernel &K;
@@ -72,6 +76,8 @@ private:
   bool IsIndirect;
   DenseMap<std::pair<Value *, unsigned>, WeakTrackingVH> Mirrors;
   DenseMap<Value *, uint64_t> ObjectNumbers;
+  /// The address table's entry for each pointer that is made from an integer.
+  DenseMap<Value *, Value *> Entries;
 };
 
 /// Leaves integers as the only values that go into memory.
@@ -165,15 +171,22 @@ Value *Resolver::nativeRoot(Value *Root, IRBuilderBase &B) {
   return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
 }
 
-Value *Resolver::lookUpDelta(Value *Address, IRBuilderBase &B) {
+Value *Resolver::lookUp(Value *Root, View V, IRBuilderBase &B) {
   Type *Global = typeOf(View::Host);
-  Value *Entry = B.CreateCall(
-      K.M->getOrInsertFunction((SupportPrefix + "find_address").str(), Global,
-                               Global, Int64),
-      {K.parameter(B, Global, parameter_kind::address_table), Address});
+  Value *Address = mirror(Root, View::Address);
+  Value *&Entry = Entries[Root];
+  if (!Entry)
+    Entry = B.CreateCall(
+        K.M->getOrInsertFunction((SupportPrefix + "find_address").str(), Global,
+                                 Global, Int64),
+        {K.parameter(B, Global, parameter_kind::address_table), Address});
   auto Field = [&](size_t Offset) {
     return B.CreateLoad(Int64, B.CreatePtrAdd(Entry, B.getInt64(Offset)));
   };
+  if (V == View::Begin)
+    return Field(offsetof(rt::address_entry, begin));
+  if (V == View::End)
+    return Field(offsetof(rt::address_entry, end));
   Value *Slot = Field(offsetof(rt::address_entry, slot));
   Value *Base = B.getInt64(0);
   for (unsigned I = 0; I < rt::address_slots; ++I)
@@ -189,15 +202,17 @@ Value *Resolver::lookUpDelta(Value *Address, IRBuilderBase &B) {
 Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
   if (V == View::Tag)
     return B.CreateLShr(mirror(Root, View::Address), TagShift);
-  if (isa<ConstantPointerNull, UndefValue>(Root))
+  auto *Cast = dyn_cast<IntToPtrInst>(Root);
+  if (Cast && V == View::Address)
+    return B.CreateZExtOrTrunc(Cast->getOperand(0), Int64);
+  if (Cast && IsIndirect)
+    return lookUp(Root, V, B);
+  // The launch answers for the extent of a capture.
+  if (V == View::Begin || V == View::End)
+    return B.getInt64(V == View::Begin ? 0 : ~uint64_t(0));
+  if (Cast || isa<ConstantPointerNull, UndefValue>(Root))
     return V == View::Delta ? B.getInt64(rt::missing_delta)
                             : Constant::getNullValue(typeOf(V));
-  if (auto *Cast = dyn_cast<IntToPtrInst>(Root)) {
-    Value *Address = B.CreateZExtOrTrunc(Cast->getOperand(0), Int64);
-    if (V == View::Address)
-      return Address;
-    return IsIndirect ? lookUpDelta(Address, B) : B.getInt64(rt::missing_delta);
-  }
   if (!Roots.of(Root).front().Root) {
     K.error(dyn_cast<Instruction>(Root),
             "this way of making a pointer cannot run on a device");
@@ -258,7 +273,7 @@ Value *Resolver::mirror(Value *Pointer, View V) {
     Result = mirrorRoot(Pointer, V, B);
   else if (isa<SelectInst>(Pointer))
     Result = B.CreateSelect(I->getOperand(0), Inputs[0], Inputs[1]);
-  else if (!Element || V == View::Tag || V == View::Delta)
+  else if (!Element || V >= View::Tag)
     Result = Inputs[0];
   else if (V == View::Address)
     Result =
@@ -270,20 +285,38 @@ Value *Resolver::mirror(Value *Pointer, View V) {
   return Mirrors[Key] = Result;
 }
 
+/// Whether the access stays in the host memory that its pointer came from.
+Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
+  Value *Address = mirror(Pointer, View::Address);
+  Value *Delta = mirror(Pointer, View::Delta);
+  Value *Begin = mirror(Pointer, View::Begin),
+        *End = mirror(Pointer, View::End);
+  IRBuilder<> B(&At);
+  Value *Size =
+      A.Size ? B.getInt64(*A.Size)
+             : B.CreateZExtOrTrunc(cast<MemIntrinsic>(At).getLength(), Int64);
+  Value *Holds = B.CreateAnd(
+      {B.CreateICmpNE(Delta, B.getInt64(rt::missing_delta)),
+       B.CreateICmpULE(Begin, Address), B.CreateICmpULE(Address, End),
+       B.CreateICmpULE(Size, B.CreateSub(End, Address))});
+  return isa<MemIntrinsic>(At) ? B.CreateOr(Holds, B.CreateIsNull(Size))
+                               : Holds;
+}
+
 /// Makes a typed pointer from the address of a pointer of unknown origin.
-Value *Resolver::decode(Value *Pointer, View Memory, Instruction &At) {
+Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
+                        Instruction &At) {
   Value *Address = mirror(Pointer, View::Address);
   if (Memory == View::Host) {
     Value *Delta = mirror(Pointer, View::Delta);
+    Value *IsKnown = isInBounds(Pointer, A, At);
     IRBuilder<> B(&At);
-    Value *IsKnown = B.CreateICmpNE(Delta, B.getInt64(rt::missing_delta));
-    if (auto *Range = dyn_cast<MemIntrinsic>(&At))
-      IsKnown = B.CreateOr(IsKnown, B.CreateIsNull(Range->getLength()));
     Value *Native =
         B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
     K.require(IsKnown, &At,
-              "followed a stored pointer that leads to nothing that the kernel "
-              "captures; store an index or a std::span instead");
+              "followed a raw or stored pointer out of all that the kernel "
+              "captures; capture the whole of its target, or use an index or a "
+              "std::span instead");
     return Native;
   }
   SetVector<Value *> Candidates = Roots.exposed();
@@ -328,7 +361,7 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
 
   auto Finish = [&](Instruction &Use, View Memory) {
     setPointer(Use, Operand,
-               IsUnknown ? decode(Pointer, Memory, Use)
+               IsUnknown ? decode(Pointer, A, Memory, Use)
                          : mirror(Pointer, Memory));
     resolve(Use, FirstAccess + 1);
   };

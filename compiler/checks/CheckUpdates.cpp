@@ -129,20 +129,27 @@ void ferry::checkUpdates(Kernel &K) {
   DominatorTree Dominators(F);
   SmallVector<std::pair<StoreInst *, LoadInst *>> Updates;
   for (StoreInst *Store : collect<StoreInst>(F)) {
-    // Later passes have better words for a change of a captured pointer.
     if (!runsInParallel(K, Loops, *Store) || Store->isAtomic() ||
-        Store->getValueOperand()->getType()->isPointerTy() ||
         !isOuterScalar(Store->getPointerOperand()))
       continue;
     LoadInst *Old = oldValueOf(*Store, Loops);
     if (Old && !mayRunInOneItem(Store->getParent(), Dominators))
       Updates.push_back({Store, Old});
   }
-  // The coarse form's loop hides a test of the index, so the others judge.
+  SmallVector<StoreInst *> Races;
   for (auto [Store, Load] : Updates)
-    if (!makeFlagAtomic(*Store, *Load) && K.Form.indices_per_item == 1)
-      return K.error(Store,
-                     "all items update this variable at once, so updates would "
-                     "be lost; use 'parallel_reduce', a group's 'reduce', or "
-                     "std::atomic_ref");
+    if (Load->getType()->isPointerTy() || !makeFlagAtomic(*Store, *Load))
+      Races.push_back(Store);
+  // The coarse form's loop hides a test of the index, so the others judge.
+  if (Races.empty() || K.Form.indices_per_item != 1)
+    return;
+  for (StoreInst *Store : Races)
+    if (Store->getValueOperand()->getType()->isPointerTy())
+      return K.error(Store, "all items move this captured pointer at once; "
+                            "copy a pointer or a span to a variable of the "
+                            "kernel first, and do not resize a container");
+  K.error(Races.front(),
+          "all items update this variable at once, so updates would "
+          "be lost; use 'parallel_reduce', a group's 'reduce', or "
+          "std::atomic_ref");
 }

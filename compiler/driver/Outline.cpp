@@ -2,6 +2,7 @@
 
 #include "driver/AddRuntime.h"
 #include "driver/Attempts.h"
+#include "driver/LateWork.h"
 #include "import/SharedCode.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -95,6 +96,7 @@ public:
       Found = takeAnnotations(M);
     if (S->Exports)
       exportCode(M, S->ExportsOnly);
+    announceLateWork(M);
     Function *Describe = M.getFunction(DescribeName);
     if (!Describe)
       return PreservedAnalyses::none();

@@ -27,6 +27,8 @@ static constexpr NamedPass Passes[] = {
     {"fold-long-double", foldLongDouble},
     {"lower-primitives", lowerPrimitives},
     {"keep-float-bits", keepFloatBits},
+    // The optimiser blurs which array an index is for.
+    {"note-source-uses", noteSourceUses},
     // Unrolls loops over small arrays, and removes code that never runs, so
     // that neither counts against the kernel below.
     {"optimise", optimise},

@@ -44,7 +44,7 @@ private:
   TypeId mapReferent(QualType T);
   TypeId addCase(TypeFacts::Kind Kind, QualType Of, QualType Case,
                  TypeId Target);
-  TypeId referenceTo(QualType Target);
+  TypeId referenceTo(QualType Target, bool CanBeReseated = false);
   TypeId add(TypeFacts Info) {
     Types.push_back(std::move(Info));
     return Types.size() - 1;
@@ -93,8 +93,9 @@ void TypeMapper::useAsExtent(FunctionDecl *Extent, TypeId Id) {
   Actions.MarkFunctionReferenced(Extent->getLocation(), Extent);
 }
 
-TypeId TypeMapper::referenceTo(QualType Target) {
+TypeId TypeMapper::referenceTo(QualType Target, bool CanBeReseated) {
   TypeFacts Info;
+  Info.CanBeReseated = CanBeReseated;
   Info.Is = TypeFacts::Kind::Reference;
   Info.Size = Info.Alignment =
       Ctx.getTypeSizeInChars(Ctx.VoidPtrTy).getQuantity();
@@ -140,6 +141,7 @@ TypeId TypeMapper::map(QualType T) {
     Info.Is = TypeFacts::Kind::Array;
     Info.Target = map(Array->getElementType());
     Info.HasPointers = Types[Info.Target].HasPointers;
+    Info.HasLambda = Types[Info.Target].HasLambda;
     Info.HasArrays = true;
   } else if (CXXRecordDecl *Record = T->getAsCXXRecordDecl()) {
     mapRecord(Record, Info);
@@ -160,11 +162,13 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
   Info.Is = TypeFacts::Kind::Record;
   Info.IsPrivate =
       Record->isLambda() || (isFerrys(Record) && Record->isAggregate());
+  Info.HasLambda = Record->isLambda();
   Info.IsSpecialised = isFerrys(Record) && Record->getIdentifier() &&
                        Record->getName() == "specialised";
   auto Add = [&](StringRef Name, CharUnits Offset, TypeId Type) {
     Info.HasPointers |= Types[Type].HasPointers;
     Info.HasArrays |= Types[Type].HasArrays;
+    Info.HasLambda |= Types[Type].HasLambda;
     // Which member of a union is alive is not known, so none is trusted.
     if (!Record->isUnion())
       Info.Fields.push_back({Name.str(), uint64_t(Offset.getQuantity()), Type});
@@ -200,9 +204,21 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
         Ctx.toCharUnitsFromBits(
             int64_t(Layout.getFieldOffset(Field->getFieldIndex()))),
         T->isPointerType() && (Field == This || HoldsReference)
-            ? referenceTo(T->getPointeeType())
+            ? referenceTo(T->getPointeeType(), HoldsReference)
             : map(T));
   }
+}
+
+/// Only a container that is known to allocate can be sure to.
+static bool ownsElements(const CXXRecordDecl *Record) {
+  if (!Record->getIdentifier())
+    return false;
+  StringRef Name = Record->getName();
+  if (Record->isInStdNamespace())
+    return llvm::is_contained({"vector", "basic_string", "valarray"}, Name);
+  const auto *Space = dyn_cast<NamespaceDecl>(Record->getDeclContext());
+  return Space && Space->getName() == "Eigen" &&
+         llvm::is_contained({"Matrix", "Array"}, Name);
 }
 
 /// The library decides what a range is, so no container's layout is known here.
@@ -216,6 +232,8 @@ void TypeMapper::mapRange(QualType T, TypeId Id, TypeFacts &Info) {
     return;
   const CXXRecordDecl *Record = T->getAsCXXRecordDecl();
   Info.IsRange = true;
+  Info.IsView = T.isTriviallyCopyableType(Ctx);
+  Info.OwnsElements = ownsElements(Record);
   Info.IsLocal = isFerrys(Record) && Record->getName() == "local";
   Targets.push_back({Id, Probe->getReturnType()->getPointeeType()});
   useAsExtent(instantiate(RangeExtent, {T}), Id);
@@ -326,6 +344,7 @@ TypeId TypeMapper::mapReferent(QualType T) {
   Info.Size = Types[Static].Size;
   Info.Alignment = Types[Static].Alignment;
   Info.HasArrays = Types[Static].HasArrays;
+  Info.HasLambda = Types[Static].HasLambda;
   Info.HasPointers = true;
   // Every case starts with the address of its vtable.
   Address.Size = sizeof(void *);
@@ -389,8 +408,6 @@ void TypeMapper::finish() {
     auto [Holder, Target] = Targets.pop_back_val();
     TypeId Mapped = Types[Holder].IsRange ? map(Target) : mapReferent(Target);
     Types[Holder].Target = Mapped;
-    Types[Holder].TargetIsConst =
-        Ctx.getBaseElementType(Target).isConstQualified();
   }
   Actions.PerformPendingInstantiations();
 }
@@ -422,7 +439,7 @@ void ferry::mapKernelTypes(Sema &Sema, Session &S) {
   if (!Entry || Entry->specializations().empty())
     return;
 
-  // The entry point is declared in <ferry/runtime/launch.hpp>.
+  // The entry point is declared in <ferry/detail/launch.hpp>.
   SmallString<128> Dir(Sema.getSourceManager()
                            .getPresumedLoc(Entry->getLocation())
                            .getFilename());

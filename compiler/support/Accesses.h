@@ -36,6 +36,18 @@ inline llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I) {
   return Found;
 }
 
+/// Whether I, which writes, may change a pointer or a part of one. A program
+/// may do so with bytes, and the compiler with 64-bit integers, but neither
+/// with other numbers.
+inline bool mayWritePointer(const llvm::Instruction &I) {
+  using namespace llvm;
+  if (isa<MemIntrinsic>(I))
+    return true;
+  Type *Ty = I.getOperand(isa<StoreInst>(I) ? 0 : 1)->getType();
+  return !Ty->isFPOrFPVectorTy() && !Ty->isIntegerTy(16) &&
+         !Ty->isIntegerTy(32);
+}
+
 inline unsigned spaceOf(const llvm::Value *Pointer) {
   return Pointer->getType()->getPointerAddressSpace();
 }

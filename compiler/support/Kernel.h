@@ -7,6 +7,7 @@
 #include "support/Guesses.h"
 #include "support/Primitives.h"
 #include "support/Session.h"
+#include "support/SourceUses.h"
 #include "support/Versions.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -15,6 +16,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+
+#include <set>
 
 namespace ferry {
 
@@ -48,6 +51,10 @@ struct KernelSource {
   std::vector<rt::layout> Layouts{};
   llvm::DenseMap<TypeId, int32_t> LayoutOf{};
 
+  /// What the other forms' capture plans tell the checked form.
+  bool NeedsCheckedForm = false;
+  std::set<CapturePath> LooseObjects{};
+
   std::unique_ptr<llvm::Module> SupportLibrary{};
   bool Failed = false;
 
@@ -72,6 +79,7 @@ public:
   GroupShape Shape = GroupShape::Any;
   bool NeedsRegularBarriers = false, MeetsAtOneBarrier = false;
   rt::form Form;
+  SourceUses Uses;
   /// The source's name for each captured value, by capture and offset.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
   llvm::DenseMap<std::pair<int32_t, int64_t>, char> ValueTypes;

@@ -54,7 +54,9 @@ SmallVector<Origin, 2> Origins::of(Value *Pointer) const {
     return Derived.lookup(Pointer);
   if (isa<ConstantPointerNull, UndefValue>(Pointer))
     return {};
-  bool IsRoot = isa<AllocaInst, GlobalValue>(Pointer) || isRootCall(Pointer);
+  bool IsRoot =
+      isa<AllocaInst, GlobalValue>(Pointer) || isRootCall(Pointer) ||
+      (Loaded == LoadedPointers::AreRoots && isa<LoadInst, Argument>(Pointer));
   return {Origin{IsRoot ? Pointer : nullptr}};
 }
 
@@ -100,7 +102,7 @@ bool Origins::update(Instruction &I, bool Widen) {
   return Changed;
 }
 
-Origins::Origins(Function &F) {
+Origins::Origins(Function &F, LoadedPointers Loaded) : Loaded(Loaded) {
   expandConstantExpressions(F);
   hoistRoots(F);
   SmallVector<Instruction *, 0> Order;

@@ -17,11 +17,17 @@ struct Origin {
   uint64_t Stride = 0;
 };
 
+enum class LoadedPointers : uint8_t {
+  AreUnknown,
+  AreRoots, ///< As is the function's argument.
+};
+
 class Origins {
 public:
   /// Also rewrites F so that each root is one value, available everywhere, and
   /// no constant expression hides an offset.
-  explicit Origins(llvm::Function &F);
+  explicit Origins(llvm::Function &F,
+                   LoadedPointers Loaded = LoadedPointers::AreUnknown);
 
   llvm::SmallVector<Origin, 2> of(llvm::Value *Pointer) const;
   /// The roots that a pointer of unknown origin may lead to.
@@ -30,6 +36,7 @@ public:
 private:
   bool update(llvm::Instruction &I, bool Widen);
 
+  LoadedPointers Loaded;
   llvm::DenseMap<llvm::Value *, llvm::SmallVector<Origin, 2>> Derived;
   llvm::SetVector<llvm::Value *> Exposed;
 };

@@ -2,6 +2,48 @@
 
 using namespace ferry;
 
+static const TypeFacts::Field *fieldAt(const TypeMap &Types, const TypeFacts &T,
+                                       uint64_t Offset) {
+  // A member may lie in the tail padding of the one before it.
+  const TypeFacts::Field *Found = nullptr;
+  for (const TypeFacts::Field &F : T.Fields)
+    if (F.Offset <= Offset && Offset < F.Offset + Types[F.Type].Size &&
+        (!Found || F.Offset >= Found->Offset))
+      Found = &F;
+  return Found;
+}
+
+std::optional<ArrayPlace> TypeMap::arrayAt(TypeId Id, int64_t Offset) const {
+  if (Offset < 0 || uint64_t(Offset) >= Types[Id].Size)
+    return {};
+  for (int64_t Begin = 0;;) {
+    const TypeFacts &T = Types[Id];
+    bool IsArray = T.Is == TypeFacts::Kind::Array;
+    if (IsArray || (T.Fields.empty() && T.HasArrays))
+      return ArrayPlace{Id, Begin, Begin + int64_t(T.Size),
+                        IsArray ? Types[T.Target].Size : 0};
+    const TypeFacts::Field *Found = fieldAt(*this, T, Offset - Begin);
+    if (!Found)
+      return {};
+    Begin += int64_t(Found->Offset);
+    Id = Found->Type;
+  }
+}
+
+bool TypeMap::hasSeveralOwnPointers(TypeId Id) const {
+  unsigned Count = 0;
+  for (const TypeFacts::Field &F : Types[Id].Fields) {
+    const TypeFacts &Member = Types[F.Type];
+    // A member that is a range answers for its own pointers.
+    if (Member.IsRange || !Member.HasPointers)
+      continue;
+    if (F.Name.empty() && hasSeveralOwnPointers(F.Type))
+      return true;
+    Count += !F.Name.empty();
+  }
+  return Count > 1;
+}
+
 TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
   TypePlace Place{std::move(Name), 0, {}, 0};
   Place.Varies = !Types[Id].Cases.empty();
@@ -16,17 +58,15 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
       Place.RangeOffset = Offset - Rest;
     }
     if (T.Is == TypeFacts::Kind::Array && Types[T.Target].Size) {
+      // A pointer among a range's own elements does not lead to them.
+      if (Place.Range && Types[*Place.Range].Target == T.Target)
+        Place.Range.reset();
       Place.Name += "[" + std::to_string(Rest / Types[T.Target].Size) + "]";
       Rest %= Types[T.Target].Size;
       Id = T.Target;
       continue;
     }
-    // A member may lie in the tail padding of the one before it.
-    const TypeFacts::Field *Found = nullptr;
-    for (const TypeFacts::Field &F : T.Fields)
-      if (F.Offset <= Rest && Rest < F.Offset + Types[F.Type].Size &&
-          (!Found || F.Offset >= Found->Offset))
-        Found = &F;
+    const TypeFacts::Field *Found = fieldAt(*this, T, Rest);
     if (!Found) {
       Place.Leaf = Id;
       // Only a record has room that is no known member's.

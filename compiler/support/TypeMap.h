@@ -45,15 +45,18 @@ struct TypeFacts {
   std::vector<TypeId> Cases;
   /// An array's or a range's element, a reference's target, or a case's type.
   TypeId Target = 0;
-  bool TargetIsConst = false;
-  /// Only for traces: a raw pointer's target, and a number's letter as in
-  /// `capture::element`.
+  /// A raw pointer's target, if that is plain data.
   TypeId Pointee = 0;
+  /// A number's letter, as in `capture::element`.
   char Number = 0;
   bool IsRange = false, IsLocal = false, IsSpecialised = false;
-  /// Nothing else can refer to its members: a lambda, or Ferry's own wrapper.
+  /// Of a range: it is copied as bytes; or its elements are a whole allocation.
+  bool IsView = false, OwnsElements = false;
+  /// Of a reference: it is a library's wrapper, which can be assigned.
+  bool CanBeReseated = false;
+  /// Only it names its members: a lambda, or Ferry's own wrapper.
   bool IsPrivate = false;
-  bool HasPointers = false, HasArrays = false;
+  bool HasPointers = false, HasArrays = false, HasLambda = false;
 };
 
 /// What lies at an offset in a type.
@@ -68,6 +71,13 @@ struct TypePlace {
   bool Varies = false;
 };
 
+/// An array among the members of a type, or a union that has one.
+struct ArrayPlace {
+  TypeId Type;
+  int64_t Begin, End;
+  uint64_t ElementSize;
+};
+
 struct TypeMap {
   std::vector<TypeFacts> Types{1};
   llvm::StringMap<TypeId> Globals; ///< By symbol name.
@@ -76,6 +86,10 @@ struct TypeMap {
 
   /// Describes the place at Offset in an object called Name.
   TypePlace locate(TypeId Id, int64_t Offset, std::string Name = {}) const;
+  /// The outermost array that holds Offset.
+  std::optional<ArrayPlace> arrayAt(TypeId Id, int64_t Offset) const;
+  /// Whether Id is a class of the user's with pointers in several members.
+  bool hasSeveralOwnPointers(TypeId Id) const;
   /// See `capture::element`.
   std::string describeNumbers(TypeId Id) const;
 };

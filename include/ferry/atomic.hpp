@@ -1,7 +1,7 @@
 // What std::atomic and std::atomic_ref lack. Both work in kernels as they are, with device scope.
 #pragma once
 
-#include <ferry/runtime/host_item.hpp>
+#include <ferry/detail/primitives.hpp>
 
 #include <atomic>
 #include <bit>

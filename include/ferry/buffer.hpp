@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ferry/copy.hpp>
+#include <ferry/detail/launch.hpp>
 
 #include <utility>
 #include <vector>
@@ -82,7 +83,8 @@ public:
 private:
   struct uninitialised {};
   buffer(queue& q, std::size_t size, detail::call_site made, uninitialised)
-      : memory_(q, size, sizeof(T), alignof(T), &made), data_(static_cast<T*>(memory_.data())), size_(size) {}
+      : memory_(detail::allocate_storage(detail::access::state(q), size, sizeof(T), alignof(T), &made)),
+        data_(static_cast<T*>(memory_.get())), size_(size) {}
 
   T* element(std::size_t i) const {
     if (!on_device() && !detail::this_item.thread)
@@ -96,7 +98,7 @@ private:
     return {data_ + offset, count == std::dynamic_extent ? size_ - offset : count};
   }
 
-  detail::storage memory_;
+  std::shared_ptr<void> memory_;
   T* data_ = nullptr;
   std::size_t size_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <ferry/runtime/launch.hpp>
+#include <ferry/detail/memory.hpp>
+#include <ferry/range.hpp>
 
 #include <new>
 
@@ -14,6 +15,9 @@ template <range From, range To> void copy_range(queue* q, From& from, To& to, co
   static_assert(std::is_same_v<element_of<From>, element_of<To>> || sizeof(element_of<From>) == 1 ||
                     sizeof(element_of<To>) == 1,
                 "a copy moves bytes and converts nothing: the ranges need one element type, or one must be of bytes");
+  static_assert(std::is_trivially_destructible_v<element_of<From>> && std::is_trivially_destructible_v<element_of<To>>,
+                "a copy moves bytes, so elements with a destructor, such as strings, would be destroyed twice; use "
+                "std::ranges::copy on the host");
   copy_bytes(q, {source.data(), source.size_bytes()}, {target.data(), target.size_bytes()}, wait);
 }
 } // namespace detail
@@ -44,7 +48,7 @@ template <class T> struct pinned_allocator {
 
   T* allocate(std::size_t n) {
     if (n > std::size_t(-1) / 2 / sizeof(T)) detail::throw_error("a pinned allocation is too large");
-    return static_cast<T*>(detail::allocate_pinned(n * sizeof(T), alignof(T)));
+    return static_cast<T*>(detail::allocate_pinned(detail::access::state(default_queue()), n * sizeof(T), alignof(T)));
   }
   void deallocate(T* memory, std::size_t) noexcept { detail::free_pinned(memory); }
 

@@ -2,17 +2,11 @@
 
 #include <ferry/device.hpp>
 #include <ferry/error.hpp>
+#include <ferry/runtime/support/clock.hpp>
 
 #include <concepts>
 #include <cstddef>
 #include <optional>
-
-// libstdc++ has its durations and clocks apart from calendars and streams, which take half a second to parse.
-#if defined(__GLIBCXX__) && __has_include(<bits/chrono.h>)
-#include <bits/chrono.h>
-#else
-#include <chrono>
-#endif
 
 namespace ferry {
 
@@ -20,8 +14,6 @@ namespace detail {
 
 template <class N>
 concept count = std::is_integral_v<N> || (std::is_enum_v<N> && std::is_convertible_v<N, std::size_t>);
-
-[[noreturn]] FERRY_API void throw_negative_size(long long size);
 
 template <count N> constexpr std::size_t to_size(N n) {
   if constexpr (!std::is_unsigned_v<N>) {
@@ -80,7 +72,7 @@ struct group_shape {
 };
 
 struct options {
-  /// The physical size of a work-group.
+  /// The physical size of a work-group. Axes that the launch lacks count towards its last one.
   group_shape group_size{};
   /// Cuts a launch into pieces of about this duration; zero never cuts. The default is 100 ms on a device with a
   /// watchdog, and otherwise zero.

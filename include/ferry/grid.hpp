@@ -1,8 +1,9 @@
 #pragma once
 
-#include <ferry/copy.hpp>
 #include <ferry/detail/grid_protocol.hpp>
 #include <ferry/detail/inner_loop.hpp>
+#include <ferry/detail/memory.hpp>
+#include <ferry/detail/step.hpp>
 #include <ferry/item.hpp>
 
 namespace ferry {

@@ -32,7 +32,7 @@ public:
 
 private:
   /// On the host, the address only tells one array from another. No process has memory there.
-  static std::uintptr_t next_name() { return std::uintptr_t{1} << 62 | detail::next_serial() << 12; }
+  static std::uintptr_t next_name() { return std::uintptr_t{1} << 62 | detail::next_id() << 12; }
 
   T* data_;
   std::size_t size_;

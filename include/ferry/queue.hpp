@@ -10,31 +10,38 @@ namespace ferry {
 /// Work also waits for earlier work on the device's other queues that uses the same bytes of a buffer.
 class queue {
 public:
-  FERRY_API queue();
-  FERRY_API explicit queue(ferry::device on);
+  queue() : queue(default_device()) {}
+  explicit queue(ferry::device on) : state_(detail::make_queue(detail::access::state(on))) {}
   // Declared so that a move copies, and no queue is ever empty.
   queue(const queue&) = default;
   queue& operator=(const queue&) = default;
   ~queue() = default;
 
-  /// Waits for all work so far. Throws if a kernel among it failed; the queue stays usable.
-  FERRY_API void wait();
-  FERRY_API ferry::device device() const;
+  /// Waits for all work so far. Throws if a kernel among it failed, unless that is part of another thread's call that
+  /// waits for it. The queue stays usable.
+  void wait() { detail::wait_for(*state_); }
+  ferry::device device() const { return detail::access::wrap(detail::device_of(*state_)); }
 
 private:
   friend detail::access;
-  std::shared_ptr<detail::queue_state> state_;
+  std::shared_ptr<detail::open_queue> state_;
 };
-
-/// The default device's queue, used where no queue is given.
-FERRY_API queue& default_queue();
 
 namespace detail {
-struct access {
-  static device wrap(device_state& state) { return device(state); }
-  static device_state& state(device d) { return *d.state_; }
-  static queue_state& state(const queue& q) { return *q.state_; }
-};
+/// It is never destroyed.
+inline queue& default_queue_of(device_state& device) {
+  std::atomic<void*>& slot = default_queue_slot(device);
+  void* known = slot.load(std::memory_order_acquire);
+  if (known) return *static_cast<queue*>(known);
+  auto* made = new queue(access::wrap(device));
+  if (slot.compare_exchange_strong(known, made)) return *made;
+  // Another thread was quicker.
+  delete made;
+  return *static_cast<queue*>(known);
+}
 } // namespace detail
+
+/// The default device's queue, used where no queue is given.
+inline queue& default_queue() { return detail::default_queue_of(detail::default_state()); }
 
 } // namespace ferry

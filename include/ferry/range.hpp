@@ -73,10 +73,5 @@ template <range R> auto elements(R& r) {
 
 template <range R> using element_of = typename decltype(elements(std::declval<R&>()))::value_type;
 
-struct byte_range {
-  const void* data;
-  std::size_t size;
-};
-
 } // namespace detail
 } // namespace ferry

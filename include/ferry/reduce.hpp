@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ferry/copy.hpp>
+#include <ferry/detail/step.hpp>
 #include <ferry/group.hpp>
 
 namespace ferry {

@@ -6,6 +6,9 @@
 #pragma once
 
 #include "build_constants.hpp"
+#include "capture_plan.hpp"
+#include "hash.hpp"
+#include "records.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -20,89 +23,6 @@ namespace ferry::detail {
 
 inline constexpr std::uint32_t descriptor_version = 4;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
-inline constexpr std::int32_t none = -1;
-
-/// A kernel that follows pointers found in memory takes this many memory objects for them to point into.
-inline constexpr unsigned address_slots = 16;
-
-enum class capture_kind : std::uint8_t {
-  object,  ///< The target of a reference, a global variable or the closure. Its extent is known from its type.
-  range,   ///< The elements of a contiguous range, whose extent a host function reports.
-  pointer, ///< The target of a raw pointer. It must lie in a buffer or in something else that is captured.
-  local,   ///< The elements of a `local<T>`.
-};
-
-/// A piece of memory that the kernel reaches from its closure or from a global variable.
-struct capture {
-  std::string name;
-  /// The numbers in one element, spelt as for Python's `struct`: "3f4xq" is three floats, a gap of four bytes and a
-  /// signed 64-bit integer. Empty if none are known.
-  std::string element;
-  capture_kind kind = capture_kind::object;
-  std::int32_t parent = none;      ///< The object that holds the pointer to this one; it comes earlier in the list.
-  std::int64_t offset = 0;         ///< Of that pointer in the parent.
-  std::int64_t range_offset = 0;   ///< Of the range object in the parent.
-  std::int32_t symbol = none;      ///< A range's extent function, or a global variable's address.
-  std::int32_t layout = none;      ///< Of the object or of one element; `none` if it holds no pointers.
-  std::int64_t begin = 0, end = 0; ///< The bytes of an object that the device needs.
-  std::uint64_t size = 0;          ///< Of a whole object.
-  std::uint64_t stride = 0;        ///< The largest step of a variable index.
-  std::uint32_t alignment = 1;
-  bool accessed = false; ///< The device reads or writes the bytes themselves.
-  bool written = false;
-  bool deep = false; ///< The device may follow pointers that are stored in the bytes.
-
-  static void fields(auto& c, auto& io) {
-    io(c.name, c.element, c.kind, c.parent, c.offset, c.range_offset, c.symbol, c.layout, c.begin, c.end, c.size,
-       c.stride, c.alignment, c.accessed, c.written, c.deep);
-  }
-};
-
-/// The size of what a letter of `capture::element` stands for; 0 for any other character.
-constexpr std::size_t number_size(char letter) {
-  constexpr std::string_view letters = "bBx hH  iIf qQd";
-  const std::size_t at = letters.find(letter);
-  return at == std::string_view::npos || letter == ' ' ? 0 : std::size_t{1} << at / 4;
-}
-
-/// The signed integer in the low `size` bytes of `bits`.
-constexpr std::int64_t sign_extended(std::uint64_t bits, std::size_t size) {
-  const std::size_t spare = 64 - 8 * size;
-  return static_cast<std::int64_t>(bits << spare) >> spare;
-}
-
-enum class member_kind : std::uint8_t {
-  nested,
-  reference,
-  range,
-  pointer,
-  held,  ///< What an optional, a variant or a smart pointer may hold. A host function says if and where it is.
-  whole, ///< Likewise, an object of which this one may be a base.
-};
-
-/// A part of a type that leads to more memory.
-struct member {
-  member_kind kind = member_kind::nested;
-  std::uint64_t offset = 0;
-  std::uint64_t count = 1;    ///< Of nested objects in a row.
-  std::uint64_t size = 0;     ///< Of a nested object, a reference's target or a range's element.
-  std::int32_t layout = none; ///< Of the same.
-  std::int32_t symbol = none; ///< The host function that gives the target's extent.
-  bool constant = false;      ///< The target cannot be written through this member.
-  std::string element{};      ///< Of the target; see `capture::element`.
-
-  static void fields(auto& m, auto& io) {
-    io(m.kind, m.offset, m.count, m.size, m.layout, m.symbol, m.constant, m.element);
-  }
-};
-
-struct layout {
-  std::uint64_t size = 0;
-  std::vector<member> members;
-  bool has_wholes = false; ///< Among the members. Not stored; the runtime works it out.
-
-  static void fields(auto& l, auto& io) { io(l.size, l.members); }
-};
 
 enum class parameter_kind : std::uint8_t {
   // Scalars. They move to the spill buffer when there are too many.
@@ -169,29 +89,6 @@ struct knob {
   static void fields(auto& k, auto& io) { io(k.kind, k.index, k.offset, k.size, k.marked, k.divides); }
 };
 
-/// Maps host addresses from `begin` to `end`, inclusive, to the device: add `delta` and the slot's own address.
-/// A slot of `address_slots` or more adds nothing.
-struct address_entry {
-  std::uint64_t begin, end, delta, slot;
-};
-
-/// The delta of an address that the launch does not know.
-inline constexpr std::uint64_t missing_delta = std::uint64_t{1} << 63;
-
-/// Filled by the first item that fails.
-struct failure_record {
-  std::uint32_t failed, kernel_id;
-  std::uint64_t site, item[3];
-};
-
-/// Starts the output of a queue's kernels. Records of 64-bit words follow: the kernel's id and one more than the
-/// index in `form::prints`, 32 bits each; then a word for each argument. A string's word is its length, and its bytes
-/// follow. A first word of 0 ends the records early.
-struct print_header {
-  std::uint32_t used, capacity; ///< In words.
-  std::uint32_t lost, unused;
-};
-
 enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
@@ -199,12 +96,15 @@ enum feature : std::uint8_t {
   feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
 };
 
-/// One compiled version of a kernel. A launch uses the first form whose assumptions hold.
+/// A kernel as it was compiled under some assumptions. A launch uses the first form whose assumptions hold.
 struct form {
-  std::uint32_t group_size = 0;    ///< The physical group size that it assumes, or 0.
-  bool distinct = false;           ///< It assumes that nothing it writes is also reached through another capture.
-  bool indirect_writes = false;    ///< It may write through pointers that it finds in memory.
-  bool irregular_barriers = false; ///< It assumes a driver that handles conditional barriers.
+  std::uint32_t group_size = 0;         ///< The physical group size that it assumes, or 0.
+  bool distinct = false;                ///< It assumes that nothing it writes is also reached through another capture.
+  bool checked = false;                 ///< It promotes nothing that could change, and checks each pointer's reach.
+  bool indirect_writes = false;         ///< It may write through pointers that it finds in memory,
+  bool indirect_pointer_writes = false; ///< and what it writes so may be a pointer.
+  std::uint8_t write_unit = 1;          ///< Each write to captured memory covers whole, aligned units of so many bytes.
+  bool irregular_barriers = false;      ///< It assumes a driver that handles conditional barriers.
   bool has_loops = false;
   bool is_light = false;             ///< It does so little between its accesses that memory sets its speed.
   std::uint8_t indices_per_item = 1; ///< Of a flat launch: along x in one dimension, else along y.
@@ -219,9 +119,9 @@ struct form {
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.indirect_writes, f.irregular_barriers, f.has_loops, f.is_light, f.indices_per_item,
-       f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs,
-       f.failures, f.prints, f.opencl_c, f.spirv);
+    io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
+       f.irregular_barriers, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
+       f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };
 
@@ -242,13 +142,6 @@ struct descriptor_header {
   std::uint32_t version, size; ///< `size` counts the header too.
   std::uint64_t hash;          ///< Of what follows the header.
 };
-
-/// FNV-1a.
-constexpr std::uint64_t hash_bytes(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return hash;
-}
 
 struct descriptor_writer {
   std::string bytes;

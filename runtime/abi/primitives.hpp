@@ -1,5 +1,5 @@
 // The device primitives: the only operations that a kernel cannot express in plain C++. The compiler knows them by
-// name. host_item.hpp gives them their bodies for the host device.
+// name. <ferry/detail/primitives.hpp> gives them their bodies for the host device.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/copy.hpp>
+#include <ferry/detail/step.hpp>
 #include <ferry/item.hpp>
 
 namespace ferry::detail {

@@ -14,8 +14,6 @@
 #include <ferry/stdlib/task_pool.hpp>
 #include <ferry/stdlib/worklist.hpp>
 
-#if defined(FERRY_HOST_ONLY)
-#include <ferry/runtime/host_only.hpp>
-#elif defined(FERRY_DETAIL_INLINE_RUNTIME)
+#ifdef FERRY_DETAIL_INLINE_RUNTIME
 #include <ferry/runtime/runtime.hpp>
 #endif

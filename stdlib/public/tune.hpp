@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ferry/ferry.hpp>
-#include <ferry/runtime/tuning_file.hpp>
 #include <ferry/stdlib/snapshot.hpp>
+#include <ferry/stdlib/tuning_file.hpp>
 
 #include <functional>
 #include <tuple>
@@ -120,7 +120,10 @@ private:
     std::vector<candidate> all(1);
     for (std::size_t i = 0; i < space_.size(); ++i)
       for (candidate values : std::exchange(all, {}))
-        for (const int value : space_[i].values) values[i] = value, all.push_back(values);
+        for (const int value : space_[i].values) {
+          values[i] = value;
+          all.push_back(values);
+        }
     for (const auto& allows : constraints_) std::erase_if(all, std::not_fn(allows));
     if (all.empty()) detail::raise("the tuner '" + name_ + "' has no candidate that meets its constraints");
     return all;
@@ -133,20 +136,6 @@ private:
     else
       std::tuple_element_t<i, std::tuple<Parameters...>>::pass(
           values[i], [&](auto value) { call(values, kernel, passed..., value); });
-  }
-
-  /// The message of the error that `action` raises, if any.
-  static std::optional<std::string> error_from(auto action) {
-#ifdef __cpp_exceptions
-    try {
-      action();
-    } catch (const error& problem) {
-      return problem.what();
-    }
-#else
-    action();
-#endif
-    return {};
   }
 
   template <class Written, class Kernel, class Reference>
@@ -172,7 +161,7 @@ private:
     for (const candidate& values : all) {
       seconds time = seconds::max();
       bool is_right = true;
-      const auto failure = error_from([&] {
+      const auto failure = detail::error_from([&] {
         // The first runs build the kernel and its variant. The last is checked too, as races need not show at once.
         constexpr int most_runs = 5;
         for (int run = 1, runs = most_runs; run <= runs && is_right; ++run) {
@@ -186,7 +175,10 @@ private:
             is_right = agrees(take(), std::make_index_sequence<std::tuple_size_v<Written>>{});
         }
       });
-      if (!failure && is_right && time < least) least = time, best = &values;
+      if (!failure && is_right && time < least) {
+        least = time;
+        best = &values;
+      }
       outcome = failure    ? "cannot run: " + *failure
                 : is_right ? std::to_string(std::llround(time.count() * 1e6)) + " us"
                            : "rejected, as its output differs from the reference";

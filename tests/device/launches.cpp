@@ -17,6 +17,14 @@ TEST_CASE("every index runs once, whatever the size") {
   REQUIRE((flat == expected && square == expected && cube == expected));
 }
 
+TEST_CASE("a group size with more axes than the launch runs each index once") {
+  std::vector<int> line(50), square(50);
+  const ferry::options cube{.group_size = ferry::extent{2, 2, 4}};
+  ferry::parallel_for(50, cube, [&](size_t i) { ++std::atomic_ref(line[i]); });
+  ferry::parallel_for(ferry::extent{5, 10}, cube, [&](size_t y, size_t x) { ++std::atomic_ref(square[y * 10 + x]); });
+  REQUIRE((line == std::vector(50, 1) && square == line));
+}
+
 TEST_CASE("sizes past 2^32, and more rows than a GPU's grid has", "[large]") {
   constexpr size_t n = (size_t{1} << 32) + 5, rows = 200000;
   std::vector<size_t> seen(5);

@@ -42,8 +42,8 @@ void launch([[maybe_unused]] std::vector<float>& v) {
 #endif
 #ifdef MOVED_POINTER
   float* cursor = v.data();
-  // MOVED_POINTER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot both use and change the captured pointer 'cursor'
-  ferry::parallel_for(1, [&](size_t) { *cursor++ = 1; });
+  // MOVED_POINTER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: all items move this captured pointer at once
+  ferry::parallel_for(9, [&](size_t) { *cursor++ = 1; });
 #endif
 #ifdef LONG_DOUBLE
   // LONG_DOUBLE: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'long double'

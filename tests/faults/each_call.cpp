@@ -2,7 +2,7 @@
 #include "layer.hpp"
 
 #include <ferry/ferry.hpp>
-#include <ferry/runtime/queue_state.hpp>
+#include <ferry/runtime/api/state.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -117,10 +117,9 @@ int main() {
   const auto handles_at_rest = [] {
     ferry::default_queue().wait();
     // What the runtime keeps for later depends on timing.
-    auto& kept = *ferry::detail::access::state(ferry::default_device()).resources;
-    kept.pool.clear();
-    kept.pooled_bytes = 0;
-    kept.inboxes.clear();
+    ferry::detail::device_state& device = ferry::detail::access::state(ferry::default_device());
+    device.heap.pool.clear();
+    device.host_blocks.clear();
     return layer().live_handles.load();
   };
   for (int run = 0; run < 4; ++run) later_work();

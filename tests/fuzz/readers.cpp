@@ -3,8 +3,8 @@
 #include "trace.hpp"
 
 #include <ferry/runtime/abi/descriptor.hpp>
-#include <ferry/runtime/program_cache.hpp>
-#include <ferry/runtime/tuning_file.hpp>
+#include <ferry/runtime/backend/opencl/program_cache.hpp>
+#include <ferry/stdlib/tuning_file.hpp>
 
 #include <sstream>
 

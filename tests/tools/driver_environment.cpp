@@ -1,7 +1,7 @@
 // A driver gets an option only if it knows the option, and keeps those that the user gave it.
 #include "test.hpp"
 
-#include <ferry/runtime/driver_environment.hpp>
+#include <ferry/runtime/backend/opencl/driver_environment.hpp>
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 // Operations in which all items of a group, or of a sub-group, take part.
 #pragma once
 
-#include <ferry/runtime/host_item.hpp>
+#include <ferry/detail/primitives.hpp>
 
 #include <algorithm>
 #include <new>

@@ -2,7 +2,7 @@
 // tests/models/grid.pml is a model of this file.
 #pragma once
 
-#include <ferry/runtime/host_item.hpp>
+#include <ferry/detail/primitives.hpp>
 
 #include <atomic>
 #include <cstdint>

@@ -1,0 +1,100 @@
+// What a kernel may write. `const` counts for nothing here: memory may have
+// other names, and mutable members.
+
+#include "capture/Planner.h"
+
+using namespace llvm;
+using namespace ferry;
+using rt::capture_kind;
+
+/// A view may be moved, but a container's elements belong to the host.
+void Planner::refuseResizing(Instruction &At, unsigned Index, int64_t Offset) {
+  TypePlace Place =
+      Types.locate(Nodes[Index].Type, Offset, Captures[Index].name);
+  if (!Place.Range)
+    return;
+  const TypeFacts &Range = Types[*Place.Range];
+  bool IsLibrarys =
+      all_of(Range.Fields, [](auto &Field) { return Field.Name.empty(); });
+  if (IsLibrarys && (!Range.IsView || Range.IsLocal))
+    K.error(&At, "a kernel cannot resize or reassign the captured container '" +
+                     Place.Name + "'; give it its size before the launch");
+}
+
+/// Lists the bytes of an object where a write may change a promoted pointer, or
+/// a value that another capture promotes because it is a lambda's.
+void Planner::noteRisk(unsigned Index, const ObjectAccess &A) {
+  rt::capture &C = Captures[Index];
+  const TypeFacts &Type = Types[Nodes[Index].Type];
+  bool IsPlainNumbers = !Nodes[Index].Type && !C.element.empty();
+  if (!Type.HasLambda &&
+      (!A.MayWritePointer || IsPlainNumbers || !holdsPointer(Index, A)))
+    return;
+  if (!A.isIndexed())
+    return C.risky_writes.push_back(bytesOf(A));
+  std::optional<ArrayPlace> Array = arrayOf(Index, A);
+  if (!Array || !allSourceUses(Index))
+    C.risky_writes.push_back({0, int64_t(C.size)});
+  else if (Type.HasLambda || Types[Array->Type].HasPointers)
+    C.risky_writes.push_back({Array->Begin, Array->End});
+}
+
+void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
+  Captures[Index].written = true;
+  Captures[Index].may_write_pointers |= A.MayWritePointer;
+  if (!isObject(Index))
+    return;
+  Node &N = Nodes[Index];
+  if (!A.isIndexed()) {
+    N.Writes.push_back(bytesOf(A));
+    noteRisk(Index, A);
+    if (A.Min == A.Max)
+      refuseResizing(I, Index, A.Min);
+    return;
+  }
+
+  if (isa<StoreInst>(I) && I.getOperand(0)->getType()->isPointerTy())
+    refuseResizing(I, Index, A.Min);
+  bool IsFirst = !std::exchange(N.IsWrittenAnywhere, true);
+  const ObjectUses *Source = allSourceUses(Index);
+  if (!Source || Types[N.Type].HasLambda) {
+    // Only the whole object is sure to hold the access.
+    noteRisk(Index, {-1, -1, A.Stride, {}, A.MayWritePointer});
+  } else if (IsFirst) {
+    for (const ObjectAccess &Original : Source->Accesses)
+      noteRisk(Index, Original);
+  }
+}
+
+void Planner::findWrites(const Origins &Roots) {
+  forEachAccess(Roots, [&](Instruction &I, const Access &A, unsigned Index,
+                           const Origin &O) {
+    if (A.Writes)
+      noteWrite(I, Index, describeAccess(I, A, O));
+  });
+}
+
+static Align alignmentOfWrite(const Instruction &I) {
+  if (const auto *Memory = dyn_cast<MemIntrinsic>(&I))
+    return Memory->getDestAlign().valueOrOne();
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return Update->getAlign();
+  if (const auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I))
+    return Exchange->getAlign();
+  return cast<StoreInst>(I).getAlign();
+}
+
+/// The runtime compares whole units to find what the kernel has changed.
+void Planner::findWriteUnit(const Origins &Roots) {
+  auto MayBeHosts = [&](const Origin &O) {
+    auto Index = O.Root ? Kernel::captureOf(O.Root) : std::nullopt;
+    return !O.Root || (Index && Captures[*Index].kind != capture_kind::local);
+  };
+  Align Unit(sizeof(uint64_t));
+  for (Instruction &I : instructions(F))
+    for (const Access &A : accessesOf(I))
+      if (A.Writes && any_of(Roots.of(*A.Pointer), MayBeHosts))
+        Unit = commonAlignment(std::min(Unit, alignmentOfWrite(I)),
+                               A.Size.value_or(1));
+  K.Form.write_unit = Unit.value();
+}

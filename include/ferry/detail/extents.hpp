@@ -1,0 +1,66 @@
+// What the plugin asks about captured types, so that it need not know any library's layout.
+#pragma once
+
+#include <ferry/range.hpp>
+#include <ferry/runtime/support/interval.hpp>
+
+#include <typeinfo>
+
+namespace ferry::detail {
+
+template <class R> struct element_pointer : std::type_identity<void> {};
+template <range R>
+struct element_pointer<R> : std::type_identity<decltype(range_traits<R>::data(std::declval<R&>()))> {};
+
+/// One of Eigen's maps, references or blocks. Its elements may have gaps, so it is a range only as a capture.
+template <class R>
+concept strided_view =
+    !range<R> && requires(R& view, typename R::PointerType first) { first = view.data() + view.rowStride(); };
+
+template <strided_view R> struct element_pointer<R> : std::type_identity<typename R::PointerType> {};
+
+template <strided_view R> byte_range view_extent(const R& view) {
+  if (view.rows() == 0 || view.cols() == 0) return {view.data(), 0};
+  const std::ptrdiff_t down = (view.rows() - 1) * view.rowStride(), across = (view.cols() - 1) * view.colStride();
+  const std::ptrdiff_t back = (down < 0 ? down : 0) + (across < 0 ? across : 0);
+  return {view.data() + back, static_cast<std::size_t>(down + across - 2 * back + 1) * sizeof *view.data()};
+}
+
+// The plugin instantiates these two for each captured type: the first says whether it is a range, and of what.
+template <class R> typename element_pointer<R>::type range_element();
+
+template <class R> byte_range range_extent(const void* object) {
+  R& r = *static_cast<R*>(const_cast<void*>(object));
+  if constexpr (strided_view<R>) {
+    return view_extent(r);
+  } else {
+    constexpr bool terminated = requires { r.c_str(); };
+    const auto* data = range_traits<R>::data(r);
+    return {const_cast<const void*>(static_cast<const volatile void*>(data)),
+            (range_traits<R>::size(r) + terminated) * sizeof *data};
+  }
+}
+
+/// The plugin instantiates this for each type that an optional, a variant or a smart pointer may hold, and for each
+/// class that a polymorphic object may have. Empty unless `Case` is the one.
+template <class T, class Case> byte_range case_extent(const void* object) {
+  const T& value = *static_cast<const T*>(object);
+  const void* found = nullptr;
+  const auto consider = [&]<class Held>(const Held& held) {
+    if constexpr (std::is_same_v<Held, Case>) found = __builtin_addressof(held);
+  };
+  if constexpr (std::is_polymorphic_v<T>) {
+#ifdef __cpp_rtti
+    if (typeid(value) == typeid(Case)) found = dynamic_cast<const void*>(__builtin_addressof(value));
+#endif
+  } else if constexpr (requires { value.has_value(); }) {
+    if (value.has_value()) consider(*value);
+  } else if constexpr (requires { value.get(); }) {
+    if (value) consider(*value);
+  } else if (!value.valueless_by_exception()) {
+    visit(consider, value);
+  }
+  return {found, found ? sizeof(Case) : 0};
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,34 @@
+// What kernels and the runtime exchange through device memory.
+#pragma once
+
+#include <cstdint>
+
+namespace ferry::detail {
+
+/// A kernel that follows pointers found in memory takes this many memory objects for them to point into.
+inline constexpr unsigned address_slots = 16;
+
+/// Maps host addresses to the device: add `delta` and the slot's own address. A slot of `address_slots` or more adds
+/// nothing. A pointer may lie from `begin` to `end`, inclusive, and an access must lie between the two.
+struct address_entry {
+  std::uint64_t begin, end, delta, slot;
+};
+
+/// The delta of an address that the launch does not know.
+inline constexpr std::uint64_t missing_delta = std::uint64_t{1} << 63;
+
+/// Filled by the first item that fails.
+struct failure_record {
+  std::uint32_t failed, kernel_id;
+  std::uint64_t site, item[3];
+};
+
+/// Starts the output of a queue's kernels. Records of 64-bit words follow: the kernel's id and one more than the
+/// index in `form::prints`, 32 bits each; then a word for each argument. A string's word is its length, and its bytes
+/// follow. A first word of 0 ends the records early.
+struct print_header {
+  std::uint32_t used, capacity; ///< In words.
+  std::uint32_t lost, unused;
+};
+
+} // namespace ferry::detail

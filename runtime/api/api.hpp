@@ -1,0 +1,94 @@
+// The functions that the public headers call. The other files of this folder define them, and a program compiles
+// those only if it has no prebuilt runtime.
+#pragma once
+
+#include <ferry/runtime/backend/device_info.hpp>
+#include <ferry/runtime/backend/host/item.hpp>
+#include <ferry/runtime/support/interval.hpp>
+#include <ferry/runtime/trace/statistics.hpp>
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+namespace ferry::detail {
+
+struct device_state; ///< It lives until the process ends.
+struct open_queue;   ///< When it goes, it waits for its work.
+
+// Devices and queues: devices.hpp.
+
+FERRY_API std::vector<device_state*> list_devices();
+FERRY_API device_state& host_state();
+FERRY_API device_state& default_state();
+FERRY_API void set_default_state(device_state& chosen);
+FERRY_API const device_info& info_of(const device_state& device);
+FERRY_API image image_of(const device_state& device);
+/// Where <ferry/queue.hpp> keeps the device's default queue.
+FERRY_API std::atomic<void*>& default_queue_slot(device_state& device);
+FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device);
+FERRY_API device_state& device_of(const open_queue& q);
+FERRY_API void wait_for(open_queue& q);
+
+// Memory: memory.hpp.
+
+/// Where the user made a buffer.
+struct call_site {
+  /// As a default argument, it takes the place of the call.
+  call_site(std::nullptr_t = nullptr, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : file(file), line(line) {}
+  const char* file;
+  int line;
+};
+
+/// Device memory, not initialised, as the host address that stands for it. Without `made`, it is from the pool.
+FERRY_API std::shared_ptr<void> allocate_storage(open_queue& q, std::size_t count, std::size_t element_size,
+                                                 std::size_t alignment, const call_site* made);
+/// The device that has the bytes; null for the host's own memory. Throws if they run past the end of a buffer.
+FERRY_API device_state* device_with(byte_range bytes);
+
+enum class completion : unsigned char { if_host, later };
+
+/// Each side must be on the queue's device or on the host.
+FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion wait);
+/// `bytes` must lie in device memory.
+FERRY_API void enqueue_zero(open_queue& q, byte_range bytes);
+FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment);
+FERRY_API void free_pinned(void* memory) noexcept;
+
+// Launches: launches.hpp.
+
+FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request);
+/// Whether a group may wait for one that has started, and then see its writes.
+FERRY_API bool groups_can_wait(const open_queue& q);
+FERRY_API persistent_shape shape_for_persistent(const open_queue& q, std::size_t group_size);
+
+/// Launches that make up one call of the user's; see `traced_step`.
+struct open_step {
+  std::atomic<unsigned>* claims;
+  bool is_recorded;
+};
+FERRY_API open_step begin_step(open_queue& q);
+FERRY_API void end_step(const open_step& step) noexcept;
+/// `letter` is as in `capture::element`.
+FERRY_API void record_step(open_queue& q, const char* name, const char* role, char letter, byte_range bytes);
+
+// The rest: services.hpp.
+
+[[noreturn]] FERRY_API void throw_error(const char* message);
+[[noreturn]] FERRY_API void throw_negative_size(long long size);
+[[noreturn]] FERRY_API void throw_short_copy(std::size_t from, std::size_t to);
+[[noreturn]] FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size,
+                                              std::size_t needed);
+/// A number that this process has not used before.
+FERRY_API std::uint64_t next_id();
+/// What the runtime has done so far in this process.
+FERRY_API statistics current_statistics();
+
+/// These three are for kernels on the host device.
+FERRY_API void host_barrier();
+FERRY_API void host_poll();
+/// The group's array of that name. With `alternates`, calls switch between two arrays.
+FERRY_API void* host_group_array(const void* name, std::size_t size, std::size_t alignment, bool alternates);
+
+} // namespace ferry::detail

@@ -1,0 +1,119 @@
+// Buffers, copies and pinned memory.
+#pragma once
+
+#include <ferry/runtime/api/state.hpp>
+#include <ferry/runtime/memory/address_book.hpp>
+#include <ferry/runtime/memory/copying.hpp>
+
+namespace ferry::detail {
+
+inline void free_storage(device_state& device, allocation* memory) noexcept {
+  // Its addresses stay in the book, so that nothing takes them for the host's.
+  if (!is_alive(device)) return;
+  const std::lock_guard lock(device.mutex);
+  const device_block last(memory, {&device.heap.pool});
+  address_book::instance().remove(memory->addresses);
+  if (memory->is_buffer && device.trace)
+    or_report([&] { device.trace->note("free", "free", json::object({{"id", memory->id}})); });
+}
+
+FERRY_API std::shared_ptr<void> allocate_storage(open_queue& q, std::size_t count, std::size_t element_size,
+                                                 std::size_t alignment, const call_site* made) {
+  if (count == 0) return nullptr;
+  device_state& device = q.device;
+  std::size_t size = 0;
+  if (__builtin_mul_overflow(count, element_size, &size) || size > std::size_t(-1) / 2)
+    device.info.fail(std::to_string(count) + " elements of " + std::to_string(element_size) +
+                     " bytes are more than the " + std::to_string(device.info.limits.max_allocation) +
+                     " bytes that one allocation may have");
+  if (alignment > device_memory::alignment) size += alignment;
+
+  device_lock lock = lock_for_use(device);
+  memory_pool& pool = device.heap.pool;
+  allocation* memory = (made ? pool.allocate_buffer(*q.state, size) : pool.borrow(*q.state, size)).release();
+  address_book::instance().add(memory->addresses, memory);
+  lock.unlock();
+  std::shared_ptr<void> start(as_pointer(round_up(memory->addresses.begin, alignment)),
+                              [&device, memory](void*) { free_storage(device, memory); });
+  if (made && device.trace) {
+    const std::string source = made->file + (":" + std::to_string(made->line));
+    device.trace->note("buffer", "buffer", json::object({{"id", memory->id}, {"bytes", size}, {"source", source}}));
+  }
+  return start;
+}
+
+FERRY_API device_state* device_with(byte_range bytes) {
+  allocation* memory = owner_of(interval::of(bytes));
+  return memory ? &static_cast<device_state&>(memory->device) : nullptr;
+}
+
+FERRY_API void enqueue_zero(open_queue& q, byte_range bytes) {
+  if (bytes.size == 0) return;
+  const device_lock lock = lock_for_use(q.device);
+  allocation* memory = owner_of(interval::of(bytes));
+  assert(memory && &memory->device == &q.device);
+  zero(begin_work(*q.state, "new memory"), *memory, interval::of(bytes));
+}
+
+/// Returns the message of a kernel's failure that the caller must raise.
+inline std::optional<std::string> copy_with_host(open_queue& q, const host_copy& copy, completion wait,
+                                                 device_lock& lock) {
+  // The runtime itself may read or write these bytes, ahead of the queue's order.
+  if (wait == completion::if_host || copy.way == direction::to_device)
+    await_incoming(q.device, copy.host_bytes(), lock);
+  std::optional<std::string> failure;
+  with_data_at_stake(copy.way == direction::to_host, [&] {
+    if (wait == completion::later)
+      start_copy(*q.state, copy);
+    else
+      failure = copy_and_wait(*q.state, q.device.heap, copy, lock);
+  });
+  return failure;
+}
+
+FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion wait) {
+  const interval source = interval::of(from), target = interval::of({to, from.size});
+  allocation *from_memory = owner_of(source), *to_memory = owner_of(target);
+  for (const allocation* memory : {from_memory, to_memory})
+    if (memory && &memory->device != &q.device)
+      q.device.info.fail("cannot copy a buffer that lives on '" + memory->device.info.name +
+                         "'; use a queue of that device");
+
+  device_lock lock = lock_for_use(q.device);
+  std::optional<std::string> failure;
+  if (from_memory && to_memory) {
+    copy_between_buffers(*q.state, q.device.heap, *from_memory, source, *to_memory, target);
+  } else if (from_memory) {
+    failure = copy_with_host(q, {direction::to_host, *from_memory, source, as_pointer(target.begin)}, wait, lock);
+  } else if (to_memory) {
+    failure = copy_with_host(q, {direction::to_device, *to_memory, target, as_pointer(source.begin)}, wait, lock);
+  } else {
+    await_incoming(q.device, source, lock);
+    failure = wait_for_own_work(*q.state, lock);
+    lock.unlock();
+    if (!failure) std::memmove(to, from.data, from.size);
+  }
+  if (failure) raise(*failure);
+}
+
+/// The word before the user's pinned memory.
+inline device_state*& owner_of_pinned(void* memory) { return static_cast<device_state**>(memory)[-1]; }
+
+FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment) {
+  const device_lock lock = lock_for_use(q.device);
+  void* memory = q.device.heap.pinned.allocate(*q.state, bytes, alignment);
+  owner_of_pinned(memory) = &q.device;
+  return memory;
+}
+
+FERRY_API void free_pinned(void* memory) noexcept {
+  // The memory itself may have gone with the driver.
+  if (drivers_are_gone()) return;
+  device_state& device = *owner_of_pinned(memory);
+  or_report([&] {
+    const std::lock_guard lock(device.mutex);
+    device.heap.pinned.free(memory);
+  });
+}
+
+} // namespace ferry::detail

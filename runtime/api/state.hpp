@@ -1,0 +1,60 @@
+// What stands behind a `ferry::device` and a `ferry::queue`.
+#pragma once
+
+#include <ferry/runtime/api/api.hpp>
+#include <ferry/runtime/memory/heap.hpp>
+
+namespace ferry::detail {
+
+struct device_kernels;
+
+struct device_state : device_core {
+  device_state(std::unique_ptr<backend> driver, trace_file* trace) : device_core(std::move(driver), trace) {}
+
+  device_heap heap{*this};
+  device_kernels* kernels = nullptr; ///< Made by the first launch that has an image.
+  std::atomic<void*> default_queue{nullptr};
+};
+
+/// Takes the device's lock, if this thread of this process can use the device.
+inline device_lock lock_for_use(device_state& device) {
+  if (device.info.is_host) {
+    if (this_item.thread) raise("a kernel cannot launch another, use a queue, or make a buffer");
+  } else if (drivers_are_gone()) {
+    device.info.fail(drivers == driver_phase::inherited
+                         ? "a child of fork cannot use the drivers that its parent has loaded; fork before Ferry first "
+                           "uses a device, run another program with exec, or use ferry::host_device()"
+                         : "the process is ending, and the driver has shut down; use the device before main returns");
+  }
+  return device_lock(device.mutex);
+}
+
+/// Memory keeps a queue's state alive too, so the user's handles share one of these instead.
+struct open_queue : immovable {
+  explicit open_queue(device_state& on) : device(on) {
+    const device_lock lock = lock_for_use(device);
+    state = queue_state::make(device);
+  }
+
+  ~open_queue() {
+    if (!is_alive(device)) {
+      // The state would call the driver as it goes, so it is made to own itself.
+      state->keepsakes.push_back({nullptr, state});
+      return;
+    }
+    device_lock lock(device.mutex);
+    drain(*state, nullptr, lock);
+    for (const std::shared_ptr<strand>& one : state->strands) {
+      one->clear_doubts(state->begun);
+      one->record.reset();
+    }
+    state->spare_records.clear();
+    state->output.release();
+    state.reset();
+  }
+
+  device_state& device;
+  std::shared_ptr<queue_state> state;
+};
+
+} // namespace ferry::detail

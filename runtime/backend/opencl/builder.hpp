@@ -1,0 +1,157 @@
+// Has a driver build one form of a kernel, or load it from the cache.
+#pragma once
+
+#include <ferry/runtime/backend/backend.hpp>
+#include <ferry/runtime/backend/opencl/capabilities.hpp>
+#include <ferry/runtime/backend/opencl/program_cache.hpp>
+#include <ferry/runtime/trace/statistics.hpp>
+#include <ferry/runtime/trace/trace_file.hpp>
+
+namespace ferry::detail {
+
+struct build_constant {
+  std::uint32_t number;
+  std::uint64_t value;
+};
+
+/// Those that differ from their defaults.
+inline std::vector<build_constant> constants_for(const assumptions& assumes, workaround_set workarounds) {
+  std::vector<build_constant> constants;
+  for (unsigned i = 0; i < static_cast<unsigned>(workaround::count); ++i)
+    if (const auto one = static_cast<workaround>(i); (workarounds & set_of(one)) != 0)
+      constants.push_back({workaround_constant(one), 1});
+  for (std::uint32_t knob = 0; knob < assumes.size(); ++knob)
+    if (assumes[knob] != known_bits{}) {
+      constants.push_back({mask_constant(knob), assumes[knob].mask});
+      constants.push_back({bits_constant(knob), assumes[knob].bits});
+    }
+  return constants;
+}
+
+class builder {
+public:
+  builder(const device_info& device, const compiler_info& compiler, cl_context context, image chosen, const form& code,
+          const build_choices& choices)
+      : device_(device), compiler_(compiler), context_(context), code_(code), choices_(choices),
+        constants_(constants_for(choices.assumes, compiler.quirk.workarounds & code.workarounds)) {
+    // The OpenCL C does without sub-groups where it must, and has the work-around for narrow groups.
+    const bool needs_sub_groups = (code.features & feature_sub_groups) != 0;
+    const bool spirv_serves = choices.wide_axis == none && (compiler.spirv_sub_groups || !needs_sub_groups);
+    image_ = spirv_serves ? chosen : image::opencl_c;
+
+    flags_ = is_spirv() ? compiler.spirv_options : compiler.opencl_c_options;
+    if ((code.features & feature_fast_math) != 0) flags_ += " -cl-fast-relaxed-math";
+    if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);
+    if (const auto [x, y, z] = choices.fixed_group; x != 0)
+      definitions_ =
+          "#define FERRY_GROUP_SIZE " + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z) + "\n";
+    for (const auto [number, value] : constants_)
+      definitions_ += "#define FERRY_CONSTANT_" + std::to_string(number) + " " + std::to_string(value) + "ul\n";
+  }
+
+  program_handle get(const std::string& location) {
+    trace_file* trace = trace_file::instance();
+    const double begin = trace ? trace->now() : 0;
+    program_handle result = load_or_build(location);
+    if (trace)
+      trace->span(location, choices_.assumes.empty() ? "build" : "variant", trace_file::host_track, begin, trace->now(),
+                  json::object({{"device", device_.name},
+                                {"image", to_string(image_)},
+                                {"cached", was_loaded_},
+                                {"constants", describe_constants()}}));
+    return result;
+  }
+
+private:
+  bool is_spirv() const { return image_ == image::spirv; }
+
+  /// The captured values that the variant knows, by name.
+  json describe_constants() const {
+    json constants = json::object();
+    for (std::size_t i = 0; i < choices_.assumes.size(); ++i) {
+      const knob& k = code_.knobs[i];
+      if (!choices_.assumes[i].is_exact() || k.kind != knob_kind::value) continue;
+      for (const parameter& p : code_.parameters)
+        if (p.kind == parameter_kind::value && p.index == k.index && p.offset == k.offset && !p.name.empty())
+          constants.add(p.name, choices_.assumes[i].bits);
+    }
+    return constants;
+  }
+
+  program_handle load_or_build(const std::string& location) {
+    const program_cache cache;
+    if (!cache.enabled() || compiler_.quirk.binaries_are_useless) return build(location);
+    const std::string key = device_.platform_name + '\n' + device_.name + '\n' + compiler_.driver_version + '\n' +
+                            compiler_.driver_settings + flags_ + '\n' + definitions_ +
+                            (is_spirv() ? code_.spirv : code_.opencl_c);
+    program_handle result = load(cache.load(key));
+    if (result) return result;
+    result = build(location);
+    if (const std::string binary = binary_of(result.get()); !binary.empty()) cache.store(key, binary);
+    return result;
+  }
+
+  program_handle from_spirv() const {
+    auto result = create<program_handle>(device_, "clCreateProgramWithIL", clCreateProgramWithIL, context_,
+                                         code_.spirv.data(), code_.spirv.size());
+    if (!compiler_.specialises_spirv) return result;
+    for (const auto [number, value] : constants_)
+      check(device_, clSetProgramSpecializationConstant(result.get(), number, sizeof value, &value),
+            "clSetProgramSpecializationConstant");
+    return result;
+  }
+
+  program_handle from_opencl_c() const {
+    const char* parts[] = {definitions_.c_str(), code_.opencl_c.c_str()};
+    return create<program_handle>(device_, "clCreateProgramWithSource", clCreateProgramWithSource, context_, 2U, parts,
+                                  nullptr);
+  }
+
+  cl_int compile(const program_handle& made) const {
+    return clBuildProgram(made.get(), 1, &compiler_.id, flags_.c_str(), nullptr, nullptr);
+  }
+
+  program_handle build(const std::string& location) const {
+    program_handle result = is_spirv() ? from_spirv() : from_opencl_c();
+    if (const cl_int status = compile(result); status != CL_SUCCESS)
+      device_.fail("the driver could not build the " + std::string(to_string(image_)) + " of the kernel at " +
+                   location + ". " + describe_status(status, "clBuildProgram") + ". The driver says:\n" +
+                   query_text(clGetProgramBuildInfo, result.get(), compiler_.id, CL_PROGRAM_BUILD_LOG));
+    count_one(totals.programs_built);
+    return result;
+  }
+
+  /// Null if the driver does not take it.
+  program_handle load(const std::string& binary) {
+    if (binary.empty()) return {};
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    program_handle result(clCreateProgramWithBinary(context_, 1, &compiler_.id, &size, &bytes, nullptr, nullptr));
+    if (!result || compile(result) != CL_SUCCESS) return {};
+    was_loaded_ = true;
+    count_one(totals.programs_loaded);
+    return result;
+  }
+
+  /// Empty if the driver has none to give.
+  static std::string binary_of(cl_program built) {
+    std::size_t size = 0;
+    if (clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};
+    std::string binary(size, '\0');
+    char* into = binary.data();
+    const cl_int status = clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof into, static_cast<void*>(&into), nullptr);
+    return status == CL_SUCCESS ? binary : "";
+  }
+
+  const device_info& device_;
+  const compiler_info& compiler_;
+  cl_context context_;
+  const form& code_;
+  const build_choices& choices_;
+  std::vector<build_constant> constants_;
+  image image_;
+  bool was_loaded_ = false;
+  std::string flags_, definitions_;
+};
+
+} // namespace ferry::detail

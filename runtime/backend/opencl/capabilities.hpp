@@ -1,0 +1,129 @@
+// Asks an OpenCL device what it can do.
+#pragma once
+
+#include <ferry/runtime/backend/opencl/driver_environment.hpp>
+#include <ferry/runtime/backend/opencl/handles.hpp>
+
+namespace ferry::detail {
+
+/// What builds for a device need to know.
+struct compiler_info {
+  cl_device_id id = nullptr;
+  quirks quirk{};
+  std::string driver_version{}, driver_settings{};
+  std::string spirv_options{}, opencl_c_options{};
+  bool spirv_sub_groups = false, specialises_spirv = false;
+};
+
+/// Fills a `device_info` and a `compiler_info`.
+class device_survey {
+public:
+  device_survey(device_info& info, compiler_info& compiler) : info_(info), compiler_(compiler) {}
+
+  void run(cl_platform_id platform, cl_device_id id) {
+    compiler_.id = id;
+    identify(platform);
+    ask_limits();
+    ask_features();
+    choose_arithmetic();
+    if (!choose_inline_ptx()) choose_atomics();
+    compiler_.spirv_sub_groups = info_.features.sub_groups && contains(languages_, "SPIR-V_1.3");
+    compiler_.specialises_spirv = version_ >= 22;
+  }
+
+private:
+  /// For what the device must answer.
+  template <class T> T ask(cl_device_info question) const {
+    T answer{};
+    check(info_, clGetDeviceInfo(compiler_.id, question, sizeof answer, &answer, nullptr), "clGetDeviceInfo");
+    return answer;
+  }
+  std::string ask_text(cl_device_info question) const { return query_text(clGetDeviceInfo, compiler_.id, question); }
+  bool has(const char* extension) const { return contains(extensions_, extension); }
+
+  void identify(cl_platform_id platform) {
+    info_.name = ask_text(CL_DEVICE_NAME);
+    info_.platform_name = query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+    compiler_.driver_version = ask_text(CL_DRIVER_VERSION);
+    // A simulator may claim every type.
+    const auto type = ask<cl_device_type>(CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
+    info_.is_gpu = type == CL_DEVICE_TYPE_GPU;
+    info_.is_cpu = type == CL_DEVICE_TYPE_CPU;
+    compiler_.quirk = quirks_of(info_.platform_name, info_.is_cpu);
+    compiler_.driver_settings = prepare_environment(compiler_.quirk);
+    info_.traits = compiler_.quirk.traits;
+    // A CPU's shared virtual memory is plain memory. Three pointers to it add 4 us to a launch of 10 on one driver.
+    info_.traits.flat_addresses |= info_.is_cpu;
+    info_.exact_memory = switch_setting("FERRY_EXACT_MEMORY");
+
+    // "OpenCL 3.0 ..." gives 30.
+    if (const std::string text = ask_text(CL_DEVICE_VERSION); text.size() >= 10)
+      version_ = (text[7] - '0') * 10 + (text[9] - '0');
+    extensions_ = ask_text(CL_DEVICE_EXTENSIONS);
+    if (version_ >= 21) languages_ = ask_text(CL_DEVICE_IL_VERSION);
+  }
+
+  void ask_limits() {
+    info_.limits = {ask<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                    ask<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), ask<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
+                    ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+    const auto shape = ask<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    info_.max_group_shape = {shape[0], shape[1], shape[2]};
+  }
+
+  void ask_features() {
+    device_features& features = info_.features;
+    const auto svm = version_ >= 20 ? ask<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) : 0;
+    features.spirv = contains(languages_, "SPIR-V") && ask<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64;
+    features.fp64 = has("cl_khr_fp64");
+    features.atomics64 = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
+    features.shared_virtual_memory = svm != 0;
+    features.shares_host_memory =
+        info_.is_cpu && ask<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 && !compiler_.quirk.shadows_host_memory;
+    if (info_.is_cpu && (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0)
+      info_.host_memory = host_access::direct;
+    else if (features.shares_host_memory)
+      info_.host_memory = host_access::wrap;
+  }
+
+  void choose_arithmetic() {
+    const auto arithmetic = ask<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+    if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
+      compiler_.spirv_options = "-cl-fp32-correctly-rounded-divide-sqrt";
+    // Warnings about generated code would only reach the user's terminal.
+    compiler_.opencl_c_options = compiler_.spirv_options + " -w" + compiler_.quirk.build_options;
+    if ((arithmetic & CL_FP_FMA) != 0) compiler_.opencl_c_options += " -DFERRY_FMA";
+  }
+
+  /// Returns whether PTX gives the device its atomics and sub-groups.
+  bool choose_inline_ptx() {
+    if (!has("cl_nv_device_attribute_query")) return false;
+    constexpr cl_device_info compute_capability_major = 0x4000, kernel_exec_timeout = 0x4005;
+    info_.features.watchdog = ask<cl_bool>(kernel_exec_timeout) != 0;
+    if (!compiler_.quirk.inline_ptx || ask<cl_uint>(compute_capability_major) < 7) return false;
+    info_.device_wide_order = info_.features.sub_groups = true;
+    compiler_.opencl_c_options += " -DFERRY_PTX";
+    return true;
+  }
+
+  void choose_atomics() {
+    constexpr cl_bitfield all_orders =
+        CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+    info_.device_wide_order = version_ >= 30
+                                  ? (ask<cl_bitfield>(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES) & all_orders) == all_orders
+                                  : version_ >= 20;
+    if (!info_.device_wide_order) return;
+    compiler_.opencl_c_options += version_ >= 30 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
+    compiler_.opencl_c_options += " -DFERRY_C11_ATOMICS";
+    info_.features.sub_groups =
+        !compiler_.quirk.sub_groups_are_rows && has("cl_khr_subgroup_shuffle") && has("cl_khr_subgroup_ballot");
+    if (info_.features.sub_groups) compiler_.opencl_c_options += " -DFERRY_SUB_GROUPS";
+  }
+
+  device_info& info_;
+  compiler_info& compiler_;
+  int version_ = 12;
+  std::string extensions_, languages_;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,87 @@
+// An OpenCL device as a back end, and the search for them.
+#pragma once
+
+#include <ferry/runtime/backend/opencl/builder.hpp>
+#include <ferry/runtime/backend/opencl/stream.hpp>
+
+namespace ferry::detail {
+
+class opencl_backend final : public backend {
+public:
+  opencl_backend(cl_platform_id platform, cl_device_id id) : platform_(platform) {
+    device_survey(info, compiler_).run(platform, id);
+  }
+
+  cl_device_id id() const { return compiler_.id; }
+
+  std::unique_ptr<stream> make_stream(bool is_timed) override {
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_),
+                                                0};
+    if (!context_)
+      context_ = create<context_handle>(info, "clCreateContext", clCreateContext, properties, 1U, &compiler_.id,
+                                        nullptr, nullptr);
+    return std::make_unique<opencl_stream>(info, context_.get(), id(), is_timed);
+  }
+
+  std::unique_ptr<device_memory> allocate(std::size_t size) override {
+    return allocate_memory(info, context_.get(), size);
+  }
+  std::unique_ptr<device_memory> wrap(interval host_bytes, bool is_written) override {
+    return wrap_memory(info, context_.get(), host_bytes, is_written);
+  }
+
+  std::unique_ptr<program> build(const form& code, const build_choices& choices, const std::string& location) override {
+    builder job(info, compiler_, context_.get(), chosen_image(), code, choices);
+    auto built = std::make_unique<opencl_program>(info, id(), job.get(location));
+    if (choices.fixed_group[0] != 0) built->max_group_size = info.limits.max_group_size;
+    return built;
+  }
+
+  image chosen_image() const override {
+    const std::string_view wanted = setting("FERRY_IMAGE");
+    if (wanted.empty()) return info.features.spirv ? image::spirv : image::opencl_c;
+    if (wanted == "opencl-c") return image::opencl_c;
+    if (wanted != "spirv") refuse_setting("FERRY_IMAGE", "'spirv' or 'opencl-c'");
+    if (!info.features.spirv)
+      info.fail("FERRY_IMAGE is 'spirv', but the device takes no SPIR-V; unset it, or set it to 'opencl-c'");
+    return image::spirv;
+  }
+
+private:
+  cl_platform_id platform_;
+  compiler_info compiler_;
+  context_handle context_;
+};
+
+inline std::vector<cl_platform_id> find_platforms() {
+  constexpr cl_int platform_not_found = -1001;
+  cl_uint count = 0;
+  cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(status == CL_SUCCESS ? count : 0);
+  if (!platforms.empty()) status = clGetPlatformIDs(count, platforms.data(), nullptr);
+  if (status != CL_SUCCESS && status != platform_not_found) raise(describe_status(status, "clGetPlatformIDs"));
+  return platforms;
+}
+
+/// Loads the drivers.
+inline std::vector<std::unique_ptr<backend>> find_opencl_devices() {
+  std::vector<std::unique_ptr<backend>> found;
+  std::string broken;
+  for (cl_platform_id platform : find_platforms()) {
+    cl_uint count = 0;
+    cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    std::vector<cl_device_id> ids(status == CL_SUCCESS ? count : 0);
+    if (!ids.empty()) status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+    if (status == CL_SUCCESS)
+      for (cl_device_id id : ids) found.push_back(std::make_unique<opencl_backend>(platform, id));
+    else if (status != CL_DEVICE_NOT_FOUND)
+      broken = "'" + query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) +
+               "': " + describe_status(status, "clGetDeviceIDs");
+  }
+  // One broken driver must not hide the others.
+  if (!broken.empty() && found.empty()) raise("on " + broken);
+  if (!broken.empty()) report("skipping " + broken);
+  return found;
+}
+
+} // namespace ferry::detail

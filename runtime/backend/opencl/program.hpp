@@ -1,0 +1,71 @@
+// A built kernel. It remembers its arguments, and sets only those that change.
+#pragma once
+
+#include <ferry/runtime/backend/backend.hpp>
+#include <ferry/runtime/backend/opencl/handles.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace ferry::detail {
+
+class opencl_program final : public program {
+public:
+  opencl_program(const device_info& device, cl_device_id id, program_handle built)
+      : device_(device), program_(std::move(built)),
+        kernel_(create<kernel_handle>(device, "clCreateKernel", clCreateKernel, program_.get(), entry_point_name)) {
+    check(device,
+          clGetKernelWorkGroupInfo(kernel(), id, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group_size, &max_group_size,
+                                   nullptr),
+          "clGetKernelWorkGroupInfo");
+  }
+
+  cl_kernel kernel() const { return kernel_.get(); }
+
+  void pass(const kernel_call& call) {
+    // After an error, nothing is known about what the driver has.
+    const bool are_known = std::exchange(are_known_, false);
+    if (!are_known) {
+      words_.resize(call.words.size());
+      pointers_.resize(call.pointers.size());
+    }
+    assert(words_.size() == call.words.size() && pointers_.size() == call.pointers.size());
+
+    cl_uint index = 0;
+    for (std::size_t first = 0; first < words_.size(); first += scalars_in_argument, ++index) {
+      const std::size_t size = std::min(words_.size() - first, scalars_in_argument) * sizeof words_[0];
+      if (are_known && std::memcmp(&words_[first], &call.words[first], size) == 0) continue;
+      std::memcpy(&words_[first], &call.words[first], size);
+      check(device_, clSetKernelArg(kernel(), index, size, &words_[first]), "clSetKernelArg");
+    }
+    for (std::size_t i = 0; i < pointers_.size(); ++i, ++index) {
+      if (are_known && pointers_[i] == call.pointers[i]) continue;
+      pointers_[i] = call.pointers[i];
+      check(device_, set_pointer(index, pointers_[i]), "clSetKernelArg");
+    }
+    are_known_ = true;
+
+    if (call.reachable.empty()) return;
+    check(device_,
+          clSetKernelExecInfo(kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, call.reachable.size() * sizeof(void*),
+                              static_cast<const void*>(call.reachable.data())),
+          "clSetKernelExecInfo");
+  }
+
+private:
+  cl_int set_pointer(cl_uint index, const memory_argument& memory) const {
+    if (memory.local_bytes != 0) return clSetKernelArg(kernel(), index, memory.local_bytes, nullptr);
+    if (memory.shared) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
+    return clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
+  }
+
+  const device_info& device_;
+  program_handle program_;
+  kernel_handle kernel_;
+  std::vector<std::uint64_t> words_;
+  std::vector<memory_argument> pointers_;
+  bool are_known_ = false;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,90 @@
+// Facts about single drivers, which OpenCL's queries do not give. No other file of the runtime names a driver.
+// docs/portability.md describes each bug, and compiler/workarounds/ has the cures that lie in a kernel's code.
+#pragma once
+
+#include <ferry/runtime/abi/build_constants.hpp>
+#include <ferry/runtime/backend/device_info.hpp>
+#include <ferry/runtime/support/basics.hpp>
+
+namespace ferry::detail {
+
+/// A switch of the LLVM inside a driver.
+struct llvm_option {
+  const char* name = nullptr;
+  const char* variable = nullptr; ///< The environment variable that takes it.
+  const char* library = nullptr;  ///< Part of the name of the driver's file.
+};
+
+struct quirks {
+  const char* platform = ""; ///< Part of the platform's name.
+  bool cpu_only = false;     ///< The platform's other devices have another driver.
+  device_traits traits{};
+  workaround_set workarounds = 0;
+  bool inline_ptx = false;           ///< The compiler takes inline PTX.
+  bool sub_groups_are_rows = false;  ///< They may be too wide for a ballot, and hang unless all of them meet.
+  bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
+  bool binaries_are_useless = false; ///< Loading one is no faster than a build.
+  const char* build_options = "";
+  const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
+  llvm_option needed_option{};      ///< For the versions that have it.
+};
+
+inline constexpr quirks quirk_table[] = {
+    {.platform = "NVIDIA",
+     .traits =
+         {// It reports a limit of 256 items for every kernel.
+          .understates_group_limit = true,
+          // Each pointer among the arguments adds 0.6 us to a launch.
+          .flat_addresses = true},
+     // It has no OpenCL C 2.0 atomics or sub-groups, and `mem_fence` does not order memory between groups.
+     .inline_ptx = true},
+
+    {.platform = "Portable Computing Language",
+     .traits =
+         {// Version 7.1 vectorises a loop in one item far better than the same work spread over a group.
+          .one_item_groups = true,
+          .tests_are_slow = true,
+          // Where a barrier is conditional, version 7.1 runs a group's first item apart, and then a loop over the rest
+          // of its row that always runs once. It adds such barriers itself, to loops that it sees all items run alike.
+          .narrow_groups_run_twice = true,
+          .regular_barriers_only = true},
+     .sub_groups_are_rows = true,
+     // Version 7.1 loads again after a barrier rather than keep the value, though another item may have written there.
+     .turned_off = "POCL_PREGION_VALUE_REMAT"},
+
+    {.platform = "Intel(R) OpenCL",
+     .cpu_only = true,
+     // Its loop vectoriser does better in one item than its vectoriser of items does over a group.
+     .traits = {.one_item_groups = true, .waits_at_exit = true},
+     .workarounds = set_of(workaround::guard_loops),
+     // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
+     // private array after narrower writes in a loop.
+     .build_options = " -DFERRY_HIDE_ADDRESSES",
+     // Version 2026.22 moves scalar work to vector registers. With AVX-512 it then gets `~x` wrong, which it also makes
+     // of `high - low - 1`.
+     .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
+
+    // The platform's other devices may be under the same exit handler.
+    {.platform = "Intel(R) OpenCL", .traits = {.waits_at_exit = true}},
+
+    {.platform = "Oclgrind",
+     // It reports races on plain data that atomics protect.
+     .traits = {.cannot_wait = true, .runs_on_wait = true},
+     .binaries_are_useless = true,
+     // Its optimiser makes integers of odd widths, such as for `switch (x & 3)`, which its interpreter gets wrong.
+     .build_options = " -cl-opt-disable"},
+
+    {.platform = "rusticl",
+     // It silently stops any loop after 65,535 iterations.
+     .traits = {.last_resort = true, .cannot_wait = true},
+     .shadows_host_memory = true,
+     .binaries_are_useless = true},
+};
+
+inline quirks quirks_of(std::string_view platform_name, bool is_cpu) {
+  for (const quirks& entry : quirk_table)
+    if (contains(platform_name, entry.platform) && (is_cpu || !entry.cpu_only)) return entry;
+  return {};
+}
+
+} // namespace ferry::detail

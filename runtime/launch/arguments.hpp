@@ -1,0 +1,117 @@
+// Works out the values that a kernel is called with.
+#pragma once
+
+#include <ferry/runtime/launch/address_table.hpp>
+#include <ferry/runtime/launch/geometry.hpp>
+#include <ferry/runtime/launch/signature.hpp>
+
+namespace ferry::detail {
+
+/// What a launch gives its kernel besides the captures.
+struct launch_services {
+  std::uint32_t form_id = 0;
+  std::size_t local_bytes = 0;
+  memory_argument failure{}, output{}, scratch{}, table{}, spill{};
+  std::span<const memory_argument> slots{};
+};
+
+struct kernel_arguments {
+  kernel_call call;
+  std::vector<std::uint64_t> spilled;
+
+  /// The value of a scalar parameter.
+  std::uint64_t scalar(const form& code, const signature& layout, std::size_t index) const {
+    return (code.parameters[index].spilled ? spilled : call.words)[layout.places[index]];
+  }
+};
+
+/// How to pass shared virtual memory, where `device_traits::flat_addresses` gives a choice.
+enum class pointer_style : std::uint8_t {
+  flat,   ///< As null and an offset: a small launch saves the cost of a pointer.
+  folded, ///< As the very pointer and an offset of 0: a variant saves the additions.
+};
+
+struct argument_inputs {
+  const launch_site& site;
+  const form& code;
+  const signature& layout;
+  const resolved_captures& captures;
+  const memory_map& map;
+  const launch_services& services;
+  pointer_style style;
+
+  [[gnu::always_inline]] device_address address_of_capture(std::size_t index) const {
+    const resolved_capture& own = captures.list[index];
+    const device_address place = map.locate(own.memory, own.address);
+    if (!site.device.traits.flat_addresses || !place.memory.shared) return place;
+    const std::uintptr_t address = address_of(place.memory.shared) + place.offset;
+    // A driver takes no pointer outside its memory.
+    if (style == pointer_style::flat || !own.memory.bytes.holds(own.address)) return {{}, address};
+    return {{nullptr, as_pointer(address), place.memory.id}, 0};
+  }
+
+  [[gnu::always_inline]] std::uint64_t scalar(const parameter& p) const {
+    switch (p.kind) {
+    case parameter_kind::value: return captures.value(p.index, p.offset, p.size);
+    case parameter_kind::address: return captures.list[p.index].address;
+    case parameter_kind::symbol: return address_of(site.request.image->symbols[p.index]);
+    case parameter_kind::kernel_id: return services.form_id;
+    case parameter_kind::offset:
+      return code.captures[p.index].kind == capture_kind::local ? captures.list[p.index].local_offset
+                                                                : address_of_capture(p.index).offset;
+    // A zero, or a launch value, which `set_piece` fills in.
+    default: return 0;
+    }
+  }
+
+  [[gnu::always_inline]] memory_argument pointer(const parameter& p) const {
+    switch (p.kind) {
+    case parameter_kind::local_memory: return {.local_bytes = services.local_bytes};
+    case parameter_kind::scratch: return services.scratch;
+    case parameter_kind::failure: return services.failure;
+    case parameter_kind::output: return services.output;
+    case parameter_kind::address_table: return services.table;
+    case parameter_kind::spill: return services.spill;
+    case parameter_kind::address_slot:
+      return static_cast<std::size_t>(p.index) < services.slots.size() ? services.slots[p.index] : memory_argument{};
+    default: return address_of_capture(p.index).memory;
+    }
+  }
+};
+
+inline void make_arguments(const argument_inputs& in, kernel_arguments& out) {
+  out.call.words.assign(in.layout.words, 0);
+  out.call.pointers.resize(in.layout.pointers);
+  out.spilled.resize(in.layout.spilled);
+  const std::size_t* place = in.layout.places.data();
+  for (const parameter& p : in.code.parameters) {
+    if (is_scalar(p.kind))
+      (p.spilled ? out.spilled : out.call.words)[*place] = in.scalar(p);
+    else
+      out.call.pointers[*place] = in.pointer(p);
+    ++place;
+  }
+}
+
+/// Makes the call cover a box of groups.
+inline void set_piece(const launch_request& request, const signature& layout, const geometry& grid,
+                      const triple& origin, const triple& groups, kernel_call& call) {
+  for (const auto [slot, word] : layout.launch_values) {
+    if (slot == launch_untested) {
+      call.words[word] = grid.untested;
+    } else if (slot >= launch_total) {
+      call.words[word] = request.size[slot - launch_total];
+    } else {
+      const std::size_t axis = slot - launch_origin;
+      call.words[word] = origin[axis] * (request.kind == launch_kind::flat ? grid.span[axis] : 1);
+    }
+  }
+  call.items = {groups[0] * grid.shape[0], groups[1] * grid.shape[1], groups[2] * grid.shape[2]};
+  call.shape = grid.shape;
+  if (grid.wide_axis > 0) {
+    std::swap(call.items[0], call.items[grid.wide_axis]);
+    std::swap(call.shape[0], call.shape[grid.wide_axis]);
+  }
+}
+
+} // namespace ferry::detail

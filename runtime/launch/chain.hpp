@@ -1,0 +1,223 @@
+// Takes one form of a kernel from its resolved captures to its completion:
+//
+//   captures -> geometry -> placement -> arguments -> variant -> commands -> completion
+//
+// Each link is a function of those before it, in a file of its own. Nothing is enqueued before the program is built.
+#pragma once
+
+#include <ferry/runtime/launch/description.hpp>
+#include <ferry/runtime/launch/device_kernels.hpp>
+#include <ferry/runtime/launch/exchange.hpp>
+
+namespace ferry::detail {
+
+/// What a launch works with.
+struct launch_context {
+  queue_state& queue;
+  device_heap& heap;
+  device_kernels& kernels;
+  loaded_kernel& kernel;
+  const launch_site site;
+  launch_values& values;
+  device_lock& lock;
+  std::optional<std::vector<result_range>>& results; ///< Filled only if the trace wants their contents.
+
+  const std::string& location() const { return site.kernel.location; }
+
+  json describe(const form& code, const placement& places) const {
+    this_step.location = &location();
+    if (queue.device.trace->has_contents && this_step.depth == 0) results = results_of(code, values.captures);
+    return describe_launch(site, code, values.captures, places);
+  }
+};
+
+class launch_chain : immovable {
+public:
+  launch_chain(const launch_context& context, loaded_form& chosen)
+      : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
+        code_(chosen.code),
+        grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
+        places_(place(site_.device, values_.captures)), exchange_(queue_, context.heap, places_) {}
+
+  /// Returns false, with nothing done, if the build shows that the group is too large. The form then knows better.
+  bool run() {
+    prepare_services();
+    const program_list::entry& program = program_for(choose_arguments_and_variant());
+    if (product(grid_.shape) > program.built->max_group_size) {
+      if (program.choices.assumes.empty() || site_.device.traits.understates_group_limit)
+        form_.group_limit = program.built->max_group_size;
+      else
+        form_.variants.give_up();
+      return false;
+    }
+    values_.arguments.call.code = program.built.get();
+
+    wait_on_error guard(queue_);
+    const work launch = begin_work(queue_, "captures");
+    send_inputs(launch);
+    std::optional<std::string> failure;
+    with_data_at_stake(places_.writes_host(), [&] {
+      enqueue(launch, program.choices.assumes);
+      failure = complete(launch);
+    });
+    guard.dismiss();
+    if (failure) raise(*failure);
+    return true;
+  }
+
+private:
+  void prepare_services() {
+    const signature& layout = form_.layout;
+    services_.form_id = form_.id;
+    if (layout.uses_local_memory)
+      services_.local_bytes = local_argument_size(site_, code_, values_.captures.local_bytes);
+    if (layout.may_fail) services_.failure = failure_record_of(queue_, *own_strand(queue_));
+    if (layout.may_print) services_.output = queue_.output.argument();
+    if (layout.has_scratch) {
+      const triple largest_piece = piece_cursor(grid_.groups, grid_.shape).box(grid_.most_groups);
+      services_.scratch = reserve(scratch_, code_.scratch_bytes * product(largest_piece));
+    }
+    if (layout.has_table) {
+      table_ = make_address_table(site_, values_.captures, exchange_.map());
+      services_.table = reserve(table_memory_, table_.words.size() * sizeof(std::uint64_t));
+      services_.slots = table_.slots;
+    }
+    if (layout.spilled != 0) services_.spill = reserve(spill_memory_, layout.spilled * sizeof(std::uint64_t));
+    values_.arguments.call.reachable = std::move(table_.shared);
+  }
+
+  memory_argument reserve(allocation*& block, std::size_t size) {
+    block = &exchange_.reserve(size);
+    return block->memory->argument;
+  }
+
+  void choose_arguments(pointer_style style) {
+    make_arguments({site_, code_, form_.layout, values_.captures, exchange_.map(), services_, style},
+                   values_.arguments);
+  }
+
+  /// The result is valid while the lock is held.
+  const assumptions& choose_arguments_and_variant() {
+    static const assumptions* const nothing = new assumptions;
+    const variant_mode mode = context_.kernels.variants;
+    const double work = work_of(code_, grid_);
+    is_large_ = mode != variant_mode::off && variant_policy::is_large(work, mode);
+    const bool could_have_variant =
+        mode != variant_mode::off && (form_.layout.has_marks || form_.variants.has_variants());
+    values_.knobs.clear();
+    if (is_large_ || could_have_variant) {
+      choose_arguments(pointer_style::folded);
+      read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
+      const assumptions& assumes = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
+      assert(all_hold(assumes, values_.knobs));
+      if (!assumes.empty()) return assumes;
+    }
+    // The general build takes any arguments.
+    choose_arguments(pointer_style::flat);
+    return *nothing;
+  }
+
+  const program_list::entry& program_for(const assumptions& assumes) {
+    const bool must_fix_group = site_.device.traits.understates_group_limit && product(grid_.shape) > gpu_group_size;
+    const triple fixed_group = must_fix_group ? grid_.shape : triple{};
+    if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group)) return *known;
+    return form_.programs.build(queue_.device, site_, code_, {assumes, grid_.wide_axis, fixed_group}, context_.lock);
+  }
+
+  void send_inputs(const work& launch) {
+    if (context_.kernels.warnings.are_on) context_.kernels.warnings.count(site_, code_, values_.captures, places_);
+    values_.captures.for_each_area([&](const area& one) {
+      if (one.buffer) use(launch, one.buffer->users, one.bytes, one.written);
+    });
+    exchange_.send(launch);
+    if (scratch_) use(launch, scratch_->users, scratch_->addresses, true);
+    if (table_memory_) exchange_.send(launch, *table_memory_, std::move(table_.words));
+    if (spill_memory_) exchange_.send(launch, *spill_memory_, values_.arguments.spilled);
+  }
+
+  void enqueue(const work& launch, const assumptions& assumes) {
+    std::optional<json> details;
+    if (queue_.device.trace) {
+      details = context_.describe(code_, places_);
+      details->add("group", describe_triple(grid_.shape));
+      details->add("variant", !assumes.empty());
+    }
+    expect_reports(launch, form_.layout);
+    queue_.times.begin();
+    if (grid_.is_one_piece)
+      enqueue_box({}, grid_.groups);
+    else
+      enqueue_pieces();
+    if (details) queue_.times.end(context_.location(), "launch", std::move(*details));
+    if (can_be_replayed()) remember(launch, assumes);
+  }
+
+  void enqueue_box(const triple& origin, const triple& groups) {
+    set_piece(site_.request, form_.layout, grid_, origin, groups, values_.arguments.call);
+    enqueue_piece(queue_, values_.arguments.call, context_.location());
+  }
+
+  void enqueue_pieces() {
+    using clock = std::chrono::steady_clock;
+    const std::size_t least_groups = std::min(grid_.most_groups, site_.device.limits.compute_units);
+    std::size_t budget = grid_.first_groups;
+    for (piece_cursor cursor(grid_.groups, grid_.shape); !cursor.done();) {
+      const triple box = cursor.box(budget);
+      const clock::time_point start = clock::now();
+      enqueue_box(cursor.origin, box);
+      cursor.advance(box);
+      if (grid_.slice.count() == 0 || cursor.done()) continue;
+      queue_.commands->finish();
+      constexpr double most_growth = 8;
+      const double growth = std::min(std::chrono::duration<double>(grid_.slice) / (clock::now() - start), most_growth);
+      const auto wanted = static_cast<std::size_t>(static_cast<double>(product(box)) * growth);
+      budget = std::clamp(wanted, least_groups, grid_.most_groups);
+    }
+  }
+
+  bool can_be_replayed() const {
+    // Each large launch brings a variant nearer, until the kernel is hot.
+    return values_.seen.are_complete() && grid_.is_one_piece && exchange_.uses_only_buffers() &&
+           (!is_large_ || form_.variants.is_hot(context_.kernels.variants));
+  }
+
+  [[gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {
+    past_launch past{.strand_id = launch.owner->id,
+                     .request = site_.request,
+                     .seen = values_.seen,
+                     .layout = &form_.layout,
+                     .call = values_.arguments.call};
+    note_inputs(site_.request, code_, values_.captures, past);
+    note_conditions(code_, values_.captures, values_.knobs, assumes, is_large_, past);
+    context_.kernel.history.add(std::move(past));
+  }
+
+  /// Returns the message of a failure, if it waits and there is one.
+  std::optional<std::string> complete(const work& launch) {
+    if (!places_.must_wait) {
+      exchange_.leave_to_queue();
+      return {};
+    }
+    exchange_.start_receiving(launch);
+    std::optional<std::string> failure = wait_for_own_work(queue_, context_.lock);
+    exchange_.finish_receiving(code_.write_unit);
+    return failure;
+  }
+
+  const launch_context& context_;
+  const launch_site& site_;
+  queue_state& queue_;
+  launch_values& values_;
+  loaded_form& form_;
+  const form& code_;
+
+  const geometry grid_;
+  const placement places_;
+  host_exchange exchange_;
+  launch_services services_;
+  address_table table_;
+  allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;
+  bool is_large_ = false; ///< See `variant_policy::is_large`.
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,65 @@
+// Which of a kernel's forms suit a launch, before its captures are known.
+#pragma once
+
+#include <ferry/runtime/backend/device_info.hpp>
+#include <ferry/runtime/launch/variants.hpp>
+
+namespace ferry::detail {
+
+/// What every step of a launch may ask about.
+struct launch_site {
+  const device_info& device;
+  const descriptor& kernel;
+  const launch_request& request;
+
+  /// The axis along which an item of a coarse form takes several indices.
+  std::size_t coarse_axis() const { return kernel.dimensions > 1 ? 1 : 0; }
+  bool has_group_size() const { return product(request.group) != 0; }
+  bool prefers_one_item() const {
+    return request.kind == launch_kind::persistent ? !device.is_gpu : device.is_cpu && device.traits.one_item_groups;
+  }
+  [[noreturn]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
+    device.fail("the kernel at " + kernel.location + " asks for " + std::to_string(wanted) + " " + what +
+                ", but the limit is " + std::to_string(limit));
+  }
+};
+
+/// As `product`, but it cannot overflow.
+inline double real_product(const triple& t) {
+  const auto x = static_cast<double>(t[0]);
+  return t[1] == 1 && t[2] == 1 ? x : x * static_cast<double>(t[1]) * static_cast<double>(t[2]);
+}
+
+/// With several indices each, the items must still fill a GPU twice.
+inline bool coarse_form_pays(const launch_site& site) {
+  constexpr std::size_t items_in_a_unit = 2048, least_rows = 8 * coarse_indices;
+  const std::size_t least_indices = 2 * coarse_indices * items_in_a_unit * site.device.limits.compute_units;
+  return site.device.is_gpu && site.request.size[site.coarse_axis()] >= least_rows &&
+         real_product(site.request.size) >= static_cast<double>(least_indices);
+}
+
+/// What the form needs and the device lacks, in words; null if there is nothing.
+inline const char* missing_feature(const device_info& device, const form& code) {
+  if ((code.features & feature_double) != 0 && !device.features.fp64)
+    return "'double', which the device lacks; use 'float' (a literal such as 0.5 is a 'double')";
+  if ((code.features & feature_atomics64) != 0 && !device.features.atomics64)
+    return "64-bit atomics, which the device lacks; use 32 bits";
+  return nullptr;
+}
+
+inline bool suits(const launch_site& site, const form& code, variant_mode mode) {
+  if (missing_feature(site.device, code)) return false;
+  if (code.irregular_barriers && site.device.traits.regular_barriers_only) return false;
+  if (mode == variant_mode::off && (code.distinct || code.indices_per_item > 1)) return false;
+  if (code.indices_per_item > 1)
+    return mode == variant_mode::eager || (!site.has_group_size() && coarse_form_pays(site));
+  if (code.group_size == 0) return true;
+  if (code.group_size > site.device.limits.max_group_size) return false;
+  // A group of one keeps the group's variables on a thread's stack.
+  constexpr std::size_t largest_stack = std::size_t{256} << 10;
+  if (code.group_size == 1 && code.private_bytes > largest_stack) return false;
+  if (site.has_group_size()) return code.group_size == product(site.request.group);
+  return (code.group_size == 1) == site.prefers_one_item();
+}
+
+} // namespace ferry::detail

@@ -1,0 +1,55 @@
+// Reads a form's knobs from the arguments that will really be passed, so a variant cannot assume what is not so.
+#pragma once
+
+#include <ferry/runtime/launch/arguments.hpp>
+
+namespace ferry::detail {
+
+/// The value of a knob about which nothing is to be assumed.
+inline constexpr std::uint64_t any_value = ~std::uint64_t{0};
+
+struct knob_inputs {
+  const launch_site& site;
+  const form& code;
+  const signature& layout;
+  const geometry& grid;
+  const kernel_arguments& arguments;
+
+  std::uint64_t argument_of(std::size_t knob_index) const {
+    const std::int32_t index = layout.knob_parameters[knob_index];
+    return index == none ? any_value : arguments.scalar(code, layout, index);
+  }
+
+  std::uint64_t largest_index() const {
+    return std::max({grid.groups[0] * grid.span[0], grid.groups[1] * grid.span[1], grid.groups[2] * grid.span[2]});
+  }
+
+  std::uint64_t value_of(std::size_t knob_index) const {
+    const knob& k = code.knobs[knob_index];
+    switch (k.kind) {
+    case knob_kind::value: return argument_of(knob_index);
+    // Only an offset of 0 is worth a variant.
+    case knob_kind::offset: return argument_of(knob_index) == 0 ? 0 : any_value;
+    case knob_kind::origin: return grid.is_one_piece ? 0 : any_value;
+    case knob_kind::total: return site.request.size[k.index];
+    case knob_kind::untested: return grid.untested;
+    case knob_kind::group_size: return grid.shape[k.index];
+    // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
+    case knob_kind::flat_index: return site.device.is_cpu ? any_value : largest_index();
+    }
+    return any_value;
+  }
+};
+
+inline void read_knobs(const knob_inputs& in, std::vector<std::uint64_t>& values) {
+  values.resize(in.code.knobs.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = in.value_of(i);
+}
+
+/// An estimate of a launch's cost, in items without loops.
+inline double work_of(const form& code, const geometry& grid) {
+  constexpr double iterations_of_a_loop = 16;
+  return real_product(grid.groups) * real_product(grid.span) * (code.has_loops ? iterations_of_a_loop : 1);
+}
+
+} // namespace ferry::detail

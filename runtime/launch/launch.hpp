@@ -1,0 +1,80 @@
+// Where a launch enters: it is a replay, or takes the first of its kernel's forms whose assumptions hold.
+#pragma once
+
+#include <ferry/runtime/launch/chain.hpp>
+
+namespace ferry::detail {
+
+/// The host needs no form, but one's captures show the same mistakes as on other devices, and what to trace.
+inline void launch_on_host(const launch_context& context) {
+  const launch_site& site = context.site;
+  const form& code = site.kernel.forms.front();
+  const resolved_captures& captures = context.values.captures;
+  if (resolve_form(context.queue, site, code, false, context.values, context.lock) == form_verdict::refused)
+    raise(captures.refusal);
+  if (captures.local_bytes > site.device.limits.local_memory)
+    site.refuse("bytes of local memory for each group", captures.local_bytes, site.device.limits.local_memory);
+
+  std::optional<json> details;
+  if (context.queue.device.trace) details = context.describe(code, place(site.device, captures));
+  context.queue.times.begin();
+  context.queue.commands->run({.request = &site.request}, context.location());
+  if (details) context.queue.times.end(context.location(), "launch", std::move(*details));
+}
+
+inline void launch_on_device(const launch_context& context) {
+  const launch_site& site = context.site;
+  const bool may_remember = context.kernel.history.has_room() && !context.queue.device.trace;
+  bool needs_checked_form = false;
+  for (loaded_form& candidate : context.kernel.forms) {
+    const form& code = candidate.code;
+    if ((needs_checked_form && !code.checked) || !suits(site, code, context.kernels.variants)) continue;
+    const form_verdict verdict = resolve_form(context.queue, site, code, may_remember, context.values, context.lock);
+    if (verdict == form_verdict::refused) raise(context.values.captures.refusal);
+    needs_checked_form = verdict == form_verdict::unproven;
+    if (verdict != form_verdict::holds) continue;
+    // Only a build shows how large a group may be.
+    while (code.group_size <= candidate.group_limit)
+      if (launch_chain(context, candidate).run()) return;
+  }
+  if (!needs_checked_form) {
+    // A general form takes anything that the device can run.
+    for (const form& code : site.kernel.forms)
+      if (const char* missing = missing_feature(site.device, code))
+        site.device.fail("the kernel at " + context.location() + " uses " + missing +
+                         ", or choose another device with FERRY_DEVICE");
+  }
+  assert(needs_checked_form);
+  raise("the kernel at " + context.location() +
+        " may write over one of its captured pointers through another capture, or use one beyond the memory that "
+        "holds it; capture that memory once, and whole");
+}
+
+/// Returns the memory that the launch has written, if the trace wants its contents.
+inline std::optional<std::vector<result_range>> run_launch(queue_state& q, device_heap& heap, device_kernels& kernels,
+                                                           const launch_request& request, device_lock& lock) {
+  loaded_kernel& kernel = kernels.table.of(q.device, *request.image);
+  // A replay would read host memory that a copy may be filling.
+  if (!q.device.info.is_host && q.device.incoming.empty()) {
+    const std::shared_ptr<strand>& owner = own_strand(q);
+    if (past_launch* past = kernel.history.find(*owner, request)) {
+      replay({q, owner, "captures"}, *past, kernel.description.location);
+      return {};
+    }
+  }
+
+  count_one(totals.launches_planned);
+  std::optional<std::vector<result_range>> results;
+  device_kernels::loan loan(kernels);
+  const launch_context context{
+      q, heap, kernels, kernel, {q.device.info, kernel.description, request}, loan.values(), lock, results};
+  if (request.kind == launch_kind::items && product(request.group) == 0)
+    raise("the kernel at " + context.location() + " has groups of no items");
+  if (q.device.info.is_host)
+    launch_on_host(context);
+  else
+    launch_on_device(context);
+  return results;
+}
+
+} // namespace ferry::detail

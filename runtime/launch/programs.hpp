@@ -1,0 +1,61 @@
+// The builds of one form on one device. A build can take seconds, so other threads use the device meanwhile.
+#pragma once
+
+#include <ferry/runtime/launch/forms.hpp>
+#include <ferry/runtime/queue/device_core.hpp>
+
+#include <condition_variable>
+#include <list>
+
+namespace ferry::detail {
+
+class program_list : immovable {
+public:
+  struct entry {
+    const build_choices choices;
+    std::unique_ptr<program> built{}; ///< Null while a thread is building it.
+  };
+
+  /// Null unless it has been built.
+  const entry* find(const assumptions& assumes, int wide_axis, const triple& fixed_group) const {
+    const entry* known = find_any(assumes, wide_axis, fixed_group);
+    return known && known->built ? known : nullptr;
+  }
+
+  /// Lets go of the lock while it builds, or waits for another thread's build of the same.
+  const entry& build(device_core& device, const launch_site& site, const form& code, const build_choices& choices,
+                     device_lock& lock) {
+    while (const entry* known = find_any(choices.assumes, choices.wide_axis, choices.fixed_group)) {
+      if (known->built) return *known;
+      build_ended_.wait(lock);
+    }
+    const auto own = entries_.insert(entries_.end(), entry{choices});
+    // After an error, the next thread tries for itself.
+    const auto end_build = [&](entry* ended) {
+      if (!ended->built) entries_.erase(own);
+      build_ended_.notify_all();
+    };
+    const std::unique_ptr<entry, decltype(end_build)> at_the_end(&*own, end_build);
+
+    std::optional<unlocked> meanwhile;
+    if (!device.info.traits.runs_on_wait) meanwhile.emplace(lock);
+    std::unique_ptr<program> built = device.driver->build(code, choices, site.kernel.location);
+    meanwhile.reset();
+    own->built = std::move(built);
+    return *own;
+  }
+
+private:
+  const entry* find_any(const assumptions& assumes, int wide_axis, const triple& fixed_group) const {
+    for (const entry& one : entries_)
+      if (one.choices.wide_axis == wide_axis && one.choices.fixed_group == fixed_group &&
+          one.choices.assumes == assumes)
+        return &one;
+    return nullptr;
+  }
+
+  std::list<entry> entries_;
+  std::condition_variable build_ended_;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,127 @@
+// A replay makes a past launch's call again, if all that its plan rested on still holds. Loops launch the same kernel
+// over the same few buffers, and planning each such launch anew would add a tenth or more to its cost on a CPU.
+#pragma once
+
+#include <ferry/runtime/capture/observations.hpp>
+#include <ferry/runtime/launch/knobs.hpp>
+#include <ferry/runtime/queue/failures.hpp>
+#include <ferry/runtime/trace/statistics.hpp>
+
+namespace ferry::detail {
+
+/// A launch that was one call to the driver, with all its memory in buffers.
+struct past_launch {
+  /// A captured number that the choice of the program depended on.
+  struct condition {
+    std::uintptr_t at;
+    std::size_t size;
+    known_bits known;
+  };
+  /// A captured number that is an argument.
+  struct input {
+    std::uintptr_t at;
+    std::size_t size, word;
+  };
+
+  /// Whether its plan would serve. Only then are `inputs` and `buffers` safe to follow.
+  bool fits(const strand& owner, const launch_request& next) {
+    const bool is_same_request = request.closure == next.closure && request.size == next.size &&
+                                 request.group == next.group && request.time_slice == next.time_slice;
+    if (!is_same_request || strand_id != owner.id || !seen.still_hold(next.image->symbols)) return false;
+    for (const condition& one : conditions)
+      if (!one.known.holds(read_host(one.at, one.size))) return false;
+    return true;
+  }
+
+  // The guard. The strand stands for its queue and its failure record.
+  std::uint64_t strand_id = 0;
+  launch_request request{};
+  observations seen{};
+  std::vector<condition> conditions{};
+
+  std::vector<input> inputs{};
+  std::vector<area> buffers{};
+  const signature* layout = nullptr;
+  kernel_call call{};
+};
+
+/// Notes where the launch's arguments come from, and what it uses.
+inline void note_inputs(const launch_request& request, const form& code, const resolved_captures& captures,
+                        past_launch& past) {
+  for (std::size_t i = 0; i < code.parameters.size(); ++i) {
+    const parameter& p = code.parameters[i];
+    const std::uintptr_t at = p.kind == parameter_kind::symbol  ? address_of(&request.image->symbols[p.index])
+                              : p.kind == parameter_kind::value ? captures.place_of(p.index, p.offset, p.size)
+                                                                : 0;
+    assert(!p.spilled);
+    if (at != 0) past.inputs.push_back({at, p.size, past.layout->places[i]});
+  }
+  captures.for_each_area([&](const area& one) { past.buffers.push_back(one); });
+}
+
+/// `values` are those of the knobs, and empty if no variant was looked for.
+inline void note_conditions(const form& code, const resolved_captures& captures, std::span<const std::uint64_t> values,
+                            const assumptions& assumes, bool is_large, past_launch& past) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const knob& k = code.knobs[i];
+    const std::uintptr_t at = k.kind == knob_kind::value ? captures.place_of(k.index, k.offset, k.size) : 0;
+    if (at == 0) continue;
+    const bool others_deserve_a_variant = k.marked || is_large;
+    if (others_deserve_a_variant)
+      past.conditions.push_back({at, k.size, known_bits::exactly(values[i])});
+    else if (!assumes.empty())
+      past.conditions.push_back({at, k.size, assumes[i]});
+  }
+}
+
+/// Tells the queue that the launch may fail or print.
+inline void expect_reports(const work& launch, const signature& layout) {
+  if (layout.may_fail) expect_failure(launch);
+  if (layout.may_print) launch.queue.output.expect_output();
+}
+
+inline void enqueue_piece(queue_state& q, const kernel_call& call, const std::string& location) {
+  q.commands->run(call, location);
+  count_one(totals.pieces_enqueued);
+  if (q.device.info.traits.runs_on_wait) q.commands->finish();
+}
+
+inline void replay(const work& launch, past_launch& past, const std::string& location) {
+  for (const area& one : past.buffers) use(launch, one.buffer->users, one.bytes, one.written);
+  for (const past_launch::input& input : past.inputs) past.call.words[input.word] = read_host(input.at, input.size);
+  expect_reports(launch, *past.layout);
+  enqueue_piece(launch.queue, past.call, location);
+}
+
+/// A kernel's recent launches.
+class launch_history {
+public:
+  past_launch* find(const strand& owner, const launch_request& request) {
+    if (rest_ != 0) {
+      --rest_;
+      return nullptr;
+    }
+    for (past_launch& past : launches_)
+      if (past.fits(owner, request)) {
+        ++hits_;
+        return &past;
+      }
+    if (++misses_ < most_misses) return nullptr;
+    // It starts afresh. Searching costs time too, so it first sits out some launches if few were replays.
+    rest_ = hits_ < misses_ ? longest_rest : 0;
+    hits_ = misses_ = 0;
+    launches_.clear();
+    return nullptr;
+  }
+
+  bool has_room() const { return rest_ == 0 && launches_.size() < most_launches; }
+  void add(past_launch launch) { launches_.push_back(std::move(launch)); }
+
+  static constexpr std::size_t most_launches = 8, most_misses = 24, longest_rest = 500;
+
+private:
+  std::vector<past_launch> launches_;
+  std::size_t hits_ = 0, misses_ = 0, rest_ = 0;
+};
+
+} // namespace ferry::detail

@@ -1,0 +1,125 @@
+// Decides what a kernel's next build may take for granted. Drivers compile at run time anyway, and a constant divisor
+// or a 32-bit index can halve a kernel's time.
+#pragma once
+
+#include <ferry/runtime/abi/descriptor.hpp>
+#include <ferry/runtime/backend/build_choices.hpp>
+#include <ferry/runtime/support/settings.hpp>
+
+#include <algorithm>
+#include <span>
+
+namespace ferry::detail {
+
+inline bool all_hold(const assumptions& assumes, std::span<const std::uint64_t> values) {
+  for (std::size_t i = 0; i < assumes.size(); ++i)
+    if (!assumes[i].holds(values[i])) return false;
+  return true;
+}
+
+enum class variant_mode : std::uint8_t { off, automatic, eager };
+
+inline variant_mode variant_setting() {
+  const std::string_view text = setting("FERRY_VARIANTS");
+  if (text.empty() || text == "on" || text == "1") return variant_mode::automatic;
+  if (text == "off" || text == "0") return variant_mode::off;
+  if (text != "eager") refuse_setting("FERRY_VARIANTS", "'on', 'off' or 'eager'");
+  return variant_mode::eager;
+}
+
+/// The history of one form on one device.
+class variant_policy {
+public:
+  /// `values` has one for each knob, and `work` estimates the launch's cost. The result is valid until the next call.
+  const assumptions& choose(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work,
+                            variant_mode mode) {
+    const bool counts = is_large(work, mode);
+    if (counts) observe(knobs, values, work);
+    const bool hot = is_hot(mode);
+    if (const variant* built = find(knobs, values, hot)) return built->assumes;
+
+    const bool specialises = hot && counts && automatic_ < most_automatic;
+    if (!specialises)
+      if (const variant* built = find(knobs, values, false)) return built->assumes;
+    const bool has_marks = std::any_of(knobs.begin(), knobs.end(), [](const knob& k) { return k.marked; });
+    if (variants_.size() >= most_variants || !(specialises || has_marks)) return general_;
+    return add_variant(knobs, values, specialises);
+  }
+
+  /// Smaller launches take what is there, and get a variant of their own only for marked values.
+  static bool is_large(double work, variant_mode mode) { return work >= least_work || mode == variant_mode::eager; }
+  /// Until then, each large launch brings a variant nearer.
+  bool is_hot(variant_mode mode) const { return !seen_.empty() && (work_ >= hot_work || mode == variant_mode::eager); }
+
+  bool has_variants() const { return !variants_.empty(); }
+
+  /// Leaves only the general build.
+  void give_up() { variants_.assign(most_variants, {}); }
+
+  static constexpr std::size_t most_variants = 32;
+
+private:
+  struct variant {
+    assumptions assumes;
+    bool automatic = false;
+  };
+  /// In items without loops. A build takes about as long as 10^10 of them on a GPU, but a launch this large is seldom
+  /// alone, and a first launch needs a build in any case.
+  static constexpr double least_work = 1 << 16, hot_work = 1 << 22;
+  static constexpr unsigned most_exact = 3, most_automatic = 5;
+
+  /// Whether the value is likely to be the same in the next launch, and in the next run of the program.
+  static bool looks_steady(const knob& k, std::uint64_t value) {
+    // Large values tend to be seeds or hashes.
+    constexpr std::uint64_t most_steady = 1U << 24;
+    if (k.kind == knob_kind::value) return k.divides || value <= most_steady;
+    return k.kind == knob_kind::group_size || value == 0 ||
+           (k.kind == knob_kind::untested && value == ~std::uint64_t{0});
+  }
+
+  void observe(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work) {
+    work_ += work;
+    for (std::size_t i = seen_.size(); i < knobs.size(); ++i)
+      seen_.push_back(looks_steady(knobs[i], values[i]) ? known_bits::exactly(values[i])
+                                                        : known_bits::range_of(values[i]));
+    for (std::size_t i = 0; i < knobs.size(); ++i)
+      if (!seen_[i].holds(values[i])) seen_[i] = known_bits::range_of(values[i] | seen_[i].bits);
+  }
+
+  /// An automatic variant assumes all that the large launches had in common; any other, only the marked values.
+  const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values, bool automatic) {
+    // Another marked value is no sign that the others change.
+    const auto has_same_marks = [&](const variant& v) { return v.automatic && marks_match(v, knobs, values); };
+    if (automatic && (automatic_ == 0 || std::any_of(variants_.begin(), variants_.end(), has_same_marks))) ++automatic_;
+    // A kernel whose values keep changing gets variants that assume only their size.
+    if (automatic_ > most_exact)
+      for (std::size_t i = 0; i < knobs.size(); ++i)
+        if (knobs[i].kind == knob_kind::value && seen_[i].is_exact()) seen_[i] = known_bits::range_of(seen_[i].bits);
+
+    variant next{automatic ? seen_ : assumptions(knobs.size()), automatic};
+    for (std::size_t i = 0; i < knobs.size(); ++i)
+      if (knobs[i].marked) next.assumes[i] = known_bits::exactly(values[i]);
+    return variants_.emplace_back(std::move(next)).assumes;
+  }
+
+  static bool marks_match(const variant& v, std::span<const knob> knobs, std::span<const std::uint64_t> values) {
+    for (std::size_t i = 0; i < knobs.size(); ++i)
+      if (knobs[i].marked && !v.assumes[i].holds(values[i])) return false;
+    return true;
+  }
+
+  /// Earlier variants assume more, so the first that holds is the best.
+  const variant* find(std::span<const knob> knobs, std::span<const std::uint64_t> values, bool automatic) const {
+    for (const variant& one : variants_)
+      if (one.automatic == automatic && one.assumes.size() == knobs.size() && all_hold(one.assumes, values))
+        return &one;
+    return nullptr;
+  }
+
+  std::vector<variant> variants_;
+  assumptions seen_, general_;
+  double work_ = 0;
+  unsigned automatic_ = 0;
+};
+
+} // namespace ferry::detail

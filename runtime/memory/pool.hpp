@@ -1,0 +1,118 @@
+// Gets and frees a device's memory, directly or through a pool of free blocks. The device's lock must be held.
+#pragma once
+
+#include <ferry/runtime/memory/allocation.hpp>
+#include <ferry/runtime/queue/threads.hpp>
+
+#include <map>
+
+namespace ferry::detail {
+
+class memory_pool : immovable {
+public:
+  /// Frees or pools memory where nothing can be thrown.
+  struct disposer {
+    memory_pool* pool = nullptr;
+
+    void operator()(allocation* memory) const noexcept {
+      // Such a driver has state in each thread, which may be gone.
+      if (pool->device_.info.traits.runs_on_wait && thread_strands::has_ended) return;
+      or_report([&] { pool->dispose(std::unique_ptr<allocation>(memory)); });
+    }
+  };
+  /// Pending work may still use it when it goes.
+  using block = std::unique_ptr<allocation, disposer>;
+
+  explicit memory_pool(device_core& device) : device_(device), gauge_(device) {}
+
+  /// Memory of this very size, which never enters the pool.
+  block allocate_buffer(queue_state& q, std::size_t size) {
+    std::unique_ptr<allocation> memory = allocate(q, size);
+    memory->is_buffer = memory->users.passes_failures_on = true;
+    return {memory.release(), {this}};
+  }
+
+  /// Memory of at least this size, for the length of a launch or an algorithm.
+  block borrow(queue_state& q, std::size_t size) {
+    if (device_.info.exact_memory) return {allocate(q, size).release(), {this}};
+    // Sizes in steps of an eighth, so that a block serves similar requests.
+    constexpr std::size_t least_step = 4096;
+    const std::size_t rounded = round_up(size, std::max(std::bit_floor(size) / 8, least_step));
+    for (auto [it, last] = free_.equal_range(rounded); it != last; ++it)
+      if (is_ready_for(*it->second, q)) return {take(it).release(), {this}};
+    return {allocate(q, rounded <= device_.info.limits.max_allocation ? rounded : size).release(), {this}};
+  }
+
+  /// No pending work may use the free blocks.
+  void clear() {
+    free_.clear();
+    free_bytes_ = 0;
+  }
+
+private:
+  using free_blocks = std::multimap<std::size_t, std::unique_ptr<allocation>>;
+
+  /// A block that another queue still uses would make this one wait.
+  static bool is_ready_for(const allocation& memory, const queue_state& q) {
+    for (const pending_use& use : memory.users.uses)
+      if (use.queue.get() != &q && !use.is_done()) return false;
+    return true;
+  }
+
+  std::unique_ptr<allocation> take(free_blocks::iterator it) {
+    free_bytes_ -= it->first;
+    return std::move(free_.extract(it).mapped());
+  }
+
+  std::unique_ptr<allocation> allocate(queue_state& q, std::size_t size) {
+    const std::size_t limit = device_.info.limits.max_allocation;
+    if (size > limit)
+      device_.info.fail(std::to_string(size) + " bytes are more than the " + std::to_string(limit) +
+                        " that one allocation may have; work in smaller pieces");
+    reap(q);
+    std::unique_ptr<device_memory> memory = device_.driver->allocate(size);
+    if (!memory) {
+      free_all_that_can_be();
+      memory = device_.driver->allocate(size);
+    }
+    if (!memory)
+      device_.info.fail("out of memory for " + std::to_string(size) +
+                        " more bytes; free some buffers, or work in smaller pieces");
+    return std::make_unique<allocation>(device_, gauge_, std::move(memory));
+  }
+
+  void free_all_that_can_be() {
+    for (const std::weak_ptr<queue_state>& entry : device_.queues)
+      if (const std::shared_ptr<queue_state> q = entry.lock()) {
+        q->commands->finish();
+        reap(*q);
+      }
+    clear();
+  }
+
+  /// Frees the memory once the work that uses it is done.
+  static void release(std::unique_ptr<allocation> memory) {
+    const std::vector<pending_use> uses = std::move(memory->users.uses);
+    const std::shared_ptr<allocation> shared = std::move(memory);
+    for (const pending_use& use : uses)
+      if (!use.is_done()) keep_until_done(*use.queue, shared);
+  }
+
+  /// A pooled block's next user is ordered after its pending work, as for any buffer.
+  void dispose(std::unique_ptr<allocation> memory) {
+    const std::size_t limit = device_.info.limits.global_memory / 8, size = memory->addresses.size();
+    if (memory->is_buffer || size > limit || device_.info.exact_memory) return release(std::move(memory));
+    while (free_bytes_ + size > limit) release(take(std::prev(free_.end())));
+    free_bytes_ += size;
+    free_.emplace(size, std::move(memory));
+  }
+
+  device_core& device_;
+  memory_gauge gauge_;
+  free_blocks free_; ///< By size.
+  std::size_t free_bytes_ = 0;
+};
+
+using device_block = memory_pool::block;
+
+} // namespace ferry::detail

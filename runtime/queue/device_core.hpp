@@ -1,0 +1,57 @@
+// What all queues of one device have in common.
+#pragma once
+
+#include <ferry/runtime/queue/host_blocks.hpp>
+#include <ferry/runtime/trace/trace_file.hpp>
+
+#include <mutex>
+
+namespace ferry::detail {
+
+struct queue_state;
+
+/// A form that has been loaded. Its kernels name it by its place in `device_core::forms` when they fail or print.
+struct known_form {
+  const descriptor* kernel;
+  const form* code;
+};
+
+/// Host memory that a copy is still to fill.
+struct incoming_copy {
+  interval bytes;
+  std::shared_ptr<queue_state> queue;
+  std::uint64_t serial;
+};
+
+struct device_core : immovable {
+  explicit device_core(std::unique_ptr<backend> given, trace_file* trace = nullptr)
+      : driver(std::move(given)), info(driver->info), trace(trace) {}
+
+  const known_form* form_with(std::uint32_t id) const { return id < forms.size() ? &forms[id] : nullptr; }
+
+  const std::unique_ptr<backend> driver;
+  const device_info& info;
+  trace_file* const trace; ///< Null if tracing is off.
+
+  /// Guards all else that the runtime keeps for the device: its queues, its memory and its kernels. A thread lets go
+  /// of it to build a program, and to wait unless the same command needs the result to go on.
+  std::mutex mutex;
+  std::vector<std::weak_ptr<queue_state>> queues;
+  std::vector<known_form> forms;
+  std::vector<incoming_copy> incoming;
+  host_block_pool host_blocks;
+};
+
+using device_lock = std::unique_lock<std::mutex>;
+
+/// Lets go of a lock for as long as it lives.
+class unlocked : immovable {
+public:
+  explicit unlocked(device_lock& lock) : lock_(lock) { lock_.unlock(); }
+  ~unlocked() { lock_.lock(); }
+
+private:
+  device_lock& lock_;
+};
+
+} // namespace ferry::detail

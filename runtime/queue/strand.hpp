@@ -1,0 +1,54 @@
+// A strand is the work that one thread gives to one queue. Each has a failure record of its own, so a failure is
+// never taken from the thread whose launch it was.
+#pragma once
+
+#include <ferry/runtime/queue/device_core.hpp>
+
+#include <pthread.h>
+
+namespace ferry::detail {
+
+struct strand : immovable {
+  /// A copy of the record that is on its way to the host.
+  struct reading {
+    host_block bytes;
+    std::uint64_t serial;
+  };
+  /// Another strand's work, up to a serial, that wrote what this one has used.
+  struct source {
+    std::weak_ptr<strand> writer;
+    std::uint64_t serial;
+  };
+
+  bool is_this_threads() const { return thread && pthread_equal(*thread, pthread_self()); }
+
+  /// Whether work up to this serial may have failed, or used the results of some that did, and nobody knows yet.
+  bool is_in_doubt(std::uint64_t serial) const { return first_doubt_ != 0 && first_doubt_ <= serial; }
+  void add_doubt(std::uint64_t serial) {
+    if (first_doubt_ == 0) first_doubt_ = serial;
+    last_doubt_ = serial;
+  }
+  void clear_doubts(std::uint64_t serial) {
+    if (is_in_doubt(serial)) first_doubt_ = last_doubt_ <= serial ? 0 : serial + 1;
+  }
+
+  const std::uint64_t id = new_id();
+  std::weak_ptr<queue_state> queue;
+  std::optional<pthread_t> thread; ///< Empty once it has ended.
+  /// The calls in progress that will wait for their own launches. Meanwhile no other thread hears of a failure.
+  std::atomic<unsigned> claims{0};
+
+  std::unique_ptr<device_memory> record; ///< A `failure_record`, once a kernel has needed one.
+  bool record_is_unread = false;
+  std::vector<reading> readings;
+  std::vector<source> sources;
+
+  std::optional<std::string> failure; ///< Until the strand's own thread has had it.
+  bool was_shown = false;             ///< Another thread has had it.
+  bool was_reported = false;          ///< It is on stderr.
+
+private:
+  std::uint64_t first_doubt_ = 0, last_doubt_ = 0;
+};
+
+} // namespace ferry::detail

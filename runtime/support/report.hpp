@@ -1,0 +1,61 @@
+// How the runtime tells the user about a problem.
+#pragma once
+
+#include <ferry/runtime/support/error.hpp>
+
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ferry::detail {
+
+/// For problems that turn up where nothing can be thrown.
+inline void report(std::string_view message) noexcept {
+  std::fprintf(stderr, "ferry: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+[[noreturn]] inline void raise(const std::string& message) {
+#ifdef __cpp_exceptions
+  throw error(message);
+#else
+  report(message);
+  std::abort();
+#endif
+}
+
+/// Runs `action` in a destructor or the like.
+inline void or_report(auto action) noexcept {
+#ifdef __cpp_exceptions
+  try {
+    action();
+  } catch (const std::exception& problem) {
+    report(problem.what());
+  }
+#else
+  action();
+#endif
+}
+
+/// The message of the error that `action` raises, if any.
+inline std::optional<std::string> error_from(auto action) {
+#ifdef __cpp_exceptions
+  try {
+    action();
+  } catch (const error& problem) {
+    return problem.what();
+  }
+#else
+  action();
+#endif
+  return {};
+}
+
+/// Runs `action`. If it may write the user's memory, its errors say so.
+inline void with_data_at_stake(bool writes_host, auto action) {
+  if (const std::optional<std::string> problem = error_from(action))
+    raise(writes_host ? *problem + ". The host's data may have been written in part" : *problem);
+}
+
+} // namespace ferry::detail

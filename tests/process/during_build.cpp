@@ -1,0 +1,27 @@
+// Other threads use a device while its driver builds a program.
+#include "layer.hpp"
+#include "test.hpp"
+
+#include <thread>
+
+TEST_CASE("a launch does not wait for another thread's build") {
+  ferry::buffer<int> slow(1), quick(1);
+  const auto built_before = [&] { ferry::parallel_for(1, [&](size_t i) { quick[i] += 1; }); };
+  const auto still_to_build = [&] { ferry::parallel_for(1, [&](size_t i) { slow[i] += 100; }); };
+  built_before();
+  const size_t before = ferry::detail::current_statistics().programs();
+
+  layer().builds.hold_next();
+  {
+    const std::jthread builder(still_to_build), follower(still_to_build);
+    CHECK(layer().builds.wait_until_held());
+    built_before();
+    ferry::parallel_for(1, [&](size_t i) { quick[i] *= 10; });
+    CHECK(quick.to_vector()[0] == 20);
+    CHECK(slow.to_vector()[0] == 0);
+    layer().builds.release();
+  }
+  REQUIRE(slow.to_vector()[0] == 200);
+  // The two threads shared one build.
+  REQUIRE(ferry::detail::current_statistics().programs() == before + 2);
+}

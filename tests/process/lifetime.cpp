@@ -1,0 +1,80 @@
+// Devices at the edges of a process's life: in a child of `fork`, and after `main`. It exits with 0 if all is well.
+#include <ferry/ferry.hpp>
+
+#include <cstdio>
+#include <string_view>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace {
+
+using numbers = std::vector<int>;
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "FAILED: %s\n", what);
+  _exit(1);
+}
+
+/// It is made before any driver is loaded, so the drivers' exit handlers would run before its destructor.
+struct ledger {
+  ~ledger() {
+    if (!totals) return;
+    numbers seen(2);
+    // A kernel that no driver has built yet.
+    ferry::parallel_for(2, [&](std::size_t i) { seen[i] = (*totals)[i]++ + 10 * ferry::on_device(); });
+    require(seen == numbers{15, 15} && totals->to_vector() == numbers{6, 6}, "a launch from a destructor");
+    std::puts("the destructor ran");
+  }
+
+  std::optional<ferry::buffer<int>> totals;
+} books;
+
+void in_child(auto action) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    action();
+    std::exit(0);
+  }
+  int status = -1;
+  require(waitpid(child, &status, 0) == child && status == 0, "the end of a child");
+}
+
+void use_devices_in_child(const ferry::buffer<int>& inherited) {
+  numbers cells(3);
+  const auto mark = [&](ferry::queue& q) { ferry::parallel_for(q, 3, [&](std::size_t i) { cells[i] = 1; }); };
+  const auto is_refused = [](auto action) {
+    try {
+      action();
+    } catch (const ferry::error& problem) {
+      return std::string_view(problem.what()).find("child of fork") != std::string_view::npos;
+    }
+    return false;
+  };
+  require(is_refused([&] { mark(ferry::default_queue()); }) && cells == numbers(3), "a child's launch");
+  require(is_refused([&] { inherited.to_vector(); }) && is_refused([] { ferry::queue().wait(); }), "a child's copy");
+  ferry::queue host(ferry::host_device());
+  mark(host);
+  require(cells == numbers(3, 1), "a child's launch on the host");
+}
+
+void fork_with_work_pending() {
+  constexpr int steps = 30;
+  ferry::buffer<int> counts(1000);
+  for (const bool uses_devices : {false, true}) {
+    for (int step = 0; step < steps; ++step) ferry::parallel_for(counts.size(), [&](std::size_t i) { ++counts[i]; });
+    in_child([&] {
+      if (uses_devices) use_devices_in_child(counts);
+    });
+  }
+  require(counts.to_vector() == numbers(counts.size(), 2 * steps), "the parent's work");
+}
+
+} // namespace
+
+int main() {
+  fork_with_work_pending();
+  ferry::buffer<int>& totals = books.totals.emplace(2);
+  ferry::parallel_for(2, [&](std::size_t i) { totals[i] = 5; });
+}

@@ -1,0 +1,3 @@
+void count_a_launch();
+
+int main() { count_a_launch(); }
