@@ -42,7 +42,21 @@ static void noteWeight(Kernel &K) {
                     F.getInstructionCount() <= LightInstructions;
 }
 
+/// A launch is refused if a raw pointer that the kernel follows leads nowhere.
+/// If that may be the pointer of a guess that is never called, the launch takes
+/// the checked form instead, which fails only on following it.
+static void noteGuesses(Kernel &K) {
+  bool FollowsRawPointer = any_of(K.Form.captures, [](const rt::capture &C) {
+    return C.kind == rt::capture_kind::pointer && C.accessed;
+  });
+  if (K.Source.Guesses.Made.empty() || !FollowsRawPointer)
+    return;
+  K.Form.features |= rt::feature_guesses;
+  K.Source.NeedsCheckedForm = true;
+}
+
 void ferry::noteRequirements(Kernel &K) {
+  noteGuesses(K);
   noteResources(K);
   noteWeight(K);
 }

@@ -94,6 +94,7 @@ enum feature : std::uint8_t {
   feature_atomics64 = 2,
   feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
   feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
+  feature_guesses = 16,   ///< It holds targets of indirect calls, whose pointers it may never follow.
 };
 
 /// A kernel as it was compiled under some assumptions. A launch uses the first form whose assumptions hold.

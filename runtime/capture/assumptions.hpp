@@ -81,6 +81,7 @@ inline bool changes_promoted(const form& code, const resolved_captures& captures
 inline form_verdict check_assumptions(const form& code, const resolved_captures& captures) {
   if (!code.checked && changes_promoted(code, captures)) return form_verdict::unproven;
   // A pointer that the kernel replaces need not lead anywhere, so this comes second.
+  if (!captures.refusal.empty() && (code.features & feature_guesses) != 0) return form_verdict::unproven;
   if (!captures.refusal.empty()) return form_verdict::refused;
   if (captures.has_doubtful_extent) return form_verdict::unproven;
   return code.distinct && writes_overlap(code, captures) ? form_verdict::overlapping : form_verdict::holds;

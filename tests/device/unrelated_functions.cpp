@@ -56,6 +56,11 @@ short with_an_unknown_target(short x) {
   return x;
 }
 
+/// Leads to memory that no kernel captures.
+int* wild = nullptr;
+char looked_up(char x) { return char(wild[x % 4]); }
+char next_letter(char x) { return char(x + 1); }
+
 float halved(float x) { return x / 2; }
 float by_way_of_double(float x) { return float(x * 0.1); }
 
@@ -121,4 +126,15 @@ TEST_CASE("a target that needs double does not keep a device without it from cal
   } else {
     require_words(message_of([&] { launch(by_way_of_double); }), {"by_way_of_double", "'double'"});
   }
+}
+
+TEST_CASE("a pointer that only an uncalled target follows may lead anywhere") {
+  std::vector<int> elsewhere(4);
+  wild = elsewhere.data();
+  std::string text = "HAL";
+  const auto launch = [&](char (*f)(char)) { ferry::parallel_for(3, [&](size_t i) { text[i] = f(text[i]); }); };
+  launch(next_letter);
+  REQUIRE(text == "IBM");
+  require_words(message_of([&] { launch(looked_up); }), {"pointer"});
+  wild = nullptr;
 }
