@@ -101,7 +101,7 @@ target_link_libraries(test-third_party-native PRIVATE test-main)
 target_compile_options(test-third_party-native PRIVATE -march=native)
 add_test(NAME pocl/third_party-native COMMAND "${on_driver}" pocl $<TARGET_FILE:test-third_party-native>)
 # The others count copies and builds, or make sure that they are on an OpenCL device.
-foreach(name IN ITEMS algorithms atomics groups irregular items persistent)
+foreach(name IN ITEMS algorithms atomics compound_values groups irregular items locks persistent)
   add_test(NAME host/${name} COMMAND "${on_driver}" host $<TARGET_FILE:test-${name}> "~[large]~[opencl]")
 endforeach()
 

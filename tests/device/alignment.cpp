@@ -26,9 +26,9 @@ template <size_t Alignment> u64 pick(aligned_words<Alignment> copy, u64 x) {
 }
 
 u64 descend(u64 x, unsigned depth) {
-  const aligned_words<256> own = spread<256>(x);
+  const aligned_words<128> own = spread<128>(x);
   const u64 below = depth == 0 ? 0 : descend(x * 3 + 1, depth - 1);
-  return below + own.words[below % 8] + misalignment(&own, 256);
+  return below + own.words[below % 8] + misalignment(&own, 128);
 }
 
 template <size_t Alignment> void require_private_variables() {

@@ -17,6 +17,7 @@ endfunction()
 ferry_test_with_layer(each-call none FERRY_CACHE_SIZE=9 FERRY_CACHE_DIR=cache $<TARGET_FILE:faults-each-call>)
 ferry_test_with_layer(each-call-discrete discrete FERRY_TRACE=trace.json $<TARGET_FILE:faults-each-call>)
 ferry_test_with_layer(strict discrete,strict $<TARGET_FILE:faults-strict>)
+ferry_test_with_layer(strict-unrelated-functions discrete,strict $<TARGET_FILE:test-unrelated_functions>)
 
 ferry_add_program(faults-threads threads.cpp)
 target_compile_options(faults-threads PRIVATE -fsanitize=thread -O1)
