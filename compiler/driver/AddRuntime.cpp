@@ -10,6 +10,38 @@
 using namespace llvm;
 using namespace ferry;
 
+/// Making machine code for the runtime takes longer than the rest of a small
+/// compile. Code that seldom runs gets it the quick way; it is optimised
+/// already.
+static void hurryColdCode(Module &Runtime) {
+  auto IsInColdCode = [](const User *U) {
+    const auto *I = dyn_cast<Instruction>(U);
+    return I && I->getFunction()->hasOptNone();
+  };
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (Function &F : Runtime) {
+      bool IsCold =
+          F.hasFnAttribute(Attribute::Cold) ||
+          (!F.hasExternalLinkage() && all_of(F.users(), IsInColdCode));
+      // The program may have a copy of the standard library's, and use it more.
+      bool IsShared = F.getName().starts_with("_ZNSt") ||
+                      F.getName().starts_with("_ZNKSt") ||
+                      F.getName().starts_with("_ZSt");
+      if (!IsCold || F.isDeclaration() || F.hasOptNone())
+        continue;
+      if (IsShared) {
+        F.setLinkage(GlobalValue::InternalLinkage);
+        F.setComdat(nullptr);
+      }
+      for (auto Kind : {Attribute::OptimizeForSize, Attribute::MinSize,
+                        Attribute::AlwaysInline})
+        F.removeFnAttr(Kind);
+      F.addFnAttr(Attribute::NoInline);
+      F.addFnAttr(Attribute::OptimizeNone);
+      Changed = true;
+    }
+}
+
 void ferry::addRuntime(const Session &S, Module &M) {
   Dl_info Self{};
   dladdr(reinterpret_cast<void *>(&addRuntime), &Self);
@@ -25,6 +57,7 @@ void ferry::addRuntime(const Session &S, Module &M) {
     if (NamedMDNode *Node = Runtime->getNamedMetadata(Name))
       Node->eraseFromParent();
   Runtime->setTargetTriple(M.getTargetTriple());
+  hurryColdCode(*Runtime);
   // Each file of a program may get a copy.
   for (Function &F : *Runtime)
     if (!F.isDeclaration() && F.hasExternalLinkage()) {

@@ -10,7 +10,7 @@
 
 namespace ferry::detail {
 
-inline std::vector<device_state*> discover() {
+[[gnu::cold]] inline std::vector<device_state*> discover() {
   watch_for_forks();
   drivers = driver_phase::running;
   std::vector<std::unique_ptr<backend>> found = find_opencl_devices();
@@ -62,7 +62,7 @@ inline auto merit_of(const device_info& device) {
 }
 
 /// `wanted` is a value of FERRY_DEVICE. Null for the host.
-inline device_state* choose_device(std::string_view wanted) {
+[[gnu::cold]] inline device_state* choose_device(std::string_view wanted) {
   const std::string key = lower_case(wanted);
   // No driver is loaded then, so none can disturb a debugger or a sanitizer.
   if (key == "host") return nullptr;
@@ -70,9 +70,9 @@ inline device_state* choose_device(std::string_view wanted) {
   if (all.empty()) {
     const std::string advice =
         "install your GPU's OpenCL driver, or one for the CPU such as PoCL (Debian's package pocl-opencl-icd)";
-    if (!key.empty()) raise("FERRY_DEVICE is '" + std::string(wanted) + "', but no OpenCL device was found; " + advice);
+    if (!key.empty()) raise({"FERRY_DEVICE is '", wanted, "', but no OpenCL device was found; ", advice});
     static std::atomic_flag said;
-    if (!said.test_and_set()) report("no OpenCL device was found, so kernels run on the host; " + advice);
+    if (!said.test_and_set()) report({"no OpenCL device was found, so kernels run on the host; ", advice});
     return nullptr;
   }
 
@@ -81,12 +81,12 @@ inline device_state* choose_device(std::string_view wanted) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     const device_info& next = all[i]->info;
     if (matches(key, next, i, all.size()) && (!best || merit_of(next) > merit_of(best->info))) best = all[i];
-    list += "\n  " + std::to_string(i) + ": " + next.name + " (" + next.platform_name + ")";
+    list += join({"\n  ", i, ": ", next.name, " (", next.platform_name, ")"});
   }
   if (best) return best;
-  if (key.empty()) raise("no OpenCL device is reliable enough to be the default; name one with FERRY_DEVICE:" + list);
-  raise("FERRY_DEVICE is '" + std::string(wanted) +
-        "', which matches no OpenCL device; set it to 'gpu', 'cpu', 'host', an index or part of a name:" + list);
+  if (key.empty()) raise({"no OpenCL device is reliable enough to be the default; name one with FERRY_DEVICE:", list});
+  raise({"FERRY_DEVICE is '", wanted,
+         "', which matches no OpenCL device; set it to 'gpu', 'cpu', 'host', an index or part of a name:", list});
 }
 
 FERRY_DETAIL_SHARED inline std::atomic<device_state*> chosen_device{nullptr};

@@ -15,7 +15,7 @@ FERRY_DETAIL_SHARED inline std::atomic<const std::vector<device_state*>*> known_
 /// The devices that this thread has locked for a `fork`.
 inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
 
-inline void before_fork() {
+[[gnu::cold]] inline void before_fork() {
   idle_for_fork = drivers == driver_phase::running ? known_devices.load() : nullptr;
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork) {

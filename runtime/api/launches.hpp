@@ -11,8 +11,8 @@
 namespace ferry::detail {
 
 /// `step` is the same on every device, and `label` is for the user. The device's lock must not be held.
-inline void record_results(open_queue& q, const std::string& step, const std::string& label,
-                           const std::vector<result_range>& results) {
+[[gnu::cold]] inline void record_results(open_queue& q, const std::string& step, const std::string& label,
+                                         const std::vector<result_range>& results) {
   json ranges = json::array();
   for (const result_range& range : results) {
     std::string bytes(range.bytes.size(), '\0');
@@ -61,9 +61,8 @@ FERRY_API void end_step(const open_step& step) noexcept {
 
 FERRY_API void record_step(open_queue& q, const char* name, const char* role, char letter, byte_range bytes) {
   if (bytes.size == 0) return;
-  const std::string step = name;
-  const std::string label = this_step.location ? step + " at " + *this_step.location : step;
-  record_results(q, step + " " + role, label, {{role, {letter}, interval::of(bytes)}});
+  const std::string label = this_step.location ? join({name, " at ", *this_step.location}) : name;
+  record_results(q, join({name, " ", role}), label, {{role, {letter}, interval::of(bytes)}});
 }
 
 } // namespace ferry::detail

@@ -23,9 +23,8 @@ FERRY_API std::shared_ptr<void> allocate_storage(open_queue& q, std::size_t coun
   device_state& device = q.device;
   std::size_t size = 0;
   if (__builtin_mul_overflow(count, element_size, &size) || size > std::size_t(-1) / 2)
-    device.info.fail(std::to_string(count) + " elements of " + std::to_string(element_size) +
-                     " bytes are more than the " + std::to_string(device.info.limits.max_allocation) +
-                     " bytes that one allocation may have");
+    device.info.fail({count, " elements of ", element_size, " bytes are more than the ",
+                      device.info.limits.max_allocation, " bytes that one allocation may have"});
   if (alignment > device_memory::alignment) size += alignment;
 
   device_lock lock = lock_for_use(device);
@@ -36,7 +35,7 @@ FERRY_API std::shared_ptr<void> allocate_storage(open_queue& q, std::size_t coun
   std::shared_ptr<void> start(as_pointer(round_up(memory->addresses.begin, alignment)),
                               [&device, memory](void*) { free_storage(device, memory); });
   if (made && device.trace) {
-    const std::string source = made->file + (":" + std::to_string(made->line));
+    const std::string source = join({made->file, ":", static_cast<unsigned>(made->line)});
     device.trace->note("buffer", "buffer", json::object({{"id", memory->id}, {"bytes", size}, {"source", source}}));
   }
   return start;
@@ -76,8 +75,8 @@ FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion
   allocation *from_memory = owner_of(source), *to_memory = owner_of(target);
   for (const allocation* memory : {from_memory, to_memory})
     if (memory && &memory->device != &q.device)
-      q.device.info.fail("cannot copy a buffer that lives on '" + memory->device.info.name +
-                         "'; use a queue of that device");
+      q.device.info.fail(
+          {"cannot copy a buffer that lives on '", memory->device.info.name, "'; use a queue of that device"});
 
   device_lock lock = lock_for_use(q.device);
   std::optional<std::string> failure;

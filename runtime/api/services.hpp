@@ -13,12 +13,11 @@ FERRY_API void throw_negative_size(long long size) {
 }
 
 FERRY_API void throw_short_copy(std::size_t from, std::size_t to) {
-  raise("cannot copy " + std::to_string(from) + " bytes into a range of " + std::to_string(to));
+  raise({"cannot copy ", from, " bytes into a range of ", to});
 }
 
 FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size, std::size_t needed) {
-  raise(std::string(algorithm) + " needs " + std::to_string(needed) + " elements in " + role + ", which has " +
-        std::to_string(size));
+  raise({algorithm, " needs ", needed, " elements in ", role, ", which has ", size});
 }
 
 FERRY_API std::uint64_t next_id() { return new_id(); }

@@ -16,7 +16,7 @@ namespace ferry::detail {
 FERRY_DETAIL_SHARED inline void* early_module = nullptr;
 FERRY_DETAIL_SHARED inline bool is_running_destructors = false;
 
-inline void shut_down() {
+[[gnu::cold]] inline void shut_down() {
   if (is_running_destructors || drivers != driver_phase::running) return;
   // Work that began after its thread had waited.
   if (const std::vector<device_state*>* all = known_devices)
@@ -43,7 +43,7 @@ inline bool needs_fresh_thread() {
   return all && std::any_of(all->begin(), all->end(), [](device_state* one) { return one->info.traits.runs_on_wait; });
 }
 
-inline void run_destructors_early() {
+[[gnu::cold]] inline void run_destructors_early() {
   if (drivers != driver_phase::running) return;
   const auto run = [](void* module) -> void* {
     __cxa_finalize(module);

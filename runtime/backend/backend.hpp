@@ -127,10 +127,9 @@ struct backend : immovable {
 };
 
 /// As in "item 7" or "group x=1 y=2 z=0".
-inline std::string describe_item(launch_kind kind, const triple& id) {
-  const std::string who = kind == launch_kind::flat || kind == launch_kind::items ? "item " : "group ";
-  if (id[1] == 0 && id[2] == 0) return who + std::to_string(id[0]);
-  return who + "x=" + std::to_string(id[0]) + " y=" + std::to_string(id[1]) + " z=" + std::to_string(id[2]);
+[[gnu::cold]] inline std::string describe_item(launch_kind kind, const triple& id) {
+  const char* who = kind == launch_kind::flat || kind == launch_kind::items ? "item " : "group ";
+  return id[1] == 0 && id[2] == 0 ? join({who, id[0]}) : join({who, "x=", id[0], " y=", id[1], " z=", id[2]});
 }
 
 } // namespace ferry::detail

@@ -43,7 +43,10 @@ struct device_info {
   /// Each range gets memory of its own and of its very size, so that a checker sees accesses beyond it.
   bool exact_memory = false;
 
-  [[noreturn]] void fail(const std::string& problem) const { raise("on '" + name + "': " + problem); }
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(text_parts problem) const {
+    raise({"on '", name, "': ", join(problem)});
+  }
+  [[noreturn]] void fail(std::string_view problem) const { fail({text_part(problem)}); }
 };
 
 } // namespace ferry::detail

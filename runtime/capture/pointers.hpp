@@ -64,9 +64,9 @@ private:
     if (!home || !stays_inside(plan, own.address, *home)) home = home_among(everything().targets(), plan, own.address);
     if (!home) {
       if (plan.accessed && out_.refusal.empty())
-        out_.refusal = in_.the_kernel() + " follows the pointer '" + plan.name +
-                       "', which leads to host memory of unknown extent; capture a std::span or the container "
-                       "itself, or use a ferry::buffer";
+        out_.refusal = join({in_.the_kernel(), " follows the pointer '", plan.name,
+                             "', which leads to host memory of unknown extent; capture a std::span or the container "
+                             "itself, or use a ferry::buffer"});
       return;
     }
     own.memory.bytes = home->bytes;

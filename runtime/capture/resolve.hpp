@@ -173,11 +173,11 @@ private:
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void refuse_foreign(const capture& plan, const allocation& buffer) const {
-    in_.device.info.fail(in_.the_kernel() + " captures '" + plan.name + "', which lives on '" +
-                         buffer.device.info.name + "'; copy it to a buffer of this device");
+    in_.device.info.fail({in_.the_kernel(), " captures '", plan.name, "', which lives on '", buffer.device.info.name,
+                          "'; copy it to a buffer of this device"});
   }
   [[noreturn, gnu::cold, gnu::noinline]] void refuse_overlong(const capture& plan) const {
-    raise(in_.the_kernel() + " captures '" + plan.name + "', which reaches past the end of its buffer");
+    raise({in_.the_kernel(), " captures '", plan.name, "', which reaches past the end of its buffer"});
   }
 
   const capture_inputs& in_;

@@ -17,9 +17,8 @@ inline std::size_t slot_for(const launch_site& site, const memory_argument& memo
   const auto slot =
       static_cast<std::size_t>(std::find(table.slots.begin(), table.slots.end(), memory) - table.slots.begin());
   if (slot == address_slots)
-    site.device.fail("the kernel at " + site.kernel.location + " follows stored pointers into more than " +
-                     std::to_string(address_slots) +
-                     " buffers, which needs shared virtual memory; use fewer buffers, or store indices");
+    site.device.fail({"the kernel at ", site.kernel.location, " follows stored pointers into more than ", address_slots,
+                      " buffers, which needs shared virtual memory; use fewer buffers, or store indices"});
   if (slot == table.slots.size()) table.slots.push_back(memory);
   return slot;
 }

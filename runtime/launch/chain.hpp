@@ -24,7 +24,7 @@ struct launch_context {
 
   const std::string& location() const { return site.kernel.location; }
 
-  json describe(const form& code, const placement& places) const {
+  [[gnu::cold]] json describe(const form& code, const placement& places) const {
     this_step.location = &location();
     if (queue.device.trace->has_contents && this_step.depth == 0) results = results_of(code, values.captures);
     return describe_launch(site, code, values.captures, places);

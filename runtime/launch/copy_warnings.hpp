@@ -10,16 +10,17 @@ namespace ferry::detail {
 
 class copy_warnings {
 public:
-  void count(const launch_site& site, const form& code, const resolved_captures& captures, const placement& places) {
+  [[gnu::cold]] void count(const launch_site& site, const form& code, const resolved_captures& captures,
+                           const placement& places) {
     if (counts_.size() > most_remembered)
       std::erase_if(counts_, [](const auto& entry) { return entry.second < often; });
     for (std::size_t i = 0; i < captures.list.size(); ++i) {
       const area& memory = captures.list[i].memory;
       if (!places.copies(memory) || memory.bytes.size() < least_bytes) continue;
       if (++counts_[{memory.bytes.begin, memory.bytes.end}] != often) continue;
-      report("the kernel at " + site.kernel.location + " captures '" + code.captures[i].name + "', whose " +
-             std::to_string(memory.bytes.size()) + " bytes have now been copied to the device " +
-             std::to_string(often) + " times; make it a ferry::buffer");
+      report({"the kernel at ", site.kernel.location, " captures '", code.captures[i].name, "', whose ",
+              memory.bytes.size(), " bytes have now been copied to the device ", often,
+              " times; make it a ferry::buffer"});
     }
   }
 

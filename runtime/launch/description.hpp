@@ -59,10 +59,10 @@ inline json describe_captures(const form& code, const resolved_captures& capture
   return all;
 }
 
-inline json describe_triple(const triple& t) { return json::array({t[0], t[1], t[2]}); }
+[[gnu::cold]] inline json describe_triple(const triple& t) { return json::array({t[0], t[1], t[2]}); }
 
-inline json describe_launch(const launch_site& site, const form& code, const resolved_captures& captures,
-                            const placement& places) {
+[[gnu::cold]] inline json describe_launch(const launch_site& site, const form& code, const resolved_captures& captures,
+                                          const placement& places) {
   return json::object({{"source", site.kernel.location},
                        {"kind", name_of(site.request.kind)},
                        {"size", describe_triple(site.request.size)},

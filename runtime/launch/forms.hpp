@@ -18,9 +18,8 @@ struct launch_site {
   bool prefers_one_item() const {
     return request.kind == launch_kind::persistent ? !device.is_gpu : device.is_cpu && device.traits.one_item_groups;
   }
-  [[noreturn]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
-    device.fail("the kernel at " + kernel.location + " asks for " + std::to_string(wanted) + " " + what +
-                ", but the limit is " + std::to_string(limit));
+  [[noreturn, gnu::cold]] void refuse(const char* what, std::size_t wanted, std::size_t limit) const {
+    device.fail({"the kernel at ", kernel.location, " asks for ", wanted, " ", what, ", but the limit is ", limit});
   }
 };
 

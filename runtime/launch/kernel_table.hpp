@@ -36,7 +36,7 @@ public:
   }
 
 private:
-  [[gnu::noinline]] loaded_kernel& load(device_core& device, std::uint64_t hash, std::string_view bytes) {
+  [[gnu::cold, gnu::noinline]] loaded_kernel& load(device_core& device, std::uint64_t hash, std::string_view bytes) {
     std::optional<descriptor> description = deserialize(bytes);
     if (!description)
       raise("a kernel was compiled by another version of Ferry's plugin; compile it again with this one");

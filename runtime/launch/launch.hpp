@@ -41,13 +41,13 @@ inline void launch_on_device(const launch_context& context) {
     // A general form takes anything that the device can run.
     for (const form& code : site.kernel.forms)
       if (const char* missing = missing_feature(site.device, code))
-        site.device.fail("the kernel at " + context.location() + " uses " + missing +
-                         ", or choose another device with FERRY_DEVICE");
+        site.device.fail(
+            {"the kernel at ", context.location(), " uses ", missing, ", or choose another device with FERRY_DEVICE"});
   }
   assert(needs_checked_form);
-  raise("the kernel at " + context.location() +
-        " may write over one of its captured pointers through another capture, or use one beyond the memory that "
-        "holds it; capture that memory once, and whole");
+  raise({"the kernel at ", context.location(),
+         " may write over one of its captured pointers through another capture, or use one beyond the memory that "
+         "holds it; capture that memory once, and whole"});
 }
 
 /// Returns the memory that the launch has written, if the trace wants its contents.
@@ -69,7 +69,7 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
   const launch_context context{
       q, heap, kernels, kernel, {q.device.info, kernel.description, request}, loan.values(), lock, results};
   if (request.kind == launch_kind::items && product(request.group) == 0)
-    raise("the kernel at " + context.location() + " has groups of no items");
+    raise({"the kernel at ", context.location(), " has groups of no items"});
   if (q.device.info.is_host)
     launch_on_host(context);
   else

@@ -23,8 +23,8 @@ public:
   }
 
   /// Lets go of the lock while it builds, or waits for another thread's build of the same.
-  const entry& build(device_core& device, const launch_site& site, const form& code, const build_choices& choices,
-                     device_lock& lock) {
+  [[gnu::cold]] const entry& build(device_core& device, const launch_site& site, const form& code,
+                                   const build_choices& choices, device_lock& lock) {
     while (const entry* known = find_any(choices.assumes, choices.wide_axis, choices.fixed_group)) {
       if (known->built) return *known;
       build_ended_.wait(lock);

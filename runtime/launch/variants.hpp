@@ -87,7 +87,8 @@ private:
   }
 
   /// An automatic variant assumes all that the large launches had in common; any other, only the marked values.
-  const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values, bool automatic) {
+  [[gnu::cold]] const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values,
+                                               bool automatic) {
     // Another marked value is no sign that the others change.
     const auto has_same_marks = [&](const variant& v) { return v.automatic && marks_match(v, knobs, values); };
     if (automatic && (automatic_ == 0 || std::any_of(variants_.begin(), variants_.end(), has_same_marks))) ++automatic_;

@@ -83,7 +83,7 @@ private:
 inline allocation* owner_of(interval bytes) {
   allocation* memory = address_book::instance().find(bytes.begin);
   if (memory && bytes.end > memory->addresses.end)
-    raise("a range reaches " + std::to_string(bytes.end - memory->addresses.end) + " bytes past the end of its buffer");
+    raise({"a range reaches ", bytes.end - memory->addresses.end, " bytes past the end of its buffer"});
   return memory;
 }
 

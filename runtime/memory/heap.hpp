@@ -13,8 +13,8 @@ public:
     alignment = std::max(alignment, device_memory::alignment);
     const std::size_t padded = size + alignment + sizeof(void*);
     if (padded > device.limits.max_allocation)
-      device.fail(std::to_string(size) + " bytes of pinned memory are more than the " +
-                  std::to_string(device.limits.max_allocation) + " that one allocation may have");
+      device.fail({size, " bytes of pinned memory are more than the ", device.limits.max_allocation,
+                   " that one allocation may have"});
     std::unique_ptr<pinned_memory> memory = q.commands->pin(padded);
     const std::uintptr_t start = round_up(memory->addresses.begin + sizeof(void*), alignment);
     by_start_[start] = {std::move(memory), q.shared_from_this()};

@@ -67,8 +67,8 @@ private:
   std::unique_ptr<allocation> allocate(queue_state& q, std::size_t size) {
     const std::size_t limit = device_.info.limits.max_allocation;
     if (size > limit)
-      device_.info.fail(std::to_string(size) + " bytes are more than the " + std::to_string(limit) +
-                        " that one allocation may have; work in smaller pieces");
+      device_.info.fail(
+          {size, " bytes are more than the ", limit, " that one allocation may have; work in smaller pieces"});
     reap(q);
     std::unique_ptr<device_memory> memory = device_.driver->allocate(size);
     if (!memory) {
@@ -76,12 +76,11 @@ private:
       memory = device_.driver->allocate(size);
     }
     if (!memory)
-      device_.info.fail("out of memory for " + std::to_string(size) +
-                        " more bytes; free some buffers, or work in smaller pieces");
+      device_.info.fail({"out of memory for ", size, " more bytes; free some buffers, or work in smaller pieces"});
     return std::make_unique<allocation>(device_, gauge_, std::move(memory));
   }
 
-  void free_all_that_can_be() {
+  [[gnu::cold]] void free_all_that_can_be() {
     for (const std::weak_ptr<queue_state>& entry : device_.queues)
       if (const std::shared_ptr<queue_state> q = entry.lock()) {
         q->commands->finish();

@@ -40,14 +40,14 @@ inline void request_reading(queue_state& q, strand& owner) {
   owner.record_is_unread = false;
 }
 
-inline std::string describe_failure(const device_core& device, const failure_record& record) {
+[[gnu::cold]] inline std::string describe_failure(const device_core& device, const failure_record& record) {
   const known_form* known = device.form_with(record.kernel_id);
   if (!known || record.site >= known->code->failures.size())
-    return "a kernel on '" + device.info.name + "' failed, and overwrote the record of why";
+    return join({"a kernel on '", device.info.name, "' failed, and overwrote the record of why"});
   const std::string item =
       describe_item(static_cast<launch_kind>(known->kernel->kind), {record.item[0], record.item[1], record.item[2]});
-  return known->code->failures[record.site] + " (" + item + " of the kernel launched at " + known->kernel->location +
-         ", on '" + device.info.name + "')";
+  return join({known->code->failures[record.site], " (", item, " of the kernel launched at ", known->kernel->location,
+               ", on '", device.info.name, "')"});
 }
 
 /// Looks at the readings that have arrived. The first failure stays, unless another thread has had that one.

@@ -48,7 +48,7 @@ private:
   static std::unique_ptr<pinned_memory> allocate_pageable(const device_info& device, std::size_t size) {
     auto memory = std::make_unique<pageable_memory>();
     void* start = allocate_on_host(size, device_memory::alignment);
-    if (!start) device.fail("the host is out of memory for " + std::to_string(size) + " bytes of a transfer");
+    if (!start) device.fail({"the host is out of memory for ", size, " bytes of a transfer"});
     memory->addresses = interval::of({start, size});
     return memory;
   }

@@ -11,7 +11,7 @@ namespace ferry::detail {
 /// For what a queue itself keeps on the device.
 inline std::unique_ptr<device_memory> allocate_record(device_core& device, std::size_t size) {
   std::unique_ptr<device_memory> memory = device.driver->allocate(size);
-  if (!memory) device.info.fail("out of memory for " + std::to_string(size) + " more bytes; free some buffers");
+  if (!memory) device.info.fail({"out of memory for ", size, " more bytes; free some buffers"});
   return memory;
 }
 
@@ -49,8 +49,8 @@ public:
     });
     std::fwrite(text.data(), 1, text.size(), stdout);
     if (header.lost != 0)
-      report(std::to_string(header.lost) + " calls of printf found no room and were dropped; wait more often, or "
-                                           "raise FERRY_PRINTF_SIZE, which counts MiB");
+      report({header.lost, " calls of printf found no room and were dropped; wait more often, or "
+                           "raise FERRY_PRINTF_SIZE, which counts MiB"});
   }
 
   void release() { memory_.reset(); }

@@ -23,7 +23,7 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
       : device(device), commands(device.driver->make_stream(device.trace != nullptr)), times(device, *commands),
         output(device, *commands) {}
 
-  static std::shared_ptr<queue_state> make(device_core& device) {
+  [[gnu::cold]] static std::shared_ptr<queue_state> make(device_core& device) {
     auto made = std::make_shared<queue_state>(device);
     std::erase_if(device.queues, [](const auto& entry) { return entry.expired(); });
     device.queues.push_back(made);

@@ -11,7 +11,7 @@ namespace ferry::detail {
 inline bool is_alive(const device_core& device) { return !drivers_are_gone() || device.info.is_host; }
 
 /// A failure that nobody has had stays, for whoever waits for the queue next.
-inline void end_strand(queue_state& q, strand& ended, device_lock& lock) {
+[[gnu::cold]] inline void end_strand(queue_state& q, strand& ended, device_lock& lock) {
   drain(q, &ended, lock);
   ended.thread.reset();
   if (ended.was_shown) ended.failure.reset();

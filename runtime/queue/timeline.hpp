@@ -23,7 +23,7 @@ public:
   }
 
   /// Only with tracing on.
-  void end(std::string name, const char* category, json details) {
+  [[gnu::cold]] void end(std::string name, const char* category, json details) {
     pending_.push_back(
         {std::move(name), category, std::move(details), begun_, trace_->now(), commands_.take_timed_commands()});
     flush();
@@ -55,7 +55,7 @@ private:
     std::unique_ptr<timed_commands> commands;
   };
 
-  void write(const entry& done, double begin, double end) {
+  [[gnu::cold]] void write(const entry& done, double begin, double end) {
     trace_->span(done.name, done.category, track_, begin, end, done.details);
     last_end_ = end;
   }

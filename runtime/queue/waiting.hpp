@@ -74,7 +74,7 @@ inline std::optional<std::string> wait(queue_state& q, strand& own, wait_scope s
 
 /// For a queue or a thread that ends: nothing can be thrown, so failures go to stderr.
 /// With no strand given, it covers all of the queue's.
-inline void drain(queue_state& q, const strand* only, device_lock& lock) noexcept {
+[[gnu::cold]] inline void drain(queue_state& q, const strand* only, device_lock& lock) noexcept {
   or_report([&] {
     const auto is_covered = [&](const std::shared_ptr<strand>& one) { return !only || one.get() == only; };
     for (const std::shared_ptr<strand>& one : q.strands)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/support/error.hpp>
+#include <ferry/runtime/support/text.hpp>
 
 #include <cstdio>
 #include <cstdlib>
@@ -16,7 +17,10 @@ inline void report(std::string_view message) noexcept {
   std::fprintf(stderr, "ferry: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
-[[noreturn]] inline void raise(const std::string& message) {
+[[gnu::cold]] inline void report(text_parts parts) { report(join(parts)); }
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise(text_parts parts) {
+  const std::string message = join(parts);
 #ifdef __cpp_exceptions
   throw error(message);
 #else
@@ -24,6 +28,8 @@ inline void report(std::string_view message) noexcept {
   std::abort();
 #endif
 }
+
+[[noreturn]] inline void raise(std::string_view message) { raise({text_part(message)}); }
 
 /// Runs `action` in a destructor or the like.
 inline void or_report(auto action) noexcept {
@@ -55,7 +61,7 @@ inline std::optional<std::string> error_from(auto action) {
 /// Runs `action`. If it may write the user's memory, its errors say so.
 inline void with_data_at_stake(bool writes_host, auto action) {
   if (const std::optional<std::string> problem = error_from(action))
-    raise(writes_host ? *problem + ". The host's data may have been written in part" : *problem);
+    raise({*problem, writes_host ? ". The host's data may have been written in part" : ""});
 }
 
 } // namespace ferry::detail

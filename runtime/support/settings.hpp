@@ -13,11 +13,11 @@ inline std::string_view setting(const char* name) {
   return value ? value : "";
 }
 
-[[noreturn]] inline void refuse_setting(const char* name, const char* choices) {
-  raise(std::string(name) + " is '" + std::string(setting(name)) + "'; set it to " + choices + ", or unset it");
+[[noreturn, gnu::cold]] inline void refuse_setting(const char* name, const char* choices) {
+  raise({name, " is '", setting(name), "'; set it to ", choices, ", or unset it"});
 }
 
-inline std::size_t number_setting(const char* name, std::size_t otherwise, const char* meaning) {
+[[gnu::cold]] inline std::size_t number_setting(const char* name, std::size_t otherwise, const char* meaning) {
   const std::string_view text = setting(name);
   std::uint32_t number = 0;
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -25,7 +25,7 @@ inline std::size_t number_setting(const char* name, std::size_t otherwise, const
   return text.empty() ? otherwise : number;
 }
 
-inline bool switch_setting(const char* name) {
+[[gnu::cold]] inline bool switch_setting(const char* name) {
   const std::string_view text = setting(name);
   if (text == "on" || text == "1") return true;
   if (!text.empty() && text != "off" && text != "0") refuse_setting(name, "'on' or 'off'");

@@ -24,7 +24,7 @@ inline std::size_t character_length(std::string_view text) {
 }
 
 struct json {
-  json(std::string_view words) : text("\"") {
+  [[gnu::cold]] json(std::string_view words) : text("\"") {
     while (!words.empty()) {
       const std::size_t length = character_length(words);
       const char first = words[0];
@@ -54,19 +54,19 @@ struct json {
     }
   }
 
-  static json array(std::initializer_list<json> elements = {}) {
+  [[gnu::cold]] static json array(std::initializer_list<json> elements = {}) {
     json all('[', ']');
     for (const json& element : elements) all.add(element);
     return all;
   }
-  static json object(std::initializer_list<std::pair<std::string_view, json>> members = {}) {
+  [[gnu::cold]] static json object(std::initializer_list<std::pair<std::string_view, json>> members = {}) {
     json all('{', '}');
     for (const auto& [key, value] : members) all.add(key, value);
     return all;
   }
 
   void add(const json& element) { insert(element.text); }
-  void add(std::string_view key, const json& value) { insert(json(key).text + ':' + value.text); }
+  [[gnu::cold]] void add(std::string_view key, const json& value) { insert(json(key).text + ':' + value.text); }
 
   std::string text;
 

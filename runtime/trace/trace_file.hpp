@@ -31,17 +31,17 @@ public:
     return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start_).count();
   }
 
-  void name_track(std::uint64_t track, const std::string& name) {
+  [[gnu::cold]] void name_track(std::uint64_t track, const std::string& name) {
     write(event("M", "thread_name", "", track, 0, json::object({{"name", name}})));
   }
-  void count(const std::string& name, const json& values) {
+  [[gnu::cold]] void count(const std::string& name, const json& values) {
     write(event("C", name, "memory", host_track, now(), values));
   }
-  void note(std::string_view name, const char* category, const json& details) {
+  [[gnu::cold]] void note(std::string_view name, const char* category, const json& details) {
     write(event("i", name, category, host_track, now(), details));
   }
-  void span(std::string_view name, const char* category, std::uint64_t track, double begin, double end,
-            const json& details) {
+  [[gnu::cold]] void span(std::string_view name, const char* category, std::uint64_t track, double begin, double end,
+                          const json& details) {
     json whole = event("X", name, category, track, begin, details);
     whole.add("dur", end - begin);
     write(whole);
@@ -50,7 +50,7 @@ public:
   const bool has_contents = switch_setting("FERRY_TRACE_CONTENTS");
 
 private:
-  trace_file() : path_(setting("FERRY_TRACE")) {
+  [[gnu::cold]] trace_file() : path_(setting("FERRY_TRACE")) {
     if (const std::size_t mark = path_.find("%p"); mark != std::string::npos)
       path_.replace(mark, 2, std::to_string(process_));
     constexpr mode_t anyone = 0666;
@@ -58,7 +58,7 @@ private:
     const json first = event("M", "thread_name", "", host_track, 0, json::object({{"name", "host"}}));
     if (file_ < 0 || !append(R"({"otherData":{"format":"ferry-trace","version":)" + std::to_string(version) +
                              "},\"traceEvents\":[\n" + first.text))
-      raise("FERRY_TRACE is '" + path_ + "', which cannot be written: " + std::strerror(errno));
+      raise({"FERRY_TRACE is '", path_, "', which cannot be written: ", std::strerror(errno)});
   }
 
   json event(const char* phase, std::string_view name, const char* category, std::uint64_t track, double time,
@@ -89,7 +89,7 @@ private:
     const std::lock_guard lock(mutex_);
     if (is_full_ || append(",\n" + one.text)) return;
     is_full_ = true;
-    report("the trace '" + path_ + "' ends early: " + std::strerror(errno));
+    report({"the trace '", path_, "' ends early: ", std::strerror(errno)});
     if (ftruncate(file_, static_cast<off_t>(size_)) == 0) append("");
   }
 

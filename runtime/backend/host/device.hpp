@@ -48,7 +48,7 @@ struct host_stream final : stream {
   void unmap(device_memory&) override {}
   std::unique_ptr<pinned_memory> pin(std::size_t size) override {
     std::unique_ptr<pinned_memory> memory = host_memory<pinned_memory>::make(size);
-    if (!memory) raise("on 'host': out of memory for " + std::to_string(size) + " bytes");
+    if (!memory) raise({"on 'host': out of memory for ", size, " bytes"});
     return memory;
   }
   void unpin(pinned_memory&) override {}
@@ -61,7 +61,7 @@ struct host_stream final : stream {
 };
 
 struct host_backend : backend {
-  host_backend() {
+  [[gnu::cold]] host_backend() {
     const auto memory =
         static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     constexpr std::size_t local_memory = std::size_t{1} << 20;

@@ -95,7 +95,7 @@ public:
     const std::lock_guard lock(team_.mutex);
     auto& memory = team_.arrays.try_emplace({name, is_second}, nullptr, std::free).first->second;
     if (!memory) memory.reset(allocate_on_host(size, alignment));
-    if (!memory) raise("out of memory for " + std::to_string(size) + " bytes of local memory");
+    if (!memory) raise({"out of memory for ", size, " bytes of local memory"});
     return copies[is_second] = memory.get();
   }
 
@@ -127,7 +127,7 @@ private:
     for (std::size_t axis = 0; axis < 3; ++axis)
       id[axis] = kind == launch_kind::items ? this_item.launch[axis] * launch_.shape[axis] + this_item.local_id[axis]
                                             : this_item.launch[axis];
-    launch_.fail(message + " (" + describe_item(kind, id));
+    launch_.fail(join({message, " (", describe_item(kind, id)}));
   }
 
   /// Waits at a barrier or at the group's end. Items that have finished hold up no barrier.
@@ -158,17 +158,16 @@ private:
 inline void run_on_host(const launch_request& request, const std::string& kernel) {
   host_launch launch{request};
   const std::size_t asked = product(request.group);
-  if (request.kind == launch_kind::items && asked == 0) raise(kernel + " has groups of no items");
+  if (request.kind == launch_kind::items && asked == 0) raise({kernel, " has groups of no items"});
   if (asked > host_group_limit)
-    raise(kernel + " asks for " + std::to_string(asked) + " items in each group, but the limit is " +
-          std::to_string(host_group_limit));
+    raise({kernel, " asks for ", asked, " items in each group, but the limit is ", host_group_limit});
   if (request.kind == launch_kind::items) launch.shape = request.group;
   if (request.kind == launch_kind::persistent) launch.shape[0] = std::max<std::size_t>(asked, 1);
   launch.items = product(launch.shape);
   std::size_t total = 0;
   if (__builtin_mul_overflow(request.size[0], request.size[1], &total) ||
       __builtin_mul_overflow(total, request.size[2], &total))
-    raise(kernel + " has more than 2^64 items");
+    raise({kernel, " has more than 2^64 items"});
   launch.teams = request.kind == launch_kind::persistent
                      ? total
                      : std::min(total, std::max<std::size_t>(host_threads() / launch.items, 2));
@@ -187,12 +186,12 @@ inline void run_on_host(const launch_request& request, const std::string& kernel
     if (pthread_t id{}; !launch.has_failed() && pthread_create(&id, nullptr, start, &next) == 0) {
       started.push_back(id);
     } else {
-      launch.fail("cannot start " + std::to_string(threads.size()) + " threads (for the items");
+      launch.fail(join({"cannot start ", threads.size(), " threads (for the items"}));
       next.wake_team();
     }
   }
   for (const pthread_t id : started) pthread_join(id, nullptr);
-  if (launch.has_failed()) raise(launch.failure + " of " + kernel + ", on 'host')");
+  if (launch.has_failed()) raise({launch.failure, " of ", kernel, ", on 'host')"});
 }
 
 } // namespace ferry::detail

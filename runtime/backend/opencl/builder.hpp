@@ -43,10 +43,9 @@ public:
     if ((code.features & feature_fast_math) != 0) flags_ += " -cl-fast-relaxed-math";
     if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);
     if (const auto [x, y, z] = choices.fixed_group; x != 0)
-      definitions_ =
-          "#define FERRY_GROUP_SIZE " + std::to_string(x) + "," + std::to_string(y) + "," + std::to_string(z) + "\n";
+      definitions_ = join({"#define FERRY_GROUP_SIZE ", x, ",", y, ",", z, "\n"});
     for (const auto [number, value] : constants_)
-      definitions_ += "#define FERRY_CONSTANT_" + std::to_string(number) + " " + std::to_string(value) + "ul\n";
+      definitions_ += join({"#define FERRY_CONSTANT_", number, " ", value, "ul\n"});
   }
 
   program_handle get(const std::string& location) {
@@ -81,9 +80,9 @@ private:
   program_handle load_or_build(const std::string& location) {
     const program_cache cache;
     if (!cache.enabled() || compiler_.quirk.binaries_are_useless) return build(location);
-    const std::string key = device_.platform_name + '\n' + device_.name + '\n' + compiler_.driver_version + '\n' +
-                            compiler_.driver_settings + flags_ + '\n' + definitions_ +
-                            (is_spirv() ? code_.spirv : code_.opencl_c);
+    const std::string key =
+        join({device_.platform_name, "\n", device_.name, "\n", compiler_.driver_version, "\n",
+              compiler_.driver_settings, flags_, "\n", definitions_, (is_spirv() ? code_.spirv : code_.opencl_c)});
     program_handle result = load(cache.load(key));
     if (result) return result;
     result = build(location);
@@ -114,9 +113,9 @@ private:
   program_handle build(const std::string& location) const {
     program_handle result = is_spirv() ? from_spirv() : from_opencl_c();
     if (const cl_int status = compile(result); status != CL_SUCCESS)
-      device_.fail("the driver could not build the " + std::string(to_string(image_)) + " of the kernel at " +
-                   location + ". " + describe_status(status, "clBuildProgram") + ". The driver says:\n" +
-                   query_text(clGetProgramBuildInfo, result.get(), compiler_.id, CL_PROGRAM_BUILD_LOG));
+      device_.fail({"the driver could not build the ", to_string(image_), " of the kernel at ", location, ". ",
+                    describe_status(status, "clBuildProgram"), ". The driver says:\n",
+                    query_text(clGetProgramBuildInfo, result.get(), compiler_.id, CL_PROGRAM_BUILD_LOG)});
     count_one(totals.programs_built);
     return result;
   }

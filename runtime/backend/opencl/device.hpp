@@ -14,7 +14,7 @@ public:
 
   cl_device_id id() const { return compiler_.id; }
 
-  std::unique_ptr<stream> make_stream(bool is_timed) override {
+  [[gnu::cold]] std::unique_ptr<stream> make_stream(bool is_timed) override {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_),
                                                 0};
     if (!context_)
@@ -30,14 +30,15 @@ public:
     return wrap_memory(info, context_.get(), host_bytes, is_written);
   }
 
-  std::unique_ptr<program> build(const form& code, const build_choices& choices, const std::string& location) override {
+  [[gnu::cold]] std::unique_ptr<program> build(const form& code, const build_choices& choices,
+                                               const std::string& location) override {
     builder job(info, compiler_, context_.get(), chosen_image(), code, choices);
     auto built = std::make_unique<opencl_program>(info, id(), job.get(location));
     if (choices.fixed_group[0] != 0) built->max_group_size = info.limits.max_group_size;
     return built;
   }
 
-  image chosen_image() const override {
+  [[gnu::cold]] image chosen_image() const override {
     const std::string_view wanted = setting("FERRY_IMAGE");
     if (wanted.empty()) return info.features.spirv ? image::spirv : image::opencl_c;
     if (wanted == "opencl-c") return image::opencl_c;
@@ -75,12 +76,12 @@ inline std::vector<std::unique_ptr<backend>> find_opencl_devices() {
     if (status == CL_SUCCESS)
       for (cl_device_id id : ids) found.push_back(std::make_unique<opencl_backend>(platform, id));
     else if (status != CL_DEVICE_NOT_FOUND)
-      broken = "'" + query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME) +
-               "': " + describe_status(status, "clGetDeviceIDs");
+      broken = join({"'", query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                     "': ", describe_status(status, "clGetDeviceIDs")});
   }
   // One broken driver must not hide the others.
-  if (!broken.empty() && found.empty()) raise("on " + broken);
-  if (!broken.empty()) report("skipping " + broken);
+  if (!broken.empty() && found.empty()) raise({"on ", broken});
+  if (!broken.empty()) report({"skipping ", broken});
   return found;
 }
 

@@ -37,8 +37,7 @@ inline bool driver_knows(llvm_option option) {
 inline std::string prepare_environment(const quirks& quirk) {
   std::string values;
   const auto set = [&](const char* variable, const std::string& value) {
-    if (setting(variable) != value && setenv(variable, value.c_str(), 1) != 0)
-      raise(std::string("cannot set ") + variable);
+    if (setting(variable) != value && setenv(variable, value.c_str(), 1) != 0) raise({"cannot set ", variable});
     values += value + '\n';
   };
   if (quirk.turned_off) set(quirk.turned_off, "0");

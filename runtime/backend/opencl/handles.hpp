@@ -19,13 +19,13 @@ inline bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
 }
 
-inline std::string describe_status(cl_int status, const char* call) {
+[[gnu::cold]] inline std::string describe_status(cl_int status, const char* call) {
   const char* advice =
       is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
       : status == CL_OUT_OF_RESOURCES
           ? "out of resources, or a kernel accessed memory out of bounds; `ferry check` can find such an access"
           : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
-  return std::string(call) + " failed with OpenCL error " + std::to_string(status) + ": " + advice;
+  return join({call, " failed with OpenCL error ", std::to_string(status), ": ", advice});
 }
 
 inline void check(const device_info& device, cl_int status, const char* call) {

@@ -53,9 +53,7 @@ public:
 private:
   static constexpr std::string_view prefix = "ferry-program-";
 
-  std::string path_of(std::string_view key) const {
-    return folder_ + "/" + std::string(prefix) + std::to_string(hash_bytes(key));
-  }
+  std::string path_of(std::string_view key) const { return join({folder_, "/", prefix, hash_bytes(key)}); }
 
   /// Drops the entries that were used longest ago. The folder may hold other files too.
   void trim() const {

@@ -58,7 +58,7 @@ public:
                                     nullptr, event);
     });
     if (status != CL_SUCCESS)
-      device_.fail("the kernel at " + location + ": " + describe_status(status, "clEnqueueNDRangeKernel"));
+      device_.fail({"the kernel at ", location, ": ", describe_status(status, "clEnqueueNDRangeKernel")});
   }
 
   void map(device_memory& wrapped) override {
