@@ -1,5 +1,6 @@
 // Runs passes of the pipeline alone, on a module whose entry point is @ferry_kernel, and prints the result.
 #include "driver/Pipeline.h"
+#include "emit/Emit.h"
 
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/CommandLine.h"
@@ -62,6 +63,7 @@ int main(int argc, char** argv) {
       return 1;
     }
     pass->Run(kernel);
+    finishSPIRV(kernel);
     if (source.Failed) return 1;
   }
   if (!kernel.Form.spirv.empty())

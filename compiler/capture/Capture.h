@@ -10,6 +10,9 @@ namespace ferry {
 /// Fills K.Uses. It must run before the optimiser.
 void noteSourceUses(Kernel &K);
 
+/// Gives each offset from a constant address a base that says where it leads.
+void restorePointers(Kernel &K);
+
 /// Finds all host memory that the kernel reaches, and fills K.Form.captures.
 ///
 /// Starting from the closure and from global variables, a pointer loaded at a

@@ -61,6 +61,7 @@ private:
   // Writes.cpp
   void findWrites(const Origins &Roots);
   void noteWrite(llvm::Instruction &I, unsigned Index, const ObjectAccess &A);
+  bool isRisky(unsigned Index, const ObjectAccess &A) const;
   void noteRisk(unsigned Index, const ObjectAccess &A);
   void refuseResizing(llvm::Instruction &At, unsigned Index, int64_t Offset);
   void findWriteUnit(const Origins &Roots);

@@ -21,21 +21,26 @@ void Planner::refuseResizing(Instruction &At, unsigned Index, int64_t Offset) {
                      Place.Name + "'; give it its size before the launch");
 }
 
-/// Lists the bytes of an object where a write may change a promoted pointer, or
-/// a value that another capture promotes because it is a lambda's.
+/// Whether a write to an object may change a promoted pointer, or a value that
+/// another capture promotes because it is a lambda's.
+bool Planner::isRisky(unsigned Index, const ObjectAccess &A) const {
+  TypeId Type = Nodes[Index].Type;
+  bool IsPlainNumbers = !Type && !Captures[Index].element.empty();
+  return Types[Type].HasLambda ||
+         (A.MayWritePointer && !IsPlainNumbers && holdsPointer(Index, A));
+}
+
+/// An indexed access must be as the source has it.
 void Planner::noteRisk(unsigned Index, const ObjectAccess &A) {
   rt::capture &C = Captures[Index];
-  const TypeFacts &Type = Types[Nodes[Index].Type];
-  bool IsPlainNumbers = !Nodes[Index].Type && !C.element.empty();
-  if (!Type.HasLambda &&
-      (!A.MayWritePointer || IsPlainNumbers || !holdsPointer(Index, A)))
+  if (!isRisky(Index, A))
     return;
   if (!A.isIndexed())
     return C.risky_writes.push_back(bytesOf(A));
   std::optional<ArrayPlace> Array = arrayOf(Index, A);
-  if (!Array || !allSourceUses(Index))
+  if (!Array)
     C.risky_writes.push_back({0, int64_t(C.size)});
-  else if (Type.HasLambda || Types[Array->Type].HasPointers)
+  else if (Types[Array->Type].HasPointers)
     C.risky_writes.push_back({Array->Begin, Array->End});
 }
 
@@ -59,7 +64,9 @@ void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
   const ObjectUses *Source = allSourceUses(Index);
   if (!Source || Types[N.Type].HasLambda) {
     // Only the whole object is sure to hold the access.
-    noteRisk(Index, {-1, -1, A.Stride, {}, A.MayWritePointer});
+    int64_t Size = int64_t(Captures[Index].size);
+    if (isRisky(Index, A))
+      Captures[Index].risky_writes.push_back({0, Size});
   } else if (IsFirst) {
     for (const ObjectAccess &Original : Source->Accesses)
       noteRisk(Index, Original);

@@ -1,6 +1,7 @@
 #include "driver/Forms.h"
 
 #include "driver/Pipeline.h"
+#include "emit/Emit.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -13,66 +14,81 @@ struct FormRequest {
   uint8_t IndicesPerItem = 1;
 };
 
+/// A form whose SPIR-V may still be in the making.
+using StartedForm = std::unique_ptr<Kernel>;
+
 } // namespace
 
 /// After an error, the result is of no use.
-static rt::form compileForm(KernelSource &Source, FormRequest Request) {
+static StartedForm startForm(KernelSource &Source, FormRequest Request) {
+  auto K = std::make_unique<Kernel>(
+      Source, std::make_unique<Module>("kernel", Source.Host.getContext()));
   if (Source.Failed)
-    return {};
-  Kernel K(Source,
-           std::make_unique<Module>("kernel", Source.Host.getContext()));
-  K.Shape = Request.Shape;
-  K.NeedsRegularBarriers = Request.RegularBarriers;
-  K.Form.distinct = Request.Distinct;
-  K.Form.checked = Request.Checked;
-  K.Form.indices_per_item = Request.IndicesPerItem;
-  runPipeline(K);
-  K.Form.distinct &= !K.ServesAliasedLaunches;
-  return std::move(K.Form);
-}
-
-/// Few launches need this form, so a kernel that cannot have it still compiles.
-/// Those launches are then refused.
-static void addCheckedForm(KernelSource &Source, std::vector<rt::form> &Forms) {
-  if (Source.Failed || !Source.NeedsCheckedForm ||
-      !Source.Guesses.makesImages())
-    return;
-  GuessRecord Before = Source.Guesses;
-  Source.Guesses.Purpose = Attempt::Spare;
-  rt::form Checked =
-      compileForm(Source, {.RegularBarriers = true, .Checked = true});
-  Source.Guesses = std::move(Before);
-  if (!std::exchange(Source.Failed, false))
-    Forms.push_back(std::move(Checked));
+    return K;
+  K->Shape = Request.Shape;
+  K->NeedsRegularBarriers = Request.RegularBarriers;
+  K->Form.distinct = Request.Distinct;
+  K->Form.checked = Request.Checked;
+  K->Form.indices_per_item = Request.IndicesPerItem;
+  runPipeline(*K);
+  K->Form.distinct &= !K->ServesAliasedLaunches;
+  return K;
 }
 
 /// docs/architecture.md lists the forms, in the order in which a launch tries
 /// them. The first to be compiled is the one that finds the user's mistakes.
-std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
+static std::vector<StartedForm> startUsualForms(KernelSource &Source) {
   const rt::launch_kind Kind = Source.Kind;
   const bool IsGroups = Kind == rt::launch_kind::groups;
-  std::vector<rt::form> Forms;
-  auto Append = [&](FormRequest Request) {
-    Forms.push_back(compileForm(Source, Request));
-  };
+  std::vector<StartedForm> Forms;
   auto Insert = [&](size_t Place, FormRequest Request) {
-    Forms.insert(Forms.begin() + Place, compileForm(Source, Request));
+    Forms.insert(Forms.begin() + Place, startForm(Source, Request));
   };
+  auto Append = [&](FormRequest Request) { Insert(Forms.size(), Request); };
+  auto Last = [&]() -> const rt::form & { return Forms.back()->Form; };
 
   Append({IsGroups ? GroupShape::Wide : GroupShape::Any, /*Distinct=*/true});
-  if (Forms.back().is_light && Kind == rt::launch_kind::flat &&
-      !Source.HasOneItem)
+  if (Last().is_light && Kind == rt::launch_kind::flat && !Source.HasOneItem)
     Insert(0, {.Distinct = true, .IndicesPerItem = rt::coarse_indices});
   // Only a known group size keeps a `per_item` in registers.
-  if (IsGroups && Forms.back().distinct)
+  if (IsGroups && Last().distinct)
     Append({GroupShape::Wide});
-  if (IsGroups || Forms.back().distinct)
+  if (IsGroups || Last().distinct)
     Append({});
-  if (Forms.back().irregular_barriers)
+  if (Last().irregular_barriers)
     Append({.RegularBarriers = true});
   // For CPUs. It comes before every form for any size of group.
   if (IsGroups || Kind == rt::launch_kind::persistent)
     Insert(IsGroups ? 1 : 0, {GroupShape::Single, /*Distinct=*/true});
-  addCheckedForm(Source, Forms);
+  return Forms;
+}
+
+/// Few launches need this form, so a kernel that cannot have it still compiles.
+/// Those launches are then refused.
+static std::optional<rt::form> compileCheckedForm(KernelSource &Source) {
+  if (Source.Failed || !Source.NeedsCheckedForm ||
+      !Source.Guesses.makesImages())
+    return {};
+  GuessRecord Before = Source.Guesses;
+  Source.Guesses.Purpose = Attempt::Spare;
+  StartedForm Checked =
+      startForm(Source, {.RegularBarriers = true, .Checked = true});
+  finishSPIRV(*Checked);
+  Source.Guesses = std::move(Before);
+  if (std::exchange(Source.Failed, false))
+    return {};
+  return std::move(Checked->Form);
+}
+
+std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
+  std::vector<StartedForm> Started = startUsualForms(Source);
+  std::optional<rt::form> Checked = compileCheckedForm(Source);
+  std::vector<rt::form> Forms;
+  for (StartedForm &K : Started) {
+    finishSPIRV(*K);
+    Forms.push_back(std::move(K->Form));
+  }
+  if (Checked)
+    Forms.push_back(std::move(*Checked));
   return Forms;
 }

@@ -33,8 +33,9 @@ static constexpr NamedPass Passes[] = {
     // that neither counts against the kernel below.
     {"optimise", optimise},
     {"check-host-only-code", checkHostOnlyCode},
-    // The next two passes follow pointers, and need to see each one alone.
+    // The next passes follow pointers, and need to see each one alone.
     {"scalarise", scalarise},
+    {"restore-pointers", restorePointers},
     {"plan-captures", planCaptures},
     {"resolve-pointers", resolvePointers},
     // After captured values have become arguments, which need no barriers.

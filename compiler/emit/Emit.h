@@ -26,8 +26,11 @@ void packArguments(Kernel &K);
 /// Fills K.Form.opencl_c with a whole OpenCL C 1.2 program.
 void emitOpenCLC(Kernel &K);
 
-/// Fills K.Form.spirv with a validated module. Consumes K's IR.
+/// Starts to encode the SPIR-V. Consumes K's IR.
 void emitSPIRV(Kernel &K);
+/// Waits for that, if it has started, and fills K.Form.spirv with a validated
+/// module.
+void finishSPIRV(Kernel &K);
 
 /// Adds the kernel's descriptor to the host's module. Returns the address of
 /// its `kernel_image`.

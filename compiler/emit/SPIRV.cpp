@@ -10,6 +10,10 @@
 using namespace llvm;
 using namespace ferry;
 
+static bool needsSubGroups(const Kernel &K) {
+  return K.Form.features & rt::feature_sub_groups;
+}
+
 void ferry::emitSPIRV(Kernel &K) {
   Function &F = K.entry();
   respellCalls(F);
@@ -30,16 +34,21 @@ void ferry::emitSPIRV(Kernel &K) {
         MDNode::get(K.context(), {Size(K.Form.group_size), Size(1), Size(1)}));
   }
 
-  bool NeedsSubGroups = K.Form.features & rt::feature_sub_groups;
+  K.PendingImage = encodeSPIRV(*K.M, needsSubGroups(K) ? "1.3" : "1.0");
+}
+
+void ferry::finishSPIRV(Kernel &K) {
+  if (!K.PendingImage)
+    return;
   std::string Problem;
-  K.Form.spirv = encodeSPIRV(*K.M, NeedsSubGroups ? "1.3" : "1.0", Problem);
+  K.Form.spirv = std::exchange(K.PendingImage, nullptr)(Problem);
   if (K.Form.spirv.empty())
     return K.internalError("the SPIR-V encoder failed: " + Problem);
   std::vector<uint32_t> Words(K.Form.spirv.size() / 4);
   std::memcpy(Words.data(), K.Form.spirv.data(), Words.size() * 4);
   // The validator's OpenCL environments know no optional capabilities.
-  spvtools::SpirvTools Validator(NeedsSubGroups ? SPV_ENV_UNIVERSAL_1_3
-                                                : SPV_ENV_UNIVERSAL_1_1);
+  spvtools::SpirvTools Validator(needsSubGroups(K) ? SPV_ENV_UNIVERSAL_1_3
+                                                   : SPV_ENV_UNIVERSAL_1_1);
   Validator.SetMessageConsumer(
       [&](spv_message_level_t, const char *, const spv_position_t &,
           const char *Message) { Problem += Message; });

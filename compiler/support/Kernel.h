@@ -10,6 +10,7 @@
 #include "support/SourceUses.h"
 #include "support/Versions.h"
 
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -80,6 +81,8 @@ public:
   bool NeedsRegularBarriers = false, MeetsAtOneBarrier = false;
   rt::form Form;
   SourceUses Uses;
+  /// Between emitSPIRV() and finishSPIRV().
+  llvm::unique_function<std::string(std::string &Problem)> PendingImage;
   /// The source's name for each captured value, by capture and offset.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
   llvm::DenseMap<std::pair<int32_t, int64_t>, char> ValueTypes;

@@ -114,6 +114,14 @@ TEST_CASE("a pointer among a range's elements is no pointer to them") {
   REQUIRE(out == numbers{4, 5});
 }
 
+TEST_CASE("a span of two pointers ends where the second does") {
+  std::string text = "abcdef";
+  const char *first = &text[1], *last = &text[4];
+  std::string out(2, ' ');
+  ferry::parallel_for(2, [&](size_t i) { out[i] = i == 0 ? text[0] : std::span(first, last).back(); });
+  REQUIRE(out == "ad");
+}
+
 TEST_CASE("a reference's type does not give its target's extent") {
   std::vector<packet> packets(3);
   packets[0].payload[5] = 9;

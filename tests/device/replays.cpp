@@ -34,7 +34,7 @@ u32 global_step = 0;
 
 } // namespace
 
-TEST_CASE("a replay reads each captured number again") {
+TEST_CASE("a replay reads each captured number again", "[counts]") {
   ferry::buffer<double> reals(1);
   ferry::buffer<u64> sums(4);
   char narrow = 0;
@@ -241,7 +241,7 @@ TEST_CASE("replays make a kernel hot, and leave its variant when a value changes
   REQUIRE(found.back() == 6 * 142 + 3 * 100);
 }
 
-TEST_CASE("a replay's failure reaches its own queue") {
+TEST_CASE("a replay's failure reaches its own queue", "[counts]") {
   ferry::buffer<u32> cells(2);
   const std::span<u32> all = cells;
   size_t index = 0;

@@ -2,7 +2,7 @@
 // keeps its block labels in a static table that it never clears, so a second
 // module in the same process gets the first one's ids. And it ends the process
 // on any input that it dislikes, where Ferry owes the user an error with a
-// line.
+// line. Meanwhile the compiler goes on with the next form.
 
 #include "emit/SPIRVEncoder.h"
 
@@ -51,28 +51,42 @@ using namespace llvm;
   _exit(0);
 }
 
-std::string ferry::encodeSPIRV(Module &M, StringRef Version,
-                               std::string &Problem) {
-  Triple Target("spirv64v" + Version + "-unknown-unknown");
-  int Pipe[2];
-  if (pipe(Pipe) != 0) {
-    Problem = sys::StrError();
-    return {};
-  }
-  pid_t Child = fork();
-  if (Child == 0)
-    encodeAndExit(M, Target, Pipe[1]);
-  if (Child < 0)
-    Problem = sys::StrError();
-  close(Pipe[1]);
+static std::string collect(pid_t Child, int Input, std::string &Problem) {
   SmallString<0> Bytes;
-  if (Error Failure = sys::fs::readNativeFileToEOF(Pipe[0], Bytes))
+  if (Error Failure = sys::fs::readNativeFileToEOF(Input, Bytes))
     Problem = toString(std::move(Failure));
-  close(Pipe[0]);
-
+  close(Input);
   int Status = 0;
-  if (Child > 0 && sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0) > 0 &&
-      Status != 0)
+  if (sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0) > 0 && Status != 0)
     Problem = WIFEXITED(Status) ? std::string(Bytes) : "it crashed";
   return Problem.empty() ? std::string(Bytes) : std::string();
+}
+
+static ferry::PendingSPIRV failure(std::string Reason) {
+  return [Reason = std::move(Reason)](std::string &Problem) {
+    Problem = Reason;
+    return std::string();
+  };
+}
+
+ferry::PendingSPIRV ferry::encodeSPIRV(Module &M, StringRef Version) {
+  Triple Target("spirv64v" + Version + "-unknown-unknown");
+  int Pipe[2];
+  if (pipe(Pipe) != 0)
+    return failure(sys::StrError());
+  pid_t Child = fork();
+  if (Child == 0) {
+    // So that it ends if the compiler does.
+    close(Pipe[0]);
+    encodeAndExit(M, Target, Pipe[1]);
+  }
+  std::string Reason = sys::StrError();
+  close(Pipe[1]);
+  if (Child < 0) {
+    close(Pipe[0]);
+    return failure(Reason);
+  }
+  return [Child, Input = Pipe[0]](std::string &Problem) {
+    return collect(Child, Input, Problem);
+  };
 }

@@ -32,8 +32,8 @@ static void presentAsOpenCL(Module &M) {
                                 ConstantAsMetadata::get(B.getInt32(0))}));
 }
 
-std::string ferry::encodeSPIRV(Module &M, StringRef Version,
-                               std::string &Problem) {
+static std::string translate(Module &M, StringRef Version,
+                             std::string &Problem) {
   ErrorOr<std::string> Program = findTranslator();
   SmallString<128> Folder;
   if (std::error_code Code =
@@ -67,4 +67,10 @@ std::string ferry::encodeSPIRV(Module &M, StringRef Version,
       Allowed != Version && Bytes.size() > MinorVersion)
     Bytes[MinorVersion] = 0;
   return Bytes;
+}
+
+ferry::PendingSPIRV ferry::encodeSPIRV(Module &M, StringRef Version) {
+  return [&M, Version](std::string &Problem) {
+    return translate(M, Version, Problem);
+  };
 }
