@@ -88,8 +88,9 @@ bool Origins::update(Instruction &I, bool Widen) {
       }
       bool Grows = New.Min < Old->Min || New.Max > Old->Max;
       if (Grows && Widen && isa<PHINode>(I)) {
-        // It moves in a loop.
-        New.Stride = std::max<uint64_t>(New.Stride, 1);
+        // It moves in a loop, by so much in each iteration.
+        int64_t Step = std::max(Old->Min - New.Min, New.Max - Old->Max);
+        New.Stride = std::max<uint64_t>(New.Stride, Step);
       } else if (Grows) {
         Old->Min = std::min(Old->Min, New.Min);
         Old->Max = std::max(Old->Max, New.Max);

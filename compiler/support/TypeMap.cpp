@@ -33,9 +33,7 @@ std::optional<ArrayPlace> TypeMap::arrayAt(TypeId Id, int64_t Offset) const {
 bool TypeMap::hasSeveralOwnPointers(TypeId Id) const {
   unsigned Count = 0;
   for (const TypeFacts::Field &F : Types[Id].Fields) {
-    const TypeFacts &Member = Types[F.Type];
-    // A member that is a range answers for its own pointers.
-    if (Member.IsRange || !Member.HasPointers)
+    if (!Types[F.Type].HasPointers)
       continue;
     if (F.Name.empty() && hasSeveralOwnPointers(F.Type))
       return true;

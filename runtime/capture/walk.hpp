@@ -12,7 +12,7 @@ namespace ferry::detail {
 enum class target_kind : std::uint8_t {
   pointer,  ///< What a raw pointer leads to. It has an address, and no extent.
   object,   ///< It may be part of a larger one, or one of many.
-  complete, ///< A global variable, or the object that a polymorphic one is part of.
+  complete, ///< A global variable, or the closure.
   view,     ///< The elements of a range, which may be part of a larger array.
   owned,    ///< The elements of a range that owns them.
 };
@@ -93,8 +93,8 @@ private:
         add(interval::at(read_host(at, sizeof(void*)), part.size), target_kind::object);
         break;
       case member_kind::range: add(reported(), part.owns_elements ? target_kind::owned : target_kind::view); break;
-      case member_kind::held: add(reported(), target_kind::object); break;
-      case member_kind::whole: add(reported(), target_kind::complete); break;
+      case member_kind::held:
+      case member_kind::whole: add(reported(), target_kind::object); break;
       }
     }
   }

@@ -39,10 +39,11 @@ public:
         grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
         places_(place(site_.device, values_.captures)), exchange_(queue_, context.heap, places_) {}
 
-  /// Returns false, with nothing done, if the build shows that the group is too large. The form then knows better.
+  /// Returns false, with nothing done, if a build has made the plan wrong. The caller then plans again.
   bool run() {
     prepare_services();
     const program_list::entry& program = program_for(choose_arguments_and_variant());
+    if (may_have_lost_buffers_) return false;
     if (product(grid_.shape) > program.built->max_group_size) {
       if (program.choices.assumes.empty() || site_.device.traits.understates_group_limit)
         form_.group_limit = program.built->max_group_size;
@@ -121,13 +122,18 @@ private:
     const bool must_fix_group = site_.device.traits.understates_group_limit && product(grid_.shape) > gpu_group_size;
     const triple fixed_group = must_fix_group ? grid_.shape : triple{};
     if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group)) return *known;
+    // Stored pointers may reach buffers that this thread does not hold, and another may free one during the build.
+    may_have_lost_buffers_ = values_.captures.follows_pointers;
     return form_.programs.build(queue_.device, site_, code_, {assumes, grid_.wide_axis, fixed_group}, context_.lock);
   }
 
   void send_inputs(const work& launch) {
     if (context_.kernels.warnings.are_on) context_.kernels.warnings.count(site_, code_, values_.captures, places_);
     values_.captures.for_each_area([&](const area& one) {
-      if (one.buffer) use(launch, one.buffer->users, one.bytes, one.written);
+      if (!one.buffer) return;
+      // A stored pointer may lead anywhere in it.
+      use(launch, one.buffer->users, values_.captures.follows_pointers ? one.buffer->addresses : one.bytes,
+          one.written);
     });
     exchange_.send(launch);
     if (scratch_) use(launch, scratch_->users, scratch_->addresses, true);
@@ -217,6 +223,7 @@ private:
   launch_services services_;
   address_table table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;
+  bool may_have_lost_buffers_ = false;
   bool is_large_ = false; ///< See `variant_policy::is_large`.
 };
 

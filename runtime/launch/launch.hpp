@@ -22,32 +22,48 @@ inline void launch_on_host(const launch_context& context) {
   if (details) context.queue.times.end(context.location(), "launch", std::move(*details));
 }
 
-inline void launch_on_device(const launch_context& context) {
-  const launch_site& site = context.site;
+/// Runs the form if its assumptions hold. Otherwise says why not; nothing, if its groups are too large.
+inline std::optional<form_verdict> try_form(const launch_context& context, loaded_form& candidate) {
+  const form& code = candidate.code;
   const bool may_remember = context.kernel.history.has_room() && !context.queue.device.trace;
-  bool needs_checked_form = false;
-  for (loaded_form& candidate : context.kernel.forms) {
-    const form& code = candidate.code;
-    if ((needs_checked_form && !code.checked) || !suits(site, code, context.kernels.variants)) continue;
-    const form_verdict verdict = resolve_form(context.queue, site, code, may_remember, context.values, context.lock);
-    if (verdict == form_verdict::refused) raise(context.values.captures.refusal);
-    needs_checked_form = verdict == form_verdict::unproven;
-    if (verdict != form_verdict::holds) continue;
-    // Only a build shows how large a group may be.
-    while (code.group_size <= candidate.group_limit)
-      if (launch_chain(context, candidate).run()) return;
+  // Only a build shows how large a group may be.
+  while (code.group_size <= candidate.group_limit) {
+    const form_verdict verdict =
+        resolve_form(context.queue, context.site, code, may_remember, context.values, context.lock);
+    if (verdict != form_verdict::holds || launch_chain(context, candidate).run()) return verdict;
   }
-  if (!needs_checked_form) {
-    // A general form takes anything that the device can run.
-    for (const form& code : site.kernel.forms)
-      if (const char* missing = missing_feature(site.device, code))
-        site.device.fail(
-            {"the kernel at ", context.location(), " uses ", missing, ", or choose another device with FERRY_DEVICE"});
-  }
-  assert(needs_checked_form);
+  return {};
+}
+
+[[noreturn, gnu::cold]] inline void refuse_unproven(const launch_context& context) {
+  if (!context.values.captures.refusal.empty()) raise(context.values.captures.refusal);
   raise({"the kernel at ", context.location(),
          " may write over one of its captured pointers through another capture, or use one beyond the memory that "
          "holds it; capture that memory once, and whole"});
+}
+
+[[noreturn, gnu::cold]] inline void refuse_device(const launch_site& site) {
+  const char* missing = nullptr;
+  for (const form& code : site.kernel.forms)
+    if (!missing) missing = missing_feature(site.device, code);
+  // The general form takes all else.
+  assert(missing);
+  site.device.fail(
+      {"the kernel at ", site.kernel.location, " uses ", missing, ", or choose another device with FERRY_DEVICE"});
+}
+
+inline void launch_on_device(const launch_context& context) {
+  bool needs_checked_form = false;
+  for (loaded_form& candidate : context.kernel.forms) {
+    if (needs_checked_form && !candidate.code.checked) continue;
+    if (!suits(context.site, candidate.code, context.kernels.variants)) continue;
+    const std::optional<form_verdict> verdict = try_form(context, candidate);
+    if (verdict == form_verdict::holds) return;
+    if (verdict == form_verdict::refused) raise(context.values.captures.refusal);
+    needs_checked_form |= verdict == form_verdict::unproven;
+  }
+  if (needs_checked_form) refuse_unproven(context);
+  refuse_device(context.site);
 }
 
 /// Returns the memory that the launch has written, if the trace wants its contents.

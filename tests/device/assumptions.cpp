@@ -137,6 +137,10 @@ TEST_CASE("a reference's type does not give its target's extent") {
   std::array<int, 4> rows[3] = {{}, {}, {6}};
   std::array<int, 4>& row = rows[0];
   require_out_of_reach(message_of([&] { ferry::parallel_for(3, [&](size_t i) { out[i] = (&row)[i][0]; }); }));
+  const auto sum_rows = [&](size_t count) {
+    for (const std::array<int, 4>* at = &row; at != &row + count; ++at) out[count] += (*at)[0];
+  };
+  require_out_of_reach(message_of([&] { ferry::parallel_for(4, sum_rows); }));
 }
 
 TEST_CASE("members that an object lacks are not read") {

@@ -50,6 +50,12 @@ TEST_CASE("copy moves bytes between any two ranges") {
   REQUIRE(pinned[3] == 9);
 }
 
+TEST_CASE("pairs and tuples are copied, though they are not trivially copyable") {
+  using entry = std::tuple<std::pair<int, char>, double>;
+  const std::vector<entry> entries{{{1, 'a'}, 0.5}, {{2, 'b'}, 1.5}};
+  REQUIRE((ferry::buffer(entries).to_vector() == entries));
+}
+
 TEST_CASE("destroying a buffer that pending work uses is safe") {
   ferry::buffer<int> total(1000);
   for (int round = 1; round <= 100; ++round) {

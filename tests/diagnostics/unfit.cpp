@@ -20,6 +20,11 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   // CONVERTING_COPY: unfit.cpp:[[@LINE+1]]:{{[0-9]+}}: note:
   std::vector<int> whole(2); ferry::copy(v, whole);
 #endif
+#ifdef OWNING_COPY
+  // OWNING_COPY: error: {{.*}}would be destroyed twice
+  // OWNING_COPY: unfit.cpp:[[@LINE+1]]:{{[0-9]+}}: note:
+  std::vector<std::string> names(2), more(2); ferry::copy(names, more);
+#endif
 #ifdef LARGE_GRID_SUM
   // LARGE_GRID_SUM: error: {{.*}}grid::reduce takes values of at most 256 bytes
   // LARGE_GRID_SUM: unfit.cpp:[[@LINE+1]]:{{[0-9]+}}: note:

@@ -25,3 +25,17 @@ TEST_CASE("a launch does not wait for another thread's build") {
   // The two threads shared one build.
   REQUIRE(ferry::detail::current_statistics().programs() == before + 2);
 }
+
+TEST_CASE("a buffer that only stored pointers could reach may go during a build") {
+  std::optional<ferry::buffer<int>> bystander(1000);
+  std::vector<std::vector<int>> rows{{1}, {2}};
+  layer().builds.hold_next();
+  {
+    const std::jthread builder([&] { ferry::parallel_for(2, [&](size_t i) { rows[i][0] *= 3; }); });
+    CHECK(layer().builds.wait_until_held());
+    bystander.reset();
+    const std::vector<std::string> over_its_memory(100, std::string(100, 'x'));
+    layer().builds.release();
+  }
+  REQUIRE(rows == std::vector<std::vector<int>>{{3}, {6}});
+}

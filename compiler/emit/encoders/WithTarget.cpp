@@ -51,7 +51,7 @@ using namespace llvm;
   _exit(0);
 }
 
-static std::string collect(pid_t Child, int Input, std::string &Problem) {
+static std::string awaitModule(pid_t Child, int Input, std::string &Problem) {
   SmallString<0> Bytes;
   if (Error Failure = sys::fs::readNativeFileToEOF(Input, Bytes))
     Problem = toString(std::move(Failure));
@@ -87,6 +87,6 @@ ferry::PendingSPIRV ferry::encodeSPIRV(Module &M, StringRef Version) {
     return failure(Reason);
   }
   return [Child, Input = Pipe[0]](std::string &Problem) {
-    return collect(Child, Input, Problem);
+    return awaitModule(Child, Input, Problem);
   };
 }
