@@ -38,7 +38,7 @@ struct tuner_options {
   /// The default is FERRY_TUNING_FILE, or else tuning.txt in the cache's folder.
   std::string file{};
   /// Gets one line for each candidate. The default prints to stderr.
-  std::function<void(const std::string&)> progress = detail::report;
+  std::function<void(const std::string&)> progress = [](const std::string& line) { detail::report(line); };
 };
 
 template <std::derived_from<choices>... Parameters> class tuner {
