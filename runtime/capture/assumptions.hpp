@@ -16,7 +16,8 @@ enum class form_verdict : std::uint8_t {
 inline bool has_promoted_value(const form& code, const resolved_captures& captures, interval bytes,
                                const resolved_capture* except) {
   for (const parameter& p : code.parameters) {
-    if (p.kind != parameter_kind::value) continue;
+    // Parameters are in the order of their kinds.
+    if (p.kind != parameter_kind::value) break;
     const resolved_capture& holder = captures.list[p.index];
     if (&holder != except && bytes.overlaps(interval::at(holder.address + p.offset, p.size))) return true;
   }
@@ -33,10 +34,11 @@ inline bool has_promoted_pointer(const form& code, const resolved_captures& capt
 
 /// Whether something that the kernel writes is also reached through another capture.
 inline bool writes_overlap(const form& code, const resolved_captures& captures) {
-  for (const resolved_capture& writer : captures.list) {
+  for (const resolved_capture* one : captures.needed) {
+    const resolved_capture& writer = *one;
     if (!writer.memory.written) continue;
-    for (const resolved_capture& other : captures.list)
-      if (&other != &writer && other.memory.bytes.overlaps(writer.memory.bytes)) return true;
+    for (const resolved_capture* other : captures.needed)
+      if (other != &writer && other->memory.bytes.overlaps(writer.memory.bytes)) return true;
     if (has_promoted_value(code, captures, writer.memory.bytes, &writer)) return true;
   }
   return false;
@@ -72,7 +74,8 @@ inline bool changes_promoted_indirectly(const form& code, const resolved_capture
 
 inline bool changes_promoted(const form& code, const resolved_captures& captures) {
   for (std::size_t index = 0; const capture& plan : code.captures) {
-    if (plan.written && changes_promoted_directly(code, captures, index)) return true;
+    const bool could_matter = plan.written && (plan.may_write_pointers || !code.distinct);
+    if (could_matter && changes_promoted_directly(code, captures, index)) return true;
     ++index;
   }
   return code.indirect_writes && changes_promoted_indirectly(code, captures);

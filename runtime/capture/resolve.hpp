@@ -32,6 +32,7 @@ public:
     }
     if (has_object_in_buffer_) ask_for_values_in_buffers();
     if (out_.follows_pointers || !homeless_.empty()) resolve_pointers();
+    out_.find_needed();
   }
 
 private:

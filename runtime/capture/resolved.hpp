@@ -33,8 +33,9 @@ struct device_word {
 };
 
 struct resolved_captures {
-  std::vector<resolved_capture> list; ///< One for each of the form's captures.
-  std::vector<area> reached;          ///< What stored pointers may lead to.
+  std::vector<resolved_capture> list;          ///< One for each of the form's captures.
+  std::vector<const resolved_capture*> needed; ///< Those of them whose bytes the device must have.
+  std::vector<area> reached;                   ///< What stored pointers may lead to.
   bool follows_pointers = false;
   std::size_t local_bytes = 0; ///< Of all `local<T>`.
 
@@ -79,9 +80,15 @@ struct resolved_captures {
     return word->bits;
   }
 
-  void for_each_area(auto visit) const {
+  /// Call it once the list is complete.
+  void find_needed() {
+    needed.clear();
     for (const resolved_capture& one : list)
-      if (!one.memory.bytes.empty()) visit(one.memory);
+      if (!one.memory.bytes.empty()) needed.push_back(&one);
+  }
+
+  [[gnu::always_inline]] void for_each_area(auto visit) const {
+    for (const resolved_capture* one : needed) visit(one->memory);
     for (const area& one : reached) visit(one);
   }
 };

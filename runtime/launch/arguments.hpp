@@ -80,7 +80,8 @@ struct argument_inputs {
 };
 
 inline void make_arguments(const argument_inputs& in, kernel_arguments& out) {
-  out.call.words.assign(in.layout.words, 0);
+  out.call.words.resize(in.layout.words);
+  std::fill(out.call.words.begin() + in.layout.scalars, out.call.words.end(), 0);
   out.call.pointers.resize(in.layout.pointers);
   out.spilled.resize(in.layout.spilled);
   const std::size_t* place = in.layout.places.data();

@@ -37,7 +37,11 @@ public:
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
         code_(chosen.code),
         grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
-        places_(place(site_.device, values_.captures)), exchange_(queue_, context.heap, places_) {}
+        places_(place(site_.device, values_.captures)) {
+    const signature& layout = form_.layout;
+    if (!places_.regions.empty() || layout.has_scratch || layout.has_table || layout.spilled != 0)
+      exchange_.emplace(queue_, context.heap, places_);
+  }
 
   /// Returns false, with nothing done, if a build has made the plan wrong. The caller then plans again.
   bool run() {
@@ -70,6 +74,7 @@ private:
   void prepare_services() {
     const signature& layout = form_.layout;
     services_.form_id = form_.id;
+    values_.arguments.call.reachable.clear();
     if (layout.uses_local_memory)
       services_.local_bytes = local_argument_size(site_, code_, values_.captures.local_bytes);
     if (layout.may_fail) services_.failure = failure_record_of(queue_, *own_strand(queue_));
@@ -79,22 +84,23 @@ private:
       services_.scratch = reserve(scratch_, code_.scratch_bytes * product(largest_piece));
     }
     if (layout.has_table) {
-      table_ = make_address_table(site_, values_.captures, exchange_.map());
-      services_.table = reserve(table_memory_, table_.words.size() * sizeof(std::uint64_t));
-      services_.slots = table_.slots;
+      table_ = make_address_table(site_, values_.captures, map());
+      services_.table = reserve(table_memory_, table_->words.size() * sizeof(std::uint64_t));
+      services_.slots = table_->slots;
+      values_.arguments.call.reachable = std::move(table_->shared);
     }
     if (layout.spilled != 0) services_.spill = reserve(spill_memory_, layout.spilled * sizeof(std::uint64_t));
-    values_.arguments.call.reachable = std::move(table_.shared);
   }
 
+  memory_map map() const { return {places_, exchange_ ? exchange_->homes() : std::span<const memory_argument>{}}; }
+
   memory_argument reserve(allocation*& block, std::size_t size) {
-    block = &exchange_.reserve(size);
+    block = &exchange_->reserve(size);
     return block->memory->argument;
   }
 
   void choose_arguments(pointer_style style) {
-    make_arguments({site_, code_, form_.layout, values_.captures, exchange_.map(), services_, style},
-                   values_.arguments);
+    make_arguments({site_, code_, form_.layout, values_.captures, map(), services_, style}, values_.arguments);
   }
 
   /// The result is valid while the lock is held.
@@ -135,10 +141,11 @@ private:
       use(launch, one.buffer->users, values_.captures.follows_pointers ? one.buffer->addresses : one.bytes,
           one.written);
     });
-    exchange_.send(launch);
+    if (!exchange_) return;
+    exchange_->send(launch);
     if (scratch_) use(launch, scratch_->users, scratch_->addresses, true);
-    if (table_memory_) exchange_.send(launch, *table_memory_, std::move(table_.words));
-    if (spill_memory_) exchange_.send(launch, *spill_memory_, values_.arguments.spilled);
+    if (table_memory_) exchange_->send(launch, *table_memory_, std::move(table_->words));
+    if (spill_memory_) exchange_->send(launch, *spill_memory_, values_.arguments.spilled);
   }
 
   void enqueue(const work& launch, const assumptions& assumes) {
@@ -183,7 +190,7 @@ private:
 
   bool can_be_replayed() const {
     // Each large launch brings a variant nearer, until the kernel is hot.
-    return values_.seen.are_complete() && grid_.is_one_piece && exchange_.uses_only_buffers() &&
+    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ &&
            (!is_large_ || form_.variants.is_hot(context_.kernels.variants));
   }
 
@@ -201,12 +208,12 @@ private:
   /// Returns the message of a failure, if it waits and there is one.
   std::optional<std::string> complete(const work& launch) {
     if (!places_.must_wait) {
-      exchange_.leave_to_queue();
+      if (exchange_) exchange_->leave_to_queue();
       return {};
     }
-    exchange_.start_receiving(launch);
+    exchange_->start_receiving(launch);
     std::optional<std::string> failure = wait_for_own_work(queue_, context_.lock);
-    exchange_.finish_receiving(code_.write_unit);
+    exchange_->finish_receiving(code_.write_unit);
     return failure;
   }
 
@@ -219,9 +226,9 @@ private:
 
   const geometry grid_;
   const placement places_;
-  host_exchange exchange_;
+  std::optional<host_exchange> exchange_; ///< Empty if all the memory is in buffers.
   launch_services services_;
-  address_table table_;
+  std::optional<address_table> table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;
   bool may_have_lost_buffers_ = false;
   bool is_large_ = false; ///< See `variant_policy::is_large`.

@@ -11,14 +11,13 @@ class host_exchange : immovable {
 public:
   /// Gets all the memory. Nothing is enqueued yet.
   host_exchange(queue_state& q, device_heap& heap, const placement& places) : queue_(q), heap_(heap), places_(places) {
-    if (!places.regions.empty()) get_homes();
+    get_homes();
   }
 
-  memory_map map() const { return {places_, homes_}; }
+  std::span<const memory_argument> homes() const { return homes_; }
 
   /// More device memory for the length of the launch.
   allocation& reserve(std::size_t size) { return *blocks_.emplace_back(heap_.pool.borrow(queue_, size)); }
-  bool uses_only_buffers() const { return places_.regions.empty() && blocks_.empty(); }
 
   void send(const work& launch) {
     if (places_.access != host_access::copy || places_.regions.empty()) return;

@@ -74,7 +74,7 @@ inline void place_copies(const device_info& device, bool follows_pointers, place
   }
 }
 
-inline placement place(const device_info& device, const resolved_captures& captures) {
+[[gnu::noinline]] inline placement place_host_memory(const device_info& device, const resolved_captures& captures) {
   placement result;
   std::vector<area> on_host;
   captures.for_each_area([&](const area& memory) {
@@ -82,8 +82,6 @@ inline placement place(const device_info& device, const resolved_captures& captu
     on_host.push_back(memory);
     result.must_wait |= memory.is_range || memory.written;
   });
-  if (on_host.empty()) return result;
-
   result.regions = merge_into_regions(std::move(on_host));
   const bool is_short_of_slots = device.host_memory == host_access::wrap && captures.follows_pointers;
   result.access = is_short_of_slots ? host_access::copy : device.host_memory;
@@ -94,6 +92,12 @@ inline placement place(const device_info& device, const resolved_captures& captu
   result.must_wait = true;
   for (std::size_t i = 0; i < result.regions.size(); ++i) result.regions[i].home = i;
   return result;
+}
+
+inline placement place(const device_info& device, const resolved_captures& captures) {
+  bool uses_host = false;
+  captures.for_each_area([&](const area& memory) { uses_host |= !memory.buffer; });
+  return uses_host ? place_host_memory(device, captures) : placement{};
 }
 
 /// Where a host address is on the device.
@@ -108,8 +112,12 @@ struct memory_map {
   std::span<const memory_argument> homes; ///< None for `host_access::direct`.
 
   /// `address` belongs to the area, though it may lie outside its bytes.
-  device_address locate(const area& memory, std::uintptr_t address) const {
+  [[gnu::always_inline]] device_address locate(const area& memory, std::uintptr_t address) const {
     if (memory.buffer) return {memory.buffer->memory->argument, address - memory.buffer->addresses.begin};
+    return locate_on_host(memory, address);
+  }
+
+  device_address locate_on_host(const area& memory, std::uintptr_t address) const {
     if (memory.bytes.empty()) return {};
     const region& holder = *std::partition_point(places.regions.begin(), places.regions.end(),
                                                  [&](const region& one) { return one.bytes.end < memory.bytes.end; });

@@ -14,7 +14,6 @@ struct signature {
   };
 
   explicit signature(const form& code) {
-    std::size_t scalars = 0;
     for (const parameter& p : code.parameters) {
       std::size_t& count = !is_scalar(p.kind) ? pointers : p.spilled ? spilled : scalars;
       places.push_back(count++);
@@ -35,7 +34,8 @@ struct signature {
 
   /// For each parameter, its index among the words, the spilled words or the pointers.
   std::vector<std::size_t> places;
-  std::size_t words = 0, spilled = 0, pointers = 0;
+  std::size_t scalars = 0, spilled = 0, pointers = 0;
+  std::size_t words = 0; ///< The scalars and their padding.
   std::vector<launch_value> launch_values;
   /// For each knob, the index of the value or offset that it is about; or `none`.
   std::vector<std::int32_t> knob_parameters;

@@ -23,7 +23,7 @@ struct interval {
 
   std::size_t size() const { return end - begin; }
   bool empty() const { return begin == end; }
-  bool overlaps(interval other) const { return !within(other).empty(); }
+  bool overlaps(interval other) const { return begin < other.end && other.begin < end && !empty() && !other.empty(); }
   /// A pointer to the end belongs to the interval too.
   bool holds(std::uintptr_t address) const { return begin <= address && address <= end; }
   bool covers(interval other) const { return begin <= other.begin && other.end <= end; }

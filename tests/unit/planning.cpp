@@ -15,6 +15,7 @@ struct planned_launch {
   void capture_range(std::uintptr_t begin, size_t size, bool written) {
     code.captures.emplace_back().kind = capture_kind::range;
     captures.list.push_back({begin, {interval::at(begin, size), nullptr, written, true}});
+    captures.find_needed();
   }
 
   device_info device = gpu_info();
@@ -85,6 +86,7 @@ TEST_CASE_METHOD(planned_launch, "ranges that touch share a region, and only the
 
 TEST_CASE_METHOD(planned_launch, "an object that is only read is no reason to wait") {
   captures.list.push_back({0x1000, {interval::at(0x1000, 8)}});
+  captures.find_needed();
   CHECK_FALSE(place(device, captures).must_wait);
   captures.list[0].memory.written = true;
   CHECK(place(device, captures).must_wait);
