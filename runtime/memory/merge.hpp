@@ -20,30 +20,32 @@ void merge_units(std::byte* host, const std::byte* before, const std::byte* afte
   }
 }
 
+/// Most stretches of this length are changed everywhere or nowhere.
+inline constexpr std::size_t merge_stretch = 64;
+
 /// A loop that compilers vectorise.
-template <class Unit> bool all_units_differ(const std::byte* before, const std::byte* after, std::size_t size) {
-  Unit any_equal = 0;
-  for (std::size_t at = 0; at < size; at += sizeof(Unit)) {
+template <class Unit> std::size_t equal_units_in_stretch(const std::byte* before, const std::byte* after) {
+  Unit count = 0;
+  for (std::size_t at = 0; at < merge_stretch; at += sizeof(Unit)) {
     Unit was, is;
     std::memcpy(&was, before + at, sizeof was);
     std::memcpy(&is, after + at, sizeof is);
-    any_equal |= was == is;
+    count += was == is;
   }
-  return any_equal == 0;
+  return count;
 }
 
 template <class Unit>
 void merge_aligned(std::byte* host, const std::byte* before, const std::byte* after, std::size_t size) {
-  // Most stretches of this length are changed everywhere or nowhere.
-  constexpr std::size_t stretch = 1024;
-  for (std::size_t at = 0; at < size; at += stretch) {
-    const std::size_t length = std::min(stretch, size - at);
-    if (std::memcmp(before + at, after + at, length) == 0) continue;
-    if (all_units_differ<Unit>(before + at, after + at, length))
-      std::memcpy(host + at, after + at, length);
-    else
-      merge_units<Unit>(host + at, before + at, after + at, length);
+  std::size_t at = 0;
+  for (; at + merge_stretch <= size; at += merge_stretch) {
+    const std::size_t equal = equal_units_in_stretch<Unit>(before + at, after + at);
+    if (equal == 0)
+      std::memcpy(host + at, after + at, merge_stretch);
+    else if (equal != merge_stretch / sizeof(Unit))
+      merge_units<Unit>(host + at, before + at, after + at, merge_stretch);
   }
+  merge_units<Unit>(host + at, before + at, after + at, size - at);
 }
 
 /// `before` and `after` are copies of `host` around a kernel whose writes cover whole, aligned units of `unit` bytes.

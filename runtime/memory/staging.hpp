@@ -33,7 +33,7 @@ struct host_end {
 /// One transfer, which is done when `run` returns. The device's lock must be held.
 class staged_transfer {
 public:
-  static constexpr std::size_t chunk = std::size_t{2} << 20, most_threads = 8;
+  static constexpr std::size_t chunk = std::size_t{2} << 20, most_threads = 16;
 
   static bool is_large(const device_info& device, std::size_t size) { return device.is_gpu && size >= 4 * chunk; }
   static bool pays(const device_info& device, const device_heap& heap, const void* host, std::size_t size) {
@@ -65,7 +65,10 @@ private:
   void run_on_threads() {
     const auto cores = static_cast<std::size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
     const std::size_t allowed = memory_.device.info.traits.runs_on_wait ? 1 : std::min(most_threads, cores);
-    const std::size_t wanted = std::min(allowed, bytes_.size() / (2 * chunk));
+    // Half as many fill the bus, unless each byte is copied twice or compared.
+    const std::size_t useful =
+        host_.original ? bytes_.size() / chunk : std::min(most_threads / 2, bytes_.size() / (2 * chunk));
+    const std::size_t wanted = std::min(allowed, useful);
     const auto start = [](void* self) -> void* {
       static_cast<staged_transfer*>(self)->take_part();
       return nullptr;

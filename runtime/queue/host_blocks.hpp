@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sys/mman.h>
 
 namespace ferry::detail {
 
@@ -39,7 +40,7 @@ public:
 
 private:
   static constexpr std::size_t least = std::size_t{64} << 10, most_pinned = std::size_t{16} << 20;
-  static constexpr std::size_t most_kept = std::size_t{1} << 30;
+  static constexpr std::size_t most_kept = std::size_t{1} << 30, huge_page = std::size_t{2} << 20;
 
   struct pageable_memory final : pinned_memory {
     ~pageable_memory() override { std::free(as_pointer(addresses.begin)); }
@@ -47,8 +48,10 @@ private:
 
   static std::unique_ptr<pinned_memory> allocate_pageable(const device_info& device, std::size_t size) {
     auto memory = std::make_unique<pageable_memory>();
-    void* start = allocate_on_host(size, device_memory::alignment);
+    void* start = allocate_on_host(size, size < huge_page ? device_memory::alignment : huge_page);
     if (!start) device.fail({"the host is out of memory for ", size, " bytes of a transfer"});
+    // Only a hint. It saves faults, and misses of the address cache.
+    if (size >= huge_page) madvise(start, size, MADV_HUGEPAGE);
     memory->addresses = interval::of({start, size});
     return memory;
   }

@@ -34,12 +34,14 @@
 /// For the state that all libraries of a process must have in common, whatever their default visibility.
 #define FERRY_DETAIL_SHARED [[gnu::visibility("default")]]
 
-// Objects built with and without FERRY_HOST_ONLY give the same functions different bodies. No linker takes a symbol
-// that is thread-local in one object and not in another, and its message has the symbol's name.
+// Objects built with and without FERRY_HOST_ONLY give the same functions different bodies. Linkers refuse a symbol that
+// is thread-local in one object and not in another, and name it. Some notice only in one order, so there are two.
 extern "C" {
 #ifdef FERRY_HOST_ONLY
 [[gnu::weak]] thread_local char ferry_cannot_link_objects_built_with_and_without_FERRY_HOST_ONLY;
+[[gnu::weak]] char ferry_cannot_mix_objects_built_with_and_without_FERRY_HOST_ONLY;
 #else
 [[gnu::weak]] char ferry_cannot_link_objects_built_with_and_without_FERRY_HOST_ONLY;
+[[gnu::weak]] thread_local char ferry_cannot_mix_objects_built_with_and_without_FERRY_HOST_ONLY;
 #endif
 }
