@@ -30,6 +30,12 @@ std::optional<ArrayPlace> Planner::arrayOf(unsigned Index,
     std::optional<ArrayPlace> Array = Types.arrayAt(Nodes[Index].Type, Start);
     if (!Array)
       continue;
+    // C has structs that end in an array of one, and go on past it.
+    bool IsOne = Array->End - Array->Begin == int64_t(Array->ElementSize);
+    bool IsLast = Array->End + int64_t(Captures[Index].alignment) >
+                  int64_t(Captures[Index].size);
+    if (IsOne && IsLast && Array->Begin != 0)
+      continue;
     // A longer step is from one whole object to the next.
     if (int64_t(A.Stride) < Array->End - Array->Begin ||
         A.Stride == Array->ElementSize)

@@ -63,6 +63,7 @@ private:
   void noteWrite(llvm::Instruction &I, unsigned Index, const ObjectAccess &A);
   bool isRisky(unsigned Index, const ObjectAccess &A) const;
   void noteRisk(unsigned Index, const ObjectAccess &A);
+  void noteChangeOfRange(unsigned Index, int64_t Offset);
   void refuseResizing(llvm::Instruction &At, unsigned Index, int64_t Offset);
   void findWriteUnit(const Origins &Roots);
 

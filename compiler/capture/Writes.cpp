@@ -44,6 +44,18 @@ void Planner::noteRisk(unsigned Index, const ObjectAccess &A) {
     C.risky_writes.push_back({Array->Begin, Array->End});
 }
 
+/// A view whose size changes no longer has the extent that the launch found, so
+/// that counts as a change of its pointer.
+void Planner::noteChangeOfRange(unsigned Index, int64_t Offset) {
+  TypePlace Place = Types.locate(Nodes[Index].Type, Offset);
+  if (!Place.Range || !Types[*Place.Range].IsView)
+    return;
+  auto Begin = int64_t(Place.RangeOffset);
+  Captures[Index].may_write_pointers = true;
+  Captures[Index].risky_writes.push_back(
+      {Begin, Begin + int64_t(Types[*Place.Range].Size)});
+}
+
 void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
   Captures[Index].written = true;
   Captures[Index].may_write_pointers |= A.MayWritePointer;
@@ -53,6 +65,8 @@ void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
   if (!A.isIndexed()) {
     N.Writes.push_back(bytesOf(A));
     noteRisk(Index, A);
+    noteChangeOfRange(Index, A.Min);
+    noteChangeOfRange(Index, A.Max);
     if (A.Min == A.Max)
       refuseResizing(I, Index, A.Min);
     return;

@@ -200,6 +200,30 @@ TEST_CASE("a kernel may move its own span or cursor") {
   REQUIRE(sums.to_vector() == numbers{3, 7, 0, 0});
 }
 
+TEST_CASE("a span that a kernel widens reaches only what is captured") {
+  numbers all{1, 2, 3, 4}, out(1);
+  std::span<int> window = std::span(all).first(1);
+  const auto widen = [&] {
+    window = std::span(window.data(), window.size() + 2);
+    return window.back();
+  };
+  require_out_of_reach(message_of([&] { ferry::parallel_for(1, [&](size_t) { out[0] = widen(); }); }));
+  window = window.first(1);
+  ferry::parallel_for(1, [&](size_t) { out[0] = all[0] + widen(); });
+  REQUIRE(out[0] == 4);
+}
+
+TEST_CASE("a struct that ends in an array of one may go on") {
+  struct message {
+    int length, words[1];
+  };
+  numbers storage{3, 10, 20, 30}, out(3);
+  const message& first = *reinterpret_cast<message*>(storage.data());
+  require_out_of_reach(message_of([&] { ferry::parallel_for(3, [&](size_t i) { out[i] = first.words[i]; }); }));
+  ferry::parallel_for(3, [&](size_t i) { out[i] = storage[0] + first.words[i]; });
+  REQUIRE(out == numbers{13, 23, 33});
+}
+
 TEST_CASE("a lambda's own variable is read again when it has two names") {
   auto counter = [count = 0](int step) mutable { return step == 0 ? count : count += step; };
   auto& alias = counter;
