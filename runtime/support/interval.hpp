@@ -11,7 +11,7 @@ struct byte_range {
   std::size_t size;
 };
 
-inline std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+template <class T> std::uintptr_t address_of(const T* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 inline std::byte* as_pointer(std::uintptr_t address) { return __builtin_bit_cast(std::byte*, address); }
 
 /// Host addresses from `begin` up to `end`.
