@@ -4,6 +4,9 @@
 
 #include "capture/Planner.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Support/KnownBits.h"
+
 using namespace llvm;
 using namespace ferry;
 using rt::capture_kind;
@@ -61,6 +64,30 @@ bool Planner::indexMayLeave(unsigned Index, const ObjectAccess &A) const {
   return !allSourceUses(Index) && Leaves(A);
 }
 
+/// Whether the values that its indices can have keep an access of Size bytes in
+/// the first Limit of its capture, as for `i % 3`.
+static bool isBounded(Value *Pointer, uint64_t Size, uint64_t Limit) {
+  ConstantRange Offsets(APInt(64, 0));
+  while (auto *Element = dyn_cast<GetElementPtrInst>(Pointer)) {
+    const DataLayout &DL = Element->getDataLayout();
+    OffsetTerms Terms;
+    APInt Constant(64, 0);
+    if (!Element->collectOffset(DL, 64, Terms, Constant))
+      return false;
+    Offsets = Offsets.add(Constant);
+    for (const auto &[Index, Scale] : Terms) {
+      ConstantRange Values =
+          computeConstantRange(Index, /*ForSigned=*/true)
+              .intersectWith(ConstantRange::fromKnownBits(
+                  computeKnownBits(Index, DL), /*IsSigned=*/true));
+      Offsets = Offsets.add(Values.sextOrTrunc(64).multiply(Scale));
+    }
+    Pointer = Element->getPointerOperand();
+  }
+  return Kernel::captureOf(Pointer) && Size <= Limit &&
+         Offsets.getUnsignedMax().ule(Limit - Size);
+}
+
 static void include(rt::byte_span &Span, rt::byte_span More) {
   Span = {std::min(Span.begin, More.begin), std::max(Span.end, More.end)};
 }
@@ -69,14 +96,15 @@ void Planner::reach(unsigned Index, rt::byte_span Bytes) {
   include(Captures[Index].reach, Bytes);
 }
 
-void Planner::touch(unsigned Index, const ObjectAccess &A) {
+void Planner::touch(unsigned Index, const ObjectAccess &A, Value *Pointer) {
   rt::capture &C = Captures[Index];
   // The optimiser moves constants between an index and its array's offset, so
   // only the whole object is sure to hold an indexed access.
   rt::byte_span Bytes =
       A.isIndexed() ? rt::byte_span{0, int64_t(C.size)} : bytesOf(A);
   if (A.isIndexed() && isObject(Index)) {
-    C.is_loose |= indexMayLeave(Index, A);
+    C.is_loose |= indexMayLeave(Index, A) &&
+                  !(A.Size && isBounded(Pointer, *A.Size, C.size));
     // It also makes an index of a choice among members, of any derived class.
     if (const ObjectUses *Source = allSourceUses(Index))
       for (const ObjectAccess &Original : Source->Accesses)
@@ -94,9 +122,10 @@ void Planner::touch(unsigned Index, const ObjectAccess &A) {
 }
 
 void Planner::findExtents(const Origins &Roots) {
-  forEachAccess(
-      Roots, [&](Instruction &I, const Access &A, unsigned Index,
-                 const Origin &O) { touch(Index, describeAccess(I, A, O)); });
+  forEachAccess(Roots, [&](Instruction &I, const Access &A, unsigned Index,
+                           const Origin &O) {
+    touch(Index, describeAccess(I, A, O), *A.Pointer);
+  });
   // These do not count as accessed: one need not be followed at all, so it is
   // no error if it leads nowhere.
   for (unsigned Index : Reachable) {

@@ -23,7 +23,9 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
                                         : member_kind::whole)
         .symbol = Source.symbolIndex(Extent);
   } else if (T.Is == TypeFacts::Kind::Reference) {
-    Add(member_kind::reference);
+    std::optional<ArrayPlace> Array = Types.arrayAt(T.Target, 0);
+    Add(member_kind::reference).owns_elements =
+        Array && uint64_t(Array->End) == Types[T.Target].Size;
   } else if (T.Is == TypeFacts::Kind::Pointer) {
     Add(member_kind::pointer);
   } else if (T.Is == TypeFacts::Kind::Array && Types[T.Target].Size) {

@@ -63,7 +63,8 @@ private:
   void noteWrite(llvm::Instruction &I, unsigned Index, const ObjectAccess &A);
   bool isRisky(unsigned Index, const ObjectAccess &A) const;
   void noteRisk(unsigned Index, const ObjectAccess &A);
-  void noteChangeOfRange(unsigned Index, int64_t Offset);
+  void noteWriteBesidePointer(unsigned Index, int64_t Offset);
+  void noteWritesInSource(unsigned Index);
   void refuseResizing(llvm::Instruction &At, unsigned Index, int64_t Offset);
   void findWriteUnit(const Origins &Roots);
 
@@ -79,7 +80,7 @@ private:
                                     const ObjectAccess &A) const;
   bool indexMayLeave(unsigned Index, const ObjectAccess &A) const;
   void reach(unsigned Index, rt::byte_span Bytes);
-  void touch(unsigned Index, const ObjectAccess &A);
+  void touch(unsigned Index, const ObjectAccess &A, llvm::Value *Pointer);
   void findExtents(const Origins &Roots);
 
   Kernel &K;

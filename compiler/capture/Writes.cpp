@@ -44,47 +44,67 @@ void Planner::noteRisk(unsigned Index, const ObjectAccess &A) {
     C.risky_writes.push_back({Array->Begin, Array->End});
 }
 
-/// A view whose size changes no longer has the extent that the launch found, so
-/// that counts as a change of its pointer.
-void Planner::noteChangeOfRange(unsigned Index, int64_t Offset) {
+/// Some writes matter to a promoted pointer whatever they store. A view whose
+/// size changes no longer has the extent that the launch found, and any member
+/// of a union may change another.
+void Planner::noteWriteBesidePointer(unsigned Index, int64_t Offset) {
   TypePlace Place = Types.locate(Nodes[Index].Type, Offset);
-  if (!Place.Range || !Types[*Place.Range].IsView)
+  const TypeFacts &Leaf = Types[Place.Leaf];
+  bool IsUnion = Leaf.Is == TypeFacts::Kind::Record && Leaf.Fields.empty();
+  rt::byte_span Bytes;
+  if (Place.Range && Types[*Place.Range].IsView) {
+    auto Begin = int64_t(Place.RangeOffset);
+    Bytes = {Begin, Begin + int64_t(Types[*Place.Range].Size)};
+  } else if (IsUnion && Leaf.HasPointers) {
+    auto Begin = int64_t(Place.LeafOffset);
+    Bytes = {Begin, Begin + int64_t(Leaf.Size)};
+  } else {
     return;
-  auto Begin = int64_t(Place.RangeOffset);
+  }
   Captures[Index].may_write_pointers = true;
-  Captures[Index].risky_writes.push_back(
-      {Begin, Begin + int64_t(Types[*Place.Range].Size)});
+  Captures[Index].risky_writes.push_back(Bytes);
+}
+
+/// The optimiser makes numbers of the bytes that a small `memcpy` moves, and an
+/// index of a choice among members.
+void Planner::noteWritesInSource(unsigned Index) {
+  auto Seen = K.Uses.find(Nodes[Index].Path);
+  if (Seen == K.Uses.end())
+    return;
+  for (const ObjectAccess &Original : Seen->second.Accesses) {
+    if (!Original.MayWritePointer)
+      continue;
+    Captures[Index].may_write_pointers = true;
+    if (isObject(Index))
+      noteRisk(Index, Original);
+  }
 }
 
 void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
-  Captures[Index].written = true;
-  Captures[Index].may_write_pointers |= A.MayWritePointer;
+  rt::capture &C = Captures[Index];
+  if (!std::exchange(C.written, true))
+    noteWritesInSource(Index);
+  C.may_write_pointers |= A.MayWritePointer;
   if (!isObject(Index))
     return;
+  noteWriteBesidePointer(Index, A.Min);
+  noteWriteBesidePointer(Index, A.Max);
   Node &N = Nodes[Index];
   if (!A.isIndexed()) {
     N.Writes.push_back(bytesOf(A));
     noteRisk(Index, A);
-    noteChangeOfRange(Index, A.Min);
-    noteChangeOfRange(Index, A.Max);
     if (A.Min == A.Max)
       refuseResizing(I, Index, A.Min);
     return;
   }
 
+  N.IsWrittenAnywhere = true;
   if (isa<StoreInst>(I) && I.getOperand(0)->getType()->isPointerTy())
     refuseResizing(I, Index, A.Min);
-  bool IsFirst = !std::exchange(N.IsWrittenAnywhere, true);
-  const ObjectUses *Source = allSourceUses(Index);
-  if (!Source || Types[N.Type].HasLambda) {
-    // Only the whole object is sure to hold the access.
-    int64_t Size = int64_t(Captures[Index].size);
-    if (isRisky(Index, A))
-      Captures[Index].risky_writes.push_back({0, Size});
-  } else if (IsFirst) {
-    for (const ObjectAccess &Original : Source->Accesses)
-      noteRisk(Index, Original);
-  }
+  // Without the source's word, only the whole object is sure to hold it.
+  bool SourceTells = allSourceUses(Index) && !Types[N.Type].HasLambda;
+  if (!SourceTells && isRisky(Index, A))
+    C.risky_writes.push_back({0, int64_t(C.size)});
 }
 
 void Planner::findWrites(const Origins &Roots) {

@@ -2,6 +2,7 @@
 #include "checks/ItemIndex.h"
 #include "support/GroupScope.h"
 
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -121,11 +122,25 @@ static LoadInst *oldValueOf(StoreInst &Store, const InnerLoops &Loops) {
   return Old;
 }
 
+/// Whether each group's serial code is sure to move a captured pointer. That is
+/// right if there is one group, which only the launch knows.
+static bool everyGroupMovesPointer(Function &F, const InnerLoops &Loops) {
+  for (StoreInst *Store : collect<StoreInst>(F))
+    if (Store->getValueOperand()->getType()->isPointerTy() &&
+        !Store->isAtomic() && isOuterScalar(Store->getPointerOperand()) &&
+        oldValueOf(*Store, Loops) &&
+        PostDominatorTree(F).dominates(Store->getParent(), &F.getEntryBlock()))
+      return true;
+  return false;
+}
+
 void ferry::checkUpdates(Kernel &K) {
   if (K.Shape == GroupShape::Single || K.Source.HasOneItem)
     return;
   Function &F = K.entry();
   InnerLoops Loops(F);
+  if (K.Source.Kind == rt::launch_kind::groups)
+    K.Source.NeedsOneGroup |= everyGroupMovesPointer(F, Loops);
   DominatorTree Dominators(F);
   SmallVector<std::pair<StoreInst *, LoadInst *>> Updates;
   for (StoreInst *Store : collect<StoreInst>(F)) {

@@ -44,6 +44,8 @@ struct KernelSource {
   const llvm::DILocation *LaunchSite = nullptr;
   /// The kernel calls `only_item`, so nothing in it runs in parallel.
   bool HasOneItem = false;
+  /// See `descriptor::needs_one_group`.
+  bool NeedsOneGroup = false;
   llvm::DenseMap<TypeId, llvm::Function *> ExtentFunctions{};
   GuessRecord Guesses{};
 

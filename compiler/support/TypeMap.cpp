@@ -43,7 +43,7 @@ bool TypeMap::hasSeveralOwnPointers(TypeId Id) const {
 }
 
 TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
-  TypePlace Place{std::move(Name), 0, {}, 0};
+  TypePlace Place{std::move(Name), 0, 0, {}, 0};
   Place.Varies = !Types[Id].Cases.empty();
   if (Offset < 0 || uint64_t(Offset) >= Types[Id].Size)
     return Place;
@@ -67,6 +67,7 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
     const TypeFacts::Field *Found = fieldAt(*this, T, Rest);
     if (!Found) {
       Place.Leaf = Id;
+      Place.LeafOffset = Offset - Rest;
       // Only a record has room that is no known member's.
       Place.Varies &= T.Is == TypeFacts::Kind::Record && !Place.Range;
       return Place;

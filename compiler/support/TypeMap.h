@@ -63,6 +63,7 @@ struct TypeFacts {
 struct TypePlace {
   std::string Name;
   TypeId Leaf = 0;
+  uint64_t LeafOffset = 0;
   /// The innermost range object that holds the place.
   std::optional<TypeId> Range;
   uint64_t RangeOffset = 0;

@@ -94,7 +94,7 @@ struct member {
   std::uint64_t size = 0;     ///< Of a nested object, a reference's target or a range's element.
   std::int32_t layout = none; ///< Of the same.
   std::int32_t symbol = none; ///< The host function that gives the target's extent.
-  bool owns_elements = false; ///< See `capture`.
+  bool owns_elements = false; ///< See `capture`. Of a reference: its target is an array.
   std::string element{};      ///< Of the target; see `capture::element`.
 
   static void fields(auto& m, auto& io) {

@@ -132,8 +132,9 @@ struct descriptor {
   std::uint8_t dimensions = 1;
   std::vector<layout> layouts;
   std::vector<form> forms;
+  bool needs_one_group = false; ///< Every group would move the same captured pointer.
 
-  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.dimensions, d.layouts, d.forms); }
+  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.dimensions, d.layouts, d.forms, d.needs_one_group); }
 };
 
 inline constexpr const char* entry_point_name = "ferry_kernel";

@@ -87,7 +87,8 @@ inline form_verdict check_assumptions(const form& code, const resolved_captures&
   if (!captures.refusal.empty() && (code.features & feature_guesses) != 0) return form_verdict::unproven;
   if (!captures.refusal.empty()) return form_verdict::refused;
   if (captures.has_doubtful_extent) return form_verdict::unproven;
-  return code.distinct && writes_overlap(code, captures) ? form_verdict::overlapping : form_verdict::holds;
+  const bool may_overlap = code.distinct && (captures.has_open_extent || writes_overlap(code, captures));
+  return may_overlap ? form_verdict::overlapping : form_verdict::holds;
 }
 
 } // namespace ferry::detail

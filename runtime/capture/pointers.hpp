@@ -13,7 +13,7 @@ namespace ferry::detail {
 /// thing may be the start of another, so it proves nothing.
 inline bool stays_inside(const capture& plan, std::uintptr_t address, const target& home) {
   if (plan.stride == 0) return home.bytes.covers(fixed_reach(plan, address));
-  return home.is_closed() && address < home.bytes.end;
+  return home.is_closed(plan.stride) && address < home.bytes.end;
 }
 
 /// The best of `targets` for a pointer to lead into; null if none holds it.
@@ -72,7 +72,10 @@ private:
     own.memory.bytes = home->bytes;
     own.memory.is_range = home->is_range();
     // The kernel checks its other accesses itself.
-    if (plan.accessed && !stays_inside(plan, own.address, *home)) out_.has_doubtful_extent = true;
+    if (plan.accessed && !stays_inside(plan, own.address, *home)) {
+      const bool is_harmless = in_.device.info.host_memory == host_access::direct && !plan.may_write_pointers;
+      (is_harmless ? out_.has_open_extent : out_.has_doubtful_extent) = true;
+    }
     is_settled(in_, home->bytes, out_);
     if (plan.deep) reach(*home);
   }
@@ -86,7 +89,8 @@ private:
         return false;
       }
       // The checked form may index from a reference as from a pointer.
-      if (next.kind == target_kind::pointer || (next.kind == target_kind::object && in_.code.checked))
+      const bool is_referenced = next.kind == target_kind::object || next.kind == target_kind::array;
+      if (next.kind == target_kind::pointer || (is_referenced && in_.code.checked))
         stored_pointers_.push_back(next.bytes.begin);
       if (next.bytes.empty() || !is_settled(in_, next.bytes, out_)) return false;
       out_.reached.push_back({next.bytes, nullptr, written, next.is_range(), next.element});

@@ -15,7 +15,7 @@ public:
     out_.list.resize(in_.code.captures.size());
     out_.reached.clear();
     out_.refusal.clear();
-    out_.follows_pointers = out_.has_doubtful_extent = false;
+    out_.follows_pointers = out_.has_doubtful_extent = out_.has_open_extent = false;
     out_.local_bytes = 0;
     out_.unsettled = {};
     buffers_.refresh();

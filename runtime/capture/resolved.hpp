@@ -41,6 +41,8 @@ struct resolved_captures {
 
   /// A promoted pointer may be used beyond the memory that was found for it.
   bool has_doubtful_extent = false;
+  /// The same, on a device that can use all host memory. Then it may only overlap other captures.
+  bool has_open_extent = false;
   /// Not empty if the kernel follows a pointer to nothing known.
   std::string refusal;
 

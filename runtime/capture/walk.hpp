@@ -13,6 +13,7 @@ enum class target_kind : std::uint8_t {
   pointer,  ///< What a raw pointer leads to. It has an address, and no extent.
   object,   ///< It may be part of a larger one, or one of many.
   complete, ///< A global variable, or the closure.
+  array,    ///< An object that is one array.
   view,     ///< The elements of a range, which may be part of a larger array.
   owned,    ///< The elements of a range that owns them.
 };
@@ -24,8 +25,12 @@ struct target {
   const std::string* element = nullptr; ///< See `member::element`.
 
   bool is_range() const { return kind == target_kind::view || kind == target_kind::owned; }
-  /// No index can lead from inside it to outside.
-  bool is_closed() const { return kind == target_kind::complete || kind == target_kind::owned; }
+  /// No index with this step can lead from inside it to outside.
+  bool is_closed(std::size_t stride) const {
+    // A step over a whole array is to the next row.
+    if (kind == target_kind::array) return stride < bytes.size();
+    return kind == target_kind::complete || kind == target_kind::owned;
+  }
 };
 
 /// A set of addresses.
@@ -90,7 +95,8 @@ private:
         break;
       case member_kind::pointer: add(interval::at(read_host(at, sizeof(void*)), 0), target_kind::pointer); break;
       case member_kind::reference:
-        add(interval::at(read_host(at, sizeof(void*)), part.size), target_kind::object);
+        add(interval::at(read_host(at, sizeof(void*)), part.size),
+            part.owns_elements ? target_kind::array : target_kind::object);
         break;
       case member_kind::range: add(reported(), part.owns_elements ? target_kind::owned : target_kind::view); break;
       case member_kind::held:

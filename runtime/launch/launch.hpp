@@ -86,6 +86,9 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
       q, heap, kernels, kernel, {q.device.info, kernel.description, request}, loan.values(), lock, results};
   if (request.kind == launch_kind::items && product(request.group) == 0)
     raise({"the kernel at ", context.location(), " has groups of no items"});
+  if (kernel.description.needs_one_group && request.size != triple{1, 1, 1})
+    raise({"all groups of the kernel at ", context.location(),
+           " move one captured pointer at once; copy the pointer or the span to a variable of the kernel first"});
   if (q.device.info.is_host)
     launch_on_host(context);
   else

@@ -2,6 +2,7 @@
 #include "test.hpp"
 
 #include <array>
+#include <cstring>
 #include <functional>
 #include <sys/mman.h>
 
@@ -22,6 +23,13 @@ struct packet : header {
 };
 
 void require_out_of_reach(const std::string& message) { require_words(message, {"pointer", "assumptions.cpp"}); }
+
+/// A device that uses the host's own memory may run past what is captured, and must then be right.
+void require_refused_unless(const std::string& message, auto is_right) {
+  if (message != "no error") return require_out_of_reach(message);
+  REQUIRE(ferry::default_device().features().shares_host_memory);
+  REQUIRE(is_right());
+}
 
 } // namespace
 
@@ -80,13 +88,14 @@ TEST_CASE("a pointer reaches the captured memory that holds it, and no further")
   };
   REQUIRE(read_from(&all[16], -1) == "no error");
   REQUIRE(out == numbers{120, 112, 104, 96, 88, 80, 72, 64});
-  require_out_of_reach(read_from(&all[16], 1));
-  require_out_of_reach(read_from(&all[8], 1));
-  require_out_of_reach(read_from(&all[10], -1));
+  require_refused_unless(read_from(&all[16], 1), [&] { return out[7] == 8 * 24; });
+  require_refused_unless(read_from(&all[8], 1), [&] { return out[7] == 8 * 16; });
+  require_refused_unless(read_from(&all[10], -1), [&] { return out[7] == 8 * 2; });
 
   const int* past = &all[16];
-  require_out_of_reach(
-      message_of([&] { ferry::parallel_for(1, [&out, window, past](size_t) { out[0] = window[0] + *past; }); }));
+  require_refused_unless(
+      message_of([&] { ferry::parallel_for(1, [&out, window, past](size_t) { out[0] = window[0] + *past; }); }),
+      [&] { return out[0] == 24; });
   const std::vector<int*> stored{&all[15]};
   require_out_of_reach(
       message_of([&] { ferry::parallel_for(2, [&stored, window](size_t i) { stored[0][i] = -window[0]; }); }));
@@ -103,7 +112,9 @@ TEST_CASE("a range's other pointers do not share its extent") {
   const strip part{all.data(), all.data() + 4, all.data() + 4};
   ferry::parallel_for(2, [part](size_t i) { part.first[i] = part.last[-1 - long(i)] + 1; });
   REQUIRE(all == numbers{2, 2, 1, 1, 1, 1, 1, 1});
-  require_out_of_reach(message_of([&] { ferry::parallel_for(4, [part](size_t i) { part.first[i] = part.next[i]; }); }));
+  require_refused_unless(
+      message_of([&] { ferry::parallel_for(4, [part](size_t i) { part.first[i] = part.next[i]; }); }),
+      [&] { return all == numbers(8, 1); });
 }
 
 TEST_CASE("a pointer among a range's elements is no pointer to them") {
@@ -130,7 +141,9 @@ TEST_CASE("a reference's type does not give its target's extent") {
   numbers out(8);
   // The optimiser moves the 2 into the offset, which then lies among the base's own elements.
   const auto payload = [&head](size_t i) { return static_cast<packet&>(head).payload[i - 2]; };
-  require_out_of_reach(message_of([&] { ferry::parallel_for(8, [&](size_t i) { out[i] = i < 2 ? 0 : payload(i); }); }));
+  require_refused_unless(
+      message_of([&] { ferry::parallel_for(8, [&](size_t i) { out[i] = i < 2 ? 0 : payload(i); }); }),
+      [&] { return out[7] == 9; });
   ferry::parallel_for(8, [&](size_t i) { out[i] = i < 2 ? int(packets.size()) : payload(i); });
   REQUIRE(out == numbers{3, 3, 0, 0, 0, 0, 0, 9});
 
@@ -219,9 +232,58 @@ TEST_CASE("a struct that ends in an array of one may go on") {
   };
   numbers storage{3, 10, 20, 30}, out(3);
   const message& first = *reinterpret_cast<message*>(storage.data());
-  require_out_of_reach(message_of([&] { ferry::parallel_for(3, [&](size_t i) { out[i] = first.words[i]; }); }));
+  require_refused_unless(message_of([&] { ferry::parallel_for(3, [&](size_t i) { out[i] = first.words[i]; }); }),
+                         [&] { return out[2] == 30; });
   ferry::parallel_for(3, [&](size_t i) { out[i] = storage[0] + first.words[i]; });
   REQUIRE(out == numbers{13, 23, 33});
+}
+
+TEST_CASE("a pointer may be changed in parts") {
+  numbers a{1}, b{20}, out(1);
+  int *moved = a.data(), *other = b.data();
+  ferry::parallel_for(1, [&](size_t) {
+    for (const size_t half : {0, 4})
+      std::memcpy(reinterpret_cast<char*>(&moved) + half, reinterpret_cast<char*>(&other) + half, 4);
+    out[0] = *moved + a[0] + b[0];
+  });
+  REQUIRE(out[0] == 41);
+
+  union halves {
+    int* whole;
+    u32 parts[2];
+  } first{a.data()}, second{b.data()};
+  ferry::parallel_for(1, [&](size_t) {
+    for (int half = 0; half <= a[0]; ++half) first.parts[half] = second.parts[half];
+    out[0] = *first.whole - b[0];
+  });
+  REQUIRE(out[0] == 0);
+}
+
+TEST_CASE("one group may move a captured span, and several may not") {
+  numbers cells(8, 1);
+  const auto double_part = [&](size_t groups) {
+    ferry::parallel_groups(groups, [rest = std::span(cells)](ferry::group<1> g) mutable {
+      rest = rest.subspan(2 + g.group_id());
+      g.parallel_for(2, [&](size_t i) { rest[i] *= 2; });
+    });
+  };
+  double_part(1);
+  require_words(message_of([&] { double_part(2); }), {"all groups", "assumptions.cpp"});
+  REQUIRE(cells == numbers{1, 1, 2, 2, 1, 1, 1, 1});
+}
+
+TEST_CASE("an index that cannot leave its object, or its array, needs no checked form") {
+  const struct point {
+    int x, y, z;
+  } corner{1, 2, 3};
+  int table[4] = {10, 20, 30, 40};
+  const int* entry = table + 1;
+  ferry::buffer<int> out(3);
+  const size_t before = ferry::detail::current_statistics().bytes_to_device;
+  ferry::parallel_for(3, [&](size_t i) { out[i] = (&corner.x)[i % 3] + entry[i] - table[0]; });
+  // It would send the lambda and an address table too.
+  REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 64);
+  REQUIRE(out.to_vector() == numbers{11, 22, 33});
 }
 
 TEST_CASE("a lambda's own variable is read again when it has two names") {
