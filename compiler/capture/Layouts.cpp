@@ -5,6 +5,15 @@ using namespace ferry;
 using rt::member;
 using rt::member_kind;
 
+/// A bare array, or a library's wrapper of one. A class of the user's may be a
+/// base of something larger.
+static bool isArray(const TypeMap &Types, TypeId Id) {
+  const TypeFacts &T = Types[Id];
+  if (T.Fields.size() == 1 && T.Fields[0].Name.empty())
+    return isArray(Types, T.Fields[0].Type);
+  return T.Is == TypeFacts::Kind::Array;
+}
+
 static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
                        std::vector<member> &Members) {
   const TypeMap &Types = Source.S.Types;
@@ -23,9 +32,7 @@ static void addMembers(KernelSource &Source, TypeId Id, uint64_t Offset,
                                         : member_kind::whole)
         .symbol = Source.symbolIndex(Extent);
   } else if (T.Is == TypeFacts::Kind::Reference) {
-    std::optional<ArrayPlace> Array = Types.arrayAt(T.Target, 0);
-    Add(member_kind::reference).owns_elements =
-        Array && uint64_t(Array->End) == Types[T.Target].Size;
+    Add(member_kind::reference).owns_elements = isArray(Types, T.Target);
   } else if (T.Is == TypeFacts::Kind::Pointer) {
     Add(member_kind::pointer);
   } else if (T.Is == TypeFacts::Kind::Array && Types[T.Target].Size) {

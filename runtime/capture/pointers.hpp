@@ -13,6 +13,8 @@ namespace ferry::detail {
 /// thing may be the start of another, so it proves nothing.
 inline bool stays_inside(const capture& plan, std::uintptr_t address, const target& home) {
   if (plan.stride == 0) return home.bytes.covers(fixed_reach(plan, address));
+  // A loose object is known not to keep to its own type.
+  if (plan.is_loose && home.kind == target_kind::array) return false;
   return home.is_closed(plan.stride) && address < home.bytes.end;
 }
 
