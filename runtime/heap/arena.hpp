@@ -84,12 +84,14 @@ public:
 
   interval reserved() const { return first(reserved_size_.load(std::memory_order_acquire)); }
   interval opened() const { return first(opened_size_.load(std::memory_order_acquire)); }
+  /// Where the next addresses will be opened.
+  std::uintptr_t top() const { return begin() + opened().size(); }
   bool has_reserved(std::uintptr_t address) const { return is_below(reserved_size_, address); }
   bool has_opened(std::uintptr_t address) const { return is_below(opened_size_, address); }
 
   /// Returns the new addresses, or none. Only one thread at a time may call it.
   interval open_more(std::size_t size) {
-    const interval added = interval::at(opened().end, align_up(size, shared_segment_size));
+    const interval added = interval::at(top(), align_up(size, shared_segment_size));
     const bool is_open = reserved().covers(added) && open_entries(labels_, added) && open_entries(records_, added) &&
                          open_entries(bitmaps_, added) && open_pages(added);
     if (!is_open) return {};

@@ -181,9 +181,8 @@ private:
 
   /// Opens enough of the arena that the clean run at its end has room.
   bool open_for(std::size_t size, std::size_t alignment) {
-    const interval opened = arena_->opened();
-    const std::uintptr_t top = arena_->reserved().begin + opened.size();
-    const interval last = opened.empty() ? interval{} : clean_.run_with_end_at(*arena_, top - 1);
+    const std::uintptr_t top = arena_->top();
+    const interval last = arena_->opened().empty() ? interval{} : clean_.run_with_end_at(*arena_, top - 1);
     return add_clean(arena_->open_more(align_up(top - last.size(), alignment) + size - top));
   }
 
@@ -204,7 +203,7 @@ private:
   bool take_following(interval held, std::uintptr_t end) {
     if (!is_root() && (end > bounds(held.begin).end || end - held.begin > largest_shared_span)) return false;
     for (std::uintptr_t next = held.end; next < end; next = arena_->record(next).held.end) {
-      if (is_root() && next == arena_->opened().end) {
+      if (is_root() && next == arena_->top()) {
         if (!add_clean(arena_->open_more(end - next))) return false;
         break;
       }
