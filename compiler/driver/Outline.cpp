@@ -3,6 +3,7 @@
 #include "driver/AddRuntime.h"
 #include "driver/Attempts.h"
 #include "driver/LateWork.h"
+#include "driver/ListGlobals.h"
 #include "import/SharedCode.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -125,6 +126,10 @@ struct RuntimePass : PassInfoMixin<RuntimePass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    // Late, as the table would hinder the optimiser; but the runtime's own
+    // variables are not for it.
+    if (S->IsManaged)
+      listGlobals(M, /*Pads=*/!S->HasRedZones);
     if (S->AddsRuntime)
       addRuntime(*S, M);
     return PreservedAnalyses::none();

@@ -34,6 +34,9 @@ public:
       return;
     S->AddsRuntime =
         Actions->PP.isMacroDefined("FERRY_DETAIL_RUNTIME_FROM_PLUGIN");
+    S->IsManaged = Actions->PP.isMacroDefined("FERRY_MANAGED");
+    S->HasRedZones = Ctx.getLangOpts().Sanitize.hasOneOf(
+        SanitizerKind::Address | SanitizerKind::HWAddress);
     mapKernelTypes(*Actions, *S);
   }
 

@@ -36,6 +36,10 @@ struct Session {
   bool Dump = false;
   /// The headers have left the runtime to the plugin.
   bool AddsRuntime = false;
+  /// The file is built for the package ferry-managed.
+  bool IsManaged = false;
+  /// A sanitizer puts a zone of its own after each global variable.
+  bool HasRedZones = false;
   /// See import/SharedCode.h.
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;

@@ -1,0 +1,16 @@
+# The program takes the place of the package's library, and checks the tables that the plugin gives it.
+function(test_globals name)
+  add_executable(test-globals-${name} main.cpp other.cpp)
+  target_compile_definitions(test-globals-${name} PRIVATE FERRY_MANAGED)
+  target_compile_options(test-globals-${name} PRIVATE "-fplugin=${FERRY_PLUGIN}" ${ARGN})
+  target_link_options(test-globals-${name} PRIVATE ${ARGN})
+  add_dependencies(test-globals-${name} ferry-plugin)
+  add_test(NAME globals/${name} COMMAND test-globals-${name})
+endfunction()
+set_source_files_properties(main.cpp other.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
+
+test_globals(O0 -O0 -g)
+test_globals(O2 -O2)
+test_globals(thin-lto -O2 -flto=thin)
+target_link_options(test-globals-thin-lto PRIVATE "-fuse-ld=lld-${LLVM_VERSION_MAJOR}")
+test_globals(asan -O1 -fsanitize=address)
