@@ -46,9 +46,7 @@ public:
       if (is_clean) held = take_clean(size, alignment);
       if (held.empty()) return {};
       count_as_busy(size);
-      const auto narrow = [](std::size_t n) { return static_cast<std::uint8_t>(n); };
-      describe(held, request.used_size,
-               {0, request.use, narrow(request.bin), narrow(class_of_bin(request.bin)), number_});
+      describe(held, request);
     }
     if (is_root()) arena_->advise_huge_pages(held, interval::at(held.begin, request.used_size));
     if (is_clean) purge_surplus();
@@ -57,27 +55,24 @@ public:
 
   /// Changes the size of a large block where it is, if that can be done.
   bool resize_span(std::uintptr_t begin, std::size_t used_size) {
-    interval held;
+    chunk_record& record = arena_->record(begin);
+    const std::size_t old_size = record.used_size.load(std::memory_order_relaxed);
+    if (used_size == old_size) return true;
+    const interval old_held = record.held, needed = interval::at(begin, align_up(used_size, granule()));
+    // A block that grows keeps its room to grow further.
+    const interval held = used_size > old_size && old_held.covers(needed) ? old_held : needed;
     {
       const heap_guard guard(lock_);
-      const chunk_record& record = arena_->record(begin);
-      const std::size_t old_size = record.used_size.load(std::memory_order_relaxed);
-      if (record.is_watched) return used_size <= old_size;
-      held = record.held;
-      const std::uintptr_t end = begin + align_up(used_size, granule());
-      if (end > held.end) {
-        if (!take_following(held, end)) return false;
-        held.end = end;
-      } else if (end < held.end && used_size < old_size) {
-        add_dirty({end, held.end});
-        held.end = end;
-      }
-      if (used_size < old_size)
-        arena_->set_labels({begin + align_up(used_size, chunk_size), begin + align_up(old_size, chunk_size)}, {});
-      describe(held, used_size, arena_->label(begin));
+      if (record.is_watched) return used_size < old_size;
+      if (held.end > old_held.end && !take_following(old_held, held.end)) return false;
+      if (held.end < old_held.end) add_dirty({held.end, old_held.end});
+      record.held = held;
+      record.used_size.store(used_size, std::memory_order_relaxed);
+      relabel(begin, align_up(old_size, chunk_size), align_up(used_size, chunk_size));
     }
-    if (is_root()) arena_->advise_huge_pages(held, interval::at(begin, used_size));
-    purge_surplus();
+    if (is_root() && (held != old_held || used_size / huge_page_size != old_size / huge_page_size))
+      arena_->advise_huge_pages(held, interval::at(begin, used_size));
+    if (held != old_held) purge_surplus();
     return true;
   }
 
@@ -135,12 +130,22 @@ private:
     return is_root() ? arena_->opened() : interval::at(align_down(address, shared_segment_size), shared_segment_size);
   }
 
-  void describe(interval held, std::size_t used_size, chunk_label label) {
+  void describe(interval held, const span_request& request) {
     chunk_record& record = arena_->record(held.begin);
     record.held = held;
     record.pool = number_;
-    record.used_size.store(used_size, std::memory_order_relaxed);
-    arena_->set_labels(interval::at(held.begin, align_up(used_size, chunk_size)), label);
+    record.used_size.store(request.used_size, std::memory_order_relaxed);
+    const chunk_label label{0, request.use, static_cast<std::uint8_t>(request.bin),
+                            static_cast<std::uint8_t>(class_of_bin(request.bin)), number_};
+    arena_->set_labels(interval::at(held.begin, align_up(request.used_size, chunk_size)), label);
+  }
+
+  /// Labels only the chunks that a span gains or loses, so that growth by small steps takes constant time.
+  void relabel(std::uintptr_t begin, std::size_t old_size, std::size_t new_size) {
+    if (new_size < old_size) return arena_->set_labels({begin + new_size, begin + old_size}, {});
+    chunk_label label = arena_->label(begin);
+    label.chunks_before = old_size / chunk_size;
+    arena_->set_labels({begin + old_size, begin + new_size}, label);
   }
 
   heap_span span_at(std::uintptr_t begin) const {
