@@ -47,7 +47,7 @@ public:
 
   const hook& entered() const { return *entered_; }
 
-  [[gnu::no_sanitize("address")]] machine_word operator[](std::size_t i) const {
+  [[gnu::no_sanitize_address]] machine_word operator[](std::size_t i) const {
     // Further arguments are in the caller's frame.
     if (i >= arguments_in_registers) return pointer_to<machine_word>(address_of(this + 1))[i - arguments_in_registers];
     return registers_[i];
@@ -106,13 +106,15 @@ struct [[gnu::packed]] hook_entry {
       "  ret\n"
       "  .p2align 4\n"
       "1:\n"
+      "  .set .Lferry_hook_offset, 0\n"
       "  .rept %c[count]\n"
-      "2:endbr64\n"
-      "  lea %c[hooks] + (2b - 1b) / %c[entry_size] * %c[hook_size](%%rip), %%r11\n"
+      "  endbr64\n"
+      "  lea %c[hooks] + .Lferry_hook_offset(%%rip), %%r11\n"
+      "  .set .Lferry_hook_offset, .Lferry_hook_offset + %c[hook_size]\n"
       "  .byte 0xe9\n" // The long form of `jmp`, so that all entries have one size.
-      "  .long 3f - . - 4\n"
+      "  .long 2f - . - 4\n"
       "  .endr\n"
-      "3:\n"
+      "2:\n"
       "  .irp saved, r11, r11, rax, r9, r8, rcx, rdx, rsi, rdi\n"
       "  push %%\\saved\n" FERRY_DETAIL_STACK_GROWS(8)
       "  .endr\n"
@@ -123,19 +125,19 @@ struct [[gnu::packed]] hook_entry {
       "  pop %%\\saved\n" FERRY_DETAIL_STACK_GROWS(-8)
       "  .endr\n"
       "  test %%r11, %%r11\n"
-      "  jz 4f\n"
+      "  jz 3f\n"
       "  jmp *%%r11\n"
-      "4:ret\n"
+      "3:ret\n"
       :
-      : [hooks] "i"(hooks_of_this_module), [count] "i"(most_hooks), [entry_size] "i"(sizeof(hook_entry)),
-        [hook_size] "i"(sizeof(hook)), [handler] "i"(offsetof(hook, handler)));
+      : [hooks] "i"(hooks_of_this_module), [count] "i"(most_hooks), [hook_size] "i"(sizeof(hook)),
+        [handler] "i"(offsetof(hook, handler)));
   // clang-format on
 }
 
 #undef FERRY_DETAIL_STACK_GROWS
 
 /// The hook of any copy of Ferry that a function pointer enters, or null. The pointer may be SIG_DFL or SIG_IGN.
-[[gnu::no_sanitize("address")]] inline const hook* hook_at(machine_word code) {
+[[gnu::no_sanitize_address]] inline const hook* hook_at(machine_word code) {
   constexpr machine_word lowest_code = 4096;
   if (code < lowest_code || code % sizeof(hook_entry) != 0) return nullptr;
   const auto* entry = pointer_to<const hook_entry>(code);

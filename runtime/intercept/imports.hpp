@@ -38,13 +38,13 @@ inline void wait_for_loader() {
 struct import_slot {
   machine_word* place;
   machine_word value; ///< When the slot was found.
-  const char* name;
-  const char* version; ///< Null for any.
-  bool is_unbound;     ///< The loader would look for the function at the first call.
-  bool is_variable;    ///< The module has merely initialised it, and may have changed it since.
-  bool is_sealed;      ///< The loader has made its page read-only.
+  const char* name = nullptr;
+  const char* version = nullptr; ///< Null for any.
+  bool is_unbound = false;       ///< The loader would look for the function at the first call.
+  bool is_variable = false;      ///< The loader has merely initialised it, and the module may have changed it since.
+  bool is_sealed = false;        ///< The loader has made its page read-only.
   /// In a program that is not position-independent, the address that stands for the function. It leads to this slot.
-  machine_word stand_in;
+  machine_word stand_in = 0;
 };
 
 inline constexpr std::size_t system_page_size = 4096;
@@ -68,6 +68,9 @@ public:
       for (const Elf64_Rela& relocation : std::span(table.first, table.bytes / sizeof(Elf64_Rela)))
         if (is_import(relocation) && is_wanted(names_ + symbol_of(relocation).st_name)) visit(slot_of(relocation));
   }
+
+  /// The bytes that stay writable.
+  interval variables() const { return {sealed_.empty() ? data_.begin : sealed_.end, data_.end}; }
 
   static machine_word page_of(machine_word address) { return address / system_page_size * system_page_size; }
 
