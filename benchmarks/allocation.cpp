@@ -110,6 +110,11 @@ std::uint64_t mixed_small(std::size_t thread) {
   });
 }
 
+/// The sizes for which whole chunks are the worst fit.
+std::uint64_t chunk_sized_blocks(std::size_t thread) {
+  return replace_at_random(thread, 1'000, 20'000, [](random_numbers& random) { return random.size(32 << 10, 2); });
+}
+
 std::uint64_t medium_blocks(std::size_t thread) {
   return replace_at_random(thread, 300, 8'000, [](random_numbers& random) { return random.size(16 << 10, 6); });
 }
@@ -284,10 +289,11 @@ int main(int argc, char** argv) {
   glibc.release(glibc.allocate(1));
 
   const std::pair<const char*, work> rows[] = {
-      {"small, short lives", short_lives},  {"small, mixed lives", mixed_small},
-      {"maps of strings", maps_of_strings}, {"passed between threads", passed_between_threads},
-      {"growing vectors", growing_vectors}, {"growing by realloc", growing_by_realloc},
-      {"16 KiB to 1 MiB", medium_blocks},   {"2 to 32 MiB", large_blocks}};
+      {"small, short lives", short_lives},   {"small, mixed lives", mixed_small},
+      {"maps of strings", maps_of_strings},  {"passed between threads", passed_between_threads},
+      {"growing vectors", growing_vectors},  {"growing by realloc", growing_by_realloc},
+      {"32 to 128 KiB", chunk_sized_blocks}, {"16 KiB to 1 MiB", medium_blocks},
+      {"2 to 32 MiB", large_blocks}};
   std::printf("malloc on %zu threads\n", thread_count);
   ratios product{1, 1};
   double count = 0;
