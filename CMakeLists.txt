@@ -65,6 +65,15 @@ add_custom_target(ferry-plugin-is-built DEPENDS ferry-plugin)
 add_dependencies(ferry ferry-plugin-is-built)
 include(cmake/FerryShareFunctions.cmake)
 
+# The same, with the program's whole heap managed.
+add_library(ferry-managed-runtime STATIC runtime/package/start.cpp runtime/package/malloc.cpp)
+set_target_properties(ferry-managed-runtime PROPERTIES OUTPUT_NAME ferry-managed)
+target_include_directories(ferry-managed-runtime PRIVATE "${FERRY_INCLUDE_DIR}")
+add_library(ferry-managed INTERFACE)
+add_library(Ferry::managed ALIAS ferry-managed)
+target_compile_definitions(ferry-managed INTERFACE FERRY_MANAGED)
+target_link_libraries(ferry-managed INTERFACE ferry-managed-runtime ferry)
+
 # Its objects are compiled again when the plugin changes.
 function(ferry_add_program name)
   add_executable(${name} ${ARGN})

@@ -3,5 +3,6 @@
 
 #include <ferry/runtime/api/devices.hpp>
 #include <ferry/runtime/api/launches.hpp>
+#include <ferry/runtime/api/managed.hpp>
 #include <ferry/runtime/api/memory.hpp>
 #include <ferry/runtime/api/services.hpp>

@@ -21,7 +21,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 4;
+inline constexpr std::uint32_t descriptor_version = 5;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 
 enum class parameter_kind : std::uint8_t {
@@ -39,7 +39,7 @@ enum class parameter_kind : std::uint8_t {
   scratch,       ///< `scratch_bytes` of global memory for each group.
   failure,       ///< A `failure_record`.
   output,        ///< A `print_header` and its records.
-  address_table, ///< A count, then `address_entry` records in ascending order.
+  address_table, ///< An `address_header` and its entries.
   address_slot,  ///< Memory object `index` of that table.
   spill,         ///< Eight bytes for each spilled scalar, in order.
 };

@@ -12,10 +12,23 @@ inline constexpr unsigned address_slots = 16;
 /// nothing. A pointer may lie from `begin` to `end`, inclusive, and an access must lie between the two.
 struct address_entry {
   std::uint64_t begin, end, delta, slot;
+
+  friend bool operator==(const address_entry&, const address_entry&) = default;
 };
 
 /// The delta of an address that the launch does not know.
 inline constexpr std::uint64_t missing_delta = std::uint64_t{1} << 63;
+
+inline constexpr address_entry missing_entry{0, ~std::uint64_t{0}, missing_delta, address_slots};
+
+/// Managed memory is found in chunks of 2 to this power bytes.
+inline constexpr unsigned chunk_shift = 16;
+
+/// Starts the address table. Then come `searched` entries in ascending order, and `missing_entry`. From the place of
+/// entry `first_indexed` on, there is one for each of `chunks` chunks of managed memory.
+struct address_header {
+  std::uint64_t searched, first_indexed, first_chunk, chunks;
+};
 
 /// Filled by the first item that fails.
 struct failure_record {

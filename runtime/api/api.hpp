@@ -56,6 +56,19 @@ FERRY_API void enqueue_zero(open_queue& q, byte_range bytes);
 FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment);
 FERRY_API void free_pinned(void* memory) noexcept;
 
+// Managed memory: managed.hpp.
+
+/// Null if there is no memory.
+FERRY_API void* allocate_managed(std::size_t size, std::size_t alignment);
+FERRY_API void free_managed(void* memory) noexcept;
+FERRY_API void add_foreign(byte_range bytes);
+FERRY_API void remove_foreign(byte_range bytes) noexcept;
+FERRY_API void pin_at_home(byte_range bytes);
+FERRY_API void unpin_at_home(byte_range bytes) noexcept;
+FERRY_API void prefetch_bytes(open_queue& q, byte_range bytes);
+/// Whether launches on the queue would leave these host bytes on its device.
+FERRY_API bool stays_on_device(const open_queue& q, byte_range bytes);
+
 // Launches: launches.hpp.
 
 FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request);
@@ -76,6 +89,7 @@ FERRY_API void record_step(open_queue& q, const char* name, const char* role, ch
 // The rest: services.hpp.
 
 [[noreturn]] FERRY_API void throw_error(const char* message);
+[[noreturn]] FERRY_API void throw_bad_alloc();
 [[noreturn]] FERRY_API void throw_negative_size(long long size);
 [[noreturn]] FERRY_API void throw_short_copy(std::size_t from, std::size_t to);
 [[noreturn]] FERRY_API void throw_short_range(const char* algorithm, const char* role, std::size_t size,

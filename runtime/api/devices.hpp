@@ -26,6 +26,7 @@ FERRY_API void set_default_state(device_state& chosen) { chosen_device = &chosen
 
 FERRY_API device_state& host_state() {
   if (device_state* known = known_host) return *known;
+  const runtime_scope own_allocations;
   watch_for_forks();
   auto made = std::make_unique<device_state>(std::make_unique<host_backend>(), host_trace());
   // Another thread may have been quicker.
@@ -37,7 +38,10 @@ FERRY_API const device_info& info_of(const device_state& device) { return device
 FERRY_API image image_of(const device_state& device) { return device.driver->chosen_image(); }
 FERRY_API std::atomic<void*>& default_queue_slot(device_state& device) { return device.default_queue; }
 
-FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device) { return std::make_shared<open_queue>(device); }
+FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device) {
+  const runtime_scope own_allocations;
+  return std::make_shared<open_queue>(device);
+}
 FERRY_API device_state& device_of(const open_queue& q) { return q.device; }
 
 FERRY_API void wait_for(open_queue& q) {

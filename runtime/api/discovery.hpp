@@ -19,6 +19,7 @@ namespace ferry::detail {
   all.reserve(found.size());
   for (std::unique_ptr<backend>& driver : found) {
     auto* next = new device_state(std::move(driver), trace_file::instance());
+    if (next->info.host_memory == host_access::copy) some_device_has_own_memory = true;
     // Loaders list platforms in the order of a directory. GPUs come first, and a platform's devices keep their order.
     const auto comes_before = [&](const device_state* a, const device_state* b) {
       return a->info.is_gpu != b->info.is_gpu ? a->info.is_gpu : a->info.platform_name < b->info.platform_name;
@@ -32,6 +33,7 @@ FERRY_DETAIL_SHARED inline const std::vector<device_state*>& opencl_devices() {
   if (const std::vector<device_state*>* known = known_devices) return *known;
   if (drivers == driver_phase::inherited)
     raise("a child of fork cannot use the drivers that its parent was loading; use ferry::host_device()");
+  const runtime_scope own_allocations;
   static const auto* const found = new std::vector<device_state*>(discover());
   known_devices = found;
   return *found;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/api/state.hpp>
+#include <ferry/runtime/capture/managed_memory.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
 #include <ferry/runtime/memory/copying.hpp>
 
@@ -10,7 +11,7 @@ namespace ferry::detail {
 inline void free_storage(device_state& device, allocation* memory) noexcept {
   // Its addresses stay in the book, so that nothing takes them for the host's.
   if (!is_alive(device)) return;
-  const std::lock_guard lock(device.mutex);
+  const device_lock lock(device.mutex);
   const device_block last(memory, {&device.heap.pool});
   address_book::instance().remove(memory->addresses);
   if (memory->is_buffer && device.trace)
@@ -54,19 +55,53 @@ FERRY_API void enqueue_zero(open_queue& q, byte_range bytes) {
   zero(begin_work(*q.state, "new memory"), *memory, interval::of(bytes));
 }
 
+/// For managed memory that is on the device anyway. Returns whether it has made the copy.
+inline bool copy_with_mirror(open_queue& q, const host_copy& copy, completion wait, device_lock& lock,
+                             std::optional<std::string>& failure) {
+  const bool is_target = copy.way == direction::to_host;
+  if (!managed()->is_on(q.device, copy.host_bytes(), is_target)) return false;
+  await_incoming(q.device, copy.host_bytes(), lock);
+  resolved_captures only;
+  const area& managed_end = only.reached.emplace_back(area{copy.host_bytes(), nullptr, is_target, true});
+  const std::unique_ptr<managed_visit> visit = managed()->visit(*q.state, q.device.heap, nullptr, only);
+  if (!managed_end.place) return false;
+
+  wait_on_error guard(*q.state);
+  const work doing = begin_work(*q.state, "a copy");
+  allocation& mirrored = *managed_end.place->memory;
+  const interval bytes = managed_end.place->on_device(managed_end.bytes);
+  visit->begin(doing, "a copy");
+  if (is_target)
+    copy_on_device(doing, copy.memory, copy.bytes, mirrored, bytes);
+  else
+    copy_on_device(doing, mirrored, bytes, copy.memory, copy.bytes);
+  visit->end();
+  if (wait == completion::if_host)
+    failure = wait_for_own_work(*q.state, lock);
+  else if (visit->has_results())
+    finish(*q.state, lock);
+  guard.dismiss();
+  visit->finish_receiving(1);
+  return true;
+}
+
 /// Returns the message of a kernel's failure that the caller must raise.
 inline std::optional<std::string> copy_with_host(open_queue& q, const host_copy& copy, completion wait,
                                                  device_lock& lock) {
+  std::optional<std::string> failure;
+  if (managed() && copy_with_mirror(q, copy, wait, lock, failure)) return failure;
   // The runtime itself may read or write these bytes, ahead of the queue's order.
   if (wait == completion::if_host || copy.way == direction::to_device)
     await_incoming(q.device, copy.host_bytes(), lock);
-  std::optional<std::string> failure;
+  std::shared_ptr<void> loan =
+      managed() ? managed()->lend_to_driver(copy.host_bytes(), copy.way == direction::to_host) : nullptr;
   with_data_at_stake(copy.way == direction::to_host, [&] {
     if (wait == completion::later)
       start_copy(*q.state, copy);
     else
       failure = copy_and_wait(*q.state, q.device.heap, copy, lock);
   });
+  if (loan && wait == completion::later) keep_until_done(*q.state, std::move(loan));
   return failure;
 }
 
@@ -110,7 +145,7 @@ FERRY_API void free_pinned(void* memory) noexcept {
   if (drivers_are_gone()) return;
   device_state& device = *owner_of_pinned(memory);
   or_report([&] {
-    const std::lock_guard lock(device.mutex);
+    const device_lock lock(device.mutex);
     device.heap.pinned.free(memory);
   });
 }

@@ -8,6 +8,14 @@ namespace ferry::detail {
 
 FERRY_API void throw_error(const char* message) { raise(message); }
 
+FERRY_API void throw_bad_alloc() {
+#ifdef __cpp_exceptions
+  throw std::bad_alloc();
+#else
+  raise("the host is out of memory");
+#endif
+}
+
 FERRY_API void throw_negative_size(long long size) {
   raise("a size must not be negative, but is " + std::to_string(size));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ferry/runtime/api/forks.hpp>
+#include <ferry/runtime/capture/managed_memory.hpp>
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
@@ -26,6 +27,7 @@ FERRY_DETAIL_SHARED inline bool is_running_destructors = false;
       for (std::size_t i = 0; i < device->queues.size(); ++i)
         if (const std::shared_ptr<queue_state> q = device->queues[i].lock()) drain(*q, nullptr, lock);
     }
+  if (managed()) managed()->shut_down();
   drivers = driver_phase::shut_down;
 }
 

@@ -11,6 +11,7 @@ struct capture_inputs {
   const form& code;
   const void* const* symbols;
   const void* closure;
+  const void* stack_floor = nullptr; ///< A variable of the runtime's, below all of the program's frames.
 
   /// The start of a message about a capture.
   std::string the_kernel() const { return "the kernel at " + kernel.location; }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/capture/catalogue.hpp>
-#include <ferry/runtime/capture/inputs.hpp>
+#include <ferry/runtime/capture/managed_memory.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
 
 #include <tuple>
@@ -16,6 +16,12 @@ inline bool stays_inside(const capture& plan, std::uintptr_t address, const targ
   // A loose object is known not to keep to its own type.
   if (plan.is_loose && home.kind == target_kind::array) return false;
   return home.is_closed(plan.stride) && address < home.bytes.end;
+}
+
+/// What the kernel may use through a pointer into `whole`, which nothing lies beyond.
+inline interval needed_part(interval whole, const capture& plan, std::uintptr_t address) {
+  const bool has_fixed_reach = plan.stride == 0 && !plan.deep && whole.covers(fixed_reach(plan, address));
+  return has_fixed_reach ? fixed_reach(plan, address) : whole;
 }
 
 /// The best of `targets` for a pointer to lead into; null if none holds it.
@@ -45,9 +51,13 @@ public:
     while (!stored_pointers_.empty()) {
       const std::uintptr_t address = stored_pointers_.back();
       stored_pointers_.pop_back();
-      everything().take_around(address, [&](const target& one) { reach(one); });
+      if (managed_) seeds_.pointers.push_back(address);
+      if (!managed_ || !managed_->is_in_heap(address))
+        everything().take_around(address, [&](const target& one) { reach(one); });
     }
-    if (out_.follows_pointers && in_.device.info.features.shared_virtual_memory) reach_all_buffers();
+    if (!out_.follows_pointers) return;
+    if (managed_) reach_managed_memory();
+    if (in_.device.info.features.shared_virtual_memory) reach_all_buffers();
   }
 
 private:
@@ -58,17 +68,29 @@ private:
                              ? target{own.memory.bytes, elements, plan.layout}
                              : target{{own.address, own.memory.bytes.end}, target_kind::object, plan.layout};
     if (found.is_range()) promoted_ranges_.push_back(found);
-    if (plan.deep) reach(found);
+    if (!plan.deep) return;
+    // No type says what a raw pointer's block holds.
+    if (managed_ && managed_->is_in_heap(own.address) && plan.layout == none) seeds_.pointers.push_back(own.address);
+    reach(found);
+  }
+
+  /// Returns whether the record has the pointer's memory.
+  bool find_known_home(const capture& plan, resolved_capture& own) {
+    const known_memory known = managed_->memory_around(in_, own.address);
+    if (known.bytes.empty()) return false;
+    own.memory.bytes = needed_part(known.bytes, plan, own.address);
+    own.memory.written &= !known.is_constant;
+    is_settled(in_, own.memory.bytes, out_);
+    if (plan.deep) seeds_.holders.push_back(known.bytes);
+    return true;
   }
 
   void find_home(const capture& plan, resolved_capture& own) {
     const target* home = home_among(promoted_ranges_, plan, own.address);
     if (!home || !stays_inside(plan, own.address, *home)) home = home_among(everything().targets(), plan, own.address);
+    if (managed_ && (!home || !stays_inside(plan, own.address, *home)) && find_known_home(plan, own)) return;
     if (!home) {
-      if (plan.accessed && out_.refusal.empty())
-        out_.refusal = join({in_.the_kernel(), " follows the pointer '", plan.name,
-                             "', which leads to host memory of unknown extent; capture a std::span or the container "
-                             "itself, or use a ferry::buffer"});
+      if (plan.accessed && out_.refusal.empty()) refuse(plan);
       return;
     }
     own.memory.bytes = home->bytes;
@@ -80,6 +102,25 @@ private:
     }
     is_settled(in_, home->bytes, out_);
     if (plan.deep) reach(*home);
+  }
+
+  [[gnu::cold]] void refuse(const capture& plan) {
+    const char* const cure =
+        has_whole_heap_ ? ": it is not in the heap, a global or this thread's stack; call ferry::manage for it, or "
+                          "capture a std::span"
+                        : "; build with the package ferry-managed, or capture a std::span or the container itself, or "
+                          "use a ferry::vector, a ferry::buffer or ferry::manage";
+    out_.refusal = join({in_.the_kernel(), " follows the pointer '", plan.name,
+                         "', which leads to host memory of unknown extent", cure});
+  }
+
+  /// With the whole heap managed, what lies in it is found by a scan that is remembered, and not by its types.
+  bool is_left_to_scan(const target& one) const { return has_whole_heap_ && managed_->is_in_heap(one.bytes.begin); }
+
+  void reach_managed_memory() {
+    // The scan may read any host bytes.
+    if (!in_.device.incoming.empty()) out_.unsettled = in_.device.incoming.front().bytes;
+    if (out_.unsettled.empty()) managed_->add_reach(in_, seeds_, out_);
   }
 
   /// Gives the kernel a target, and all that its ranges and references lead to.
@@ -96,7 +137,8 @@ private:
         stored_pointers_.push_back(next.bytes.begin);
       if (next.bytes.empty() || !is_settled(in_, next.bytes, out_)) return false;
       out_.reached.push_back({next.bytes, nullptr, written, next.is_range(), next.element});
-      return true;
+      if (has_whole_heap_) seeds_.holders.push_back(next.bytes);
+      return !is_left_to_scan(next);
     });
   }
 
@@ -114,7 +156,7 @@ private:
     const auto add = [&](const target& next) {
       if (next.bytes.empty() || address_book::instance().find(next.bytes.begin)) return false;
       all.push_back(next);
-      return next.layout != none && is_settled(in_, next.bytes, out_);
+      return next.layout != none && !is_left_to_scan(next) && is_settled(in_, next.bytes, out_);
     };
     target_walk walk(in_.kernel, in_.symbols);
     for (std::size_t i = 0; i < out_.list.size(); ++i)
@@ -125,6 +167,9 @@ private:
 
   const capture_inputs& in_;
   resolved_captures& out_;
+  managed_memory* const managed_ = managed();
+  const bool has_whole_heap_ = managed_ && managed_->has_whole_heap();
+  reach_seeds seeds_;
   target_walk walk_;
   std::vector<target> promoted_ranges_;
   std::vector<std::uintptr_t> stored_pointers_; ///< Those to host memory that are still to be looked up.

@@ -14,6 +14,7 @@ public:
   void run() {
     out_.list.resize(in_.code.captures.size());
     out_.reached.clear();
+    out_.reach.reset();
     out_.refusal.clear();
     out_.follows_pointers = out_.has_doubtful_extent = out_.has_open_extent = false;
     out_.local_bytes = 0;
@@ -133,8 +134,16 @@ private:
     own.memory.is_range = true;
     if (own.memory.buffer)
       own.memory.bytes = own.memory.buffer->addresses;
-    else
+    else if (!managed() || !place_in_block(in_.code.captures[index], own))
       homeless_.push_back(index);
+  }
+
+  [[gnu::noinline]] bool place_in_block(const capture& plan, resolved_capture& own) {
+    const interval block = managed()->block_at(own.address);
+    if (block.empty()) return false;
+    own.memory.bytes = needed_part(block, plan, own.address);
+    is_settled(in_, own.memory.bytes, out_);
+    return true;
   }
 
   [[gnu::noinline]] void place_local(std::size_t index) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <ferry/runtime/capture/host_memory.hpp>
-#include <ferry/runtime/memory/allocation.hpp>
+#include <ferry/runtime/memory/mirror.hpp>
 
 namespace ferry::detail {
+
+struct launch_reach;
 
 /// Memory that the kernel needs.
 struct area {
@@ -13,6 +15,9 @@ struct area {
   bool written = false;
   bool is_range = false;                ///< A launch that uses a host range waits.
   const std::string* element = nullptr; ///< See `member::element`.
+  mirror* place = nullptr;              ///< Managed memory gets one after resolving, unless it is to be copied.
+
+  bool is_on_host() const { return !buffer && !place; }
 };
 
 struct resolved_capture {
@@ -36,6 +41,7 @@ struct resolved_captures {
   std::vector<resolved_capture> list;          ///< One for each of the form's captures.
   std::vector<const resolved_capture*> needed; ///< Those of them whose bytes the device must have.
   std::vector<area> reached;                   ///< What stored pointers may lead to.
+  std::shared_ptr<const launch_reach> reach;   ///< How the managed memory among that was found.
   bool follows_pointers = false;
   std::size_t local_bytes = 0; ///< Of all `local<T>`.
 
@@ -80,6 +86,13 @@ struct resolved_captures {
     const device_word* word = device_word_at(interval::at(at, size));
     assert(word && word->is_fetched);
     return word->bits;
+  }
+
+  /// Null if only stored pointers lead to the area.
+  const capture* plan_of(const form& code, const area& memory) const {
+    for (std::size_t i = 0; i < list.size(); ++i)
+      if (&list[i].memory == &memory) return &code.captures[i];
+    return nullptr;
   }
 
   /// Call it once the list is complete.

@@ -21,6 +21,7 @@ struct launch_context {
   launch_values& values;
   device_lock& lock;
   std::optional<std::vector<result_range>>& results; ///< Filled only if the trace wants their contents.
+  bool is_remembered = false;                        ///< A past launch fits it, but its managed memory has moved since.
 
   const std::string& location() const { return site.kernel.location; }
 
@@ -37,6 +38,7 @@ public:
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
         code_(chosen.code),
         grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
+        visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
     const signature& layout = form_.layout;
     if (!places_.regions.empty() || layout.has_scratch || layout.has_table || layout.spilled != 0)
@@ -85,7 +87,8 @@ private:
     }
     if (layout.has_table) {
       table_ = make_address_table(site_, values_.captures, map());
-      services_.table = reserve(table_memory_, table_->words.size() * sizeof(std::uint64_t));
+      services_.table = table_->runs.empty() ? reserve(table_memory_, table_->words.size() * sizeof(std::uint64_t))
+                                             : form_.table.reserve(queue_, context_.heap, *table_);
       services_.slots = table_->slots;
       values_.arguments.call.reachable = std::move(table_->shared);
     }
@@ -144,7 +147,10 @@ private:
     if (!exchange_) return;
     exchange_->send(launch);
     if (scratch_) use(launch, scratch_->users, scratch_->addresses, true);
-    if (table_memory_) exchange_->send(launch, *table_memory_, std::move(table_->words));
+    if (table_memory_)
+      exchange_->send(launch, *table_memory_, std::move(table_->words));
+    else if (table_)
+      form_.table.send(launch, *exchange_, *table_);
     if (spill_memory_) exchange_->send(launch, *spill_memory_, values_.arguments.spilled);
   }
 
@@ -155,6 +161,7 @@ private:
       details->add("group", describe_triple(grid_.shape));
       details->add("variant", !assumes.empty());
     }
+    if (visit_) visit_->begin(launch, context_.location());
     expect_reports(launch, form_.layout);
     queue_.times.begin();
     if (grid_.is_one_piece)
@@ -162,6 +169,7 @@ private:
     else
       enqueue_pieces();
     if (details) queue_.times.end(context_.location(), "launch", std::move(*details));
+    if (visit_) visit_->end();
     if (can_be_replayed()) remember(launch, assumes);
   }
 
@@ -190,7 +198,7 @@ private:
 
   bool can_be_replayed() const {
     // Each large launch brings a variant nearer, until the kernel is hot.
-    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ &&
+    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait() &&
            (!is_large_ || form_.variants.is_hot(context_.kernels.variants));
   }
 
@@ -200,20 +208,29 @@ private:
                      .seen = values_.seen,
                      .layout = &form_.layout,
                      .call = values_.arguments.call};
+    if (visit_ && !(past.managed = visit_->remember())) return;
     note_inputs(site_.request, code_, values_.captures, past);
     note_conditions(code_, values_.captures, values_.knobs, assumes, is_large_, past);
     context_.kernel.history.add(std::move(past));
   }
 
+  /// Pages that are protected show a launch's results to the host as soon as it looks, but not a failure or output.
+  bool must_wait() const {
+    if (places_.must_wait) return true;
+    return visit_ && visit_->uses_mirrors() &&
+           (visit_->has_results() || form_.layout.may_fail || form_.layout.may_print);
+  }
+
   /// Returns the message of a failure, if it waits and there is one.
   std::optional<std::string> complete(const work& launch) {
-    if (!places_.must_wait) {
+    if (!must_wait()) {
       if (exchange_) exchange_->leave_to_queue();
       return {};
     }
-    exchange_->start_receiving(launch);
+    if (exchange_) exchange_->start_receiving(launch);
     std::optional<std::string> failure = wait_for_own_work(queue_, context_.lock);
-    exchange_->finish_receiving(code_.write_unit);
+    if (exchange_) exchange_->finish_receiving(code_.write_unit);
+    if (visit_) visit_->finish_receiving(code_.write_unit);
     return failure;
   }
 
@@ -225,8 +242,9 @@ private:
   const form& code_;
 
   const geometry grid_;
+  const std::unique_ptr<managed_visit> visit_; ///< Null unless some of the memory can be protected.
   const placement places_;
-  std::optional<host_exchange> exchange_; ///< Empty if all the memory is in buffers.
+  std::optional<host_exchange> exchange_; ///< Empty if all the memory is in buffers and mirrors.
   launch_services services_;
   std::optional<address_table> table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;

@@ -20,7 +20,7 @@ public:
       if (++counts_[{memory.bytes.begin, memory.bytes.end}] != often) continue;
       report({"the kernel at ", site.kernel.location, " captures '", code.captures[i].name, "', whose ",
               memory.bytes.size(), " bytes have now been copied to the device ", often,
-              " times; make it a ferry::buffer"});
+              " times; make it a ferry::buffer or a ferry::vector, or build with the package ferry-managed"});
     }
   }
 

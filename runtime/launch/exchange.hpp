@@ -107,7 +107,7 @@ private:
     for (const region& one : places_.regions) {
       if (one.is_packed) continue;
       for (const interval bytes : one.written) {
-        const bool is_staged = staged_transfer::is_large(queue_.device.info, bytes.size());
+        const bool is_staged = is_worth_staging(queue_.device.info, bytes.size());
         unpacked_writes_.push_back({&one, bytes, is_staged, originals, results});
         originals += bytes.size();
         if (!is_staged) results += bytes.size();
@@ -146,7 +146,7 @@ private:
 
   void stage(const work& doing, direction way, const written_range& range, std::size_t write_unit) {
     const host_end host{as_pointer(range.bytes.begin), bytes_of(originals_) + range.original, write_unit};
-    staged_transfer(doing, way, home_of(*range.holder), on_device(*range.holder, range.bytes), host).run(heap_);
+    transfer_staged(doing, heap_, way, home_of(*range.holder), on_device(*range.holder, range.bytes), host);
   }
 
   /// Packed regions that were written come back in runs, so that no input between them does.

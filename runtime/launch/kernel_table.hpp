@@ -1,6 +1,7 @@
 // What a device keeps of each kernel that it has run.
 #pragma once
 
+#include <ferry/runtime/launch/chunk_table.hpp>
 #include <ferry/runtime/launch/programs.hpp>
 #include <ferry/runtime/launch/replay.hpp>
 
@@ -16,6 +17,7 @@ struct loaded_form {
   const signature layout;
   program_list programs;
   variant_policy variants;
+  lasting_table table;
   std::size_t group_limit = ~std::size_t{0}; ///< The least that the driver has reported for it.
 };
 

@@ -25,7 +25,7 @@ inline void launch_on_host(const launch_context& context) {
 /// Runs the form if its assumptions hold. Otherwise says why not; nothing, if its groups are too large.
 inline std::optional<form_verdict> try_form(const launch_context& context, loaded_form& candidate) {
   const form& code = candidate.code;
-  const bool may_remember = context.kernel.history.has_room() && !context.queue.device.trace;
+  const bool may_remember = context.kernel.history.has_room() && !context.is_remembered && !context.queue.device.trace;
   // Only a build shows how large a group may be.
   while (code.group_size <= candidate.group_limit) {
     const form_verdict verdict =
@@ -70,20 +70,21 @@ inline void launch_on_device(const launch_context& context) {
 inline std::optional<std::vector<result_range>> run_launch(queue_state& q, device_heap& heap, device_kernels& kernels,
                                                            const launch_request& request, device_lock& lock) {
   loaded_kernel& kernel = kernels.table.of(q.device, *request.image);
+  past_launch* past = nullptr;
   // A replay would read host memory that a copy may be filling.
   if (!q.device.info.is_host && q.device.incoming.empty()) {
     const std::shared_ptr<strand>& owner = own_strand(q);
-    if (past_launch* past = kernel.history.find(*owner, request)) {
-      replay({q, owner, "captures"}, *past, kernel.description.location);
-      return {};
-    }
+    past = kernel.history.find(*owner, request);
+    if (past && replay({q, owner, "captures"}, *past, kernel.description.location)) return {};
   }
 
   count_one(totals.launches_planned);
+  if (managed()) managed()->check_settings();
   std::optional<std::vector<result_range>> results;
   device_kernels::loan loan(kernels);
   const launch_context context{
-      q, heap, kernels, kernel, {q.device.info, kernel.description, request}, loan.values(), lock, results};
+      q,    heap,    kernels,        kernel, {q.device.info, kernel.description, request}, loan.values(),
+      lock, results, past != nullptr};
   if (request.kind == launch_kind::items && product(request.group) == 0)
     raise({"the kernel at ", context.location(), " has groups of no items"});
   if (kernel.description.needs_one_group && request.size != triple{1, 1, 1})

@@ -1,4 +1,4 @@
-// Decides where on the device each captured host byte goes. Buffers are there already.
+// Decides where on the device each captured host byte goes. Buffers and mirrors are there already.
 #pragma once
 
 #include <ferry/runtime/capture/resolved.hpp>
@@ -25,7 +25,7 @@ struct placement {
   bool must_wait = false;
 
   bool copies(const area& memory) const {
-    return access == host_access::copy && !memory.buffer && !memory.bytes.empty();
+    return access == host_access::copy && memory.is_on_host() && !memory.bytes.empty();
   }
   bool writes_host() const {
     for (const region& one : regions)
@@ -78,7 +78,7 @@ inline void place_copies(const device_info& device, bool follows_pointers, place
   placement result;
   std::vector<area> on_host;
   captures.for_each_area([&](const area& memory) {
-    if (memory.buffer) return;
+    if (!memory.is_on_host()) return;
     on_host.push_back(memory);
     result.must_wait |= memory.is_range || memory.written;
   });
@@ -96,7 +96,7 @@ inline void place_copies(const device_info& device, bool follows_pointers, place
 
 inline placement place(const device_info& device, const resolved_captures& captures) {
   bool uses_host = false;
-  captures.for_each_area([&](const area& memory) { uses_host |= !memory.buffer; });
+  captures.for_each_area([&](const area& memory) { uses_host |= memory.is_on_host(); });
   return uses_host ? place_host_memory(device, captures) : placement{};
 }
 
@@ -114,6 +114,7 @@ struct memory_map {
   /// `address` belongs to the area, though it may lie outside its bytes.
   [[gnu::always_inline]] device_address locate(const area& memory, std::uintptr_t address) const {
     if (memory.buffer) return {memory.buffer->memory->argument, address - memory.buffer->addresses.begin};
+    if (memory.place) return {memory.place->memory->memory->argument, address - memory.place->segment.begin};
     return locate_on_host(memory, address);
   }
 

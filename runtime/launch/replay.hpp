@@ -2,6 +2,7 @@
 // over the same few buffers, and planning each such launch anew would add a tenth or more to its cost on a CPU.
 #pragma once
 
+#include <ferry/runtime/capture/managed_memory.hpp>
 #include <ferry/runtime/capture/observations.hpp>
 #include <ferry/runtime/launch/knobs.hpp>
 #include <ferry/runtime/queue/failures.hpp>
@@ -9,7 +10,7 @@
 
 namespace ferry::detail {
 
-/// A launch that was one call to the driver, with all its memory in buffers.
+/// A launch that was one call to the driver, with all its memory in buffers and mirrors.
 struct past_launch {
   /// A captured number that the choice of the program depended on.
   struct condition {
@@ -28,6 +29,7 @@ struct past_launch {
     const bool is_same_request = request.closure == next.closure && request.size == next.size &&
                                  request.group == next.group && request.time_slice == next.time_slice;
     if (!is_same_request || strand_id != owner.id || !seen.still_hold(next.image->symbols)) return false;
+    if (managed && !detail::managed()->still_has(*managed)) return false;
     for (const condition& one : conditions)
       if (!one.known.holds(read_host(one.at, one.size))) return false;
     return true;
@@ -41,6 +43,7 @@ struct past_launch {
 
   std::vector<input> inputs{};
   std::vector<area> buffers{};
+  std::optional<remembered_uses> managed{};
   const signature* layout = nullptr;
   kernel_call call{};
 };
@@ -56,7 +59,9 @@ inline void note_inputs(const launch_request& request, const form& code, const r
     assert(!p.spilled);
     if (at != 0) past.inputs.push_back({at, p.size, past.layout->places[i]});
   }
-  captures.for_each_area([&](const area& one) { past.buffers.push_back(one); });
+  captures.for_each_area([&](const area& one) {
+    if (one.buffer) past.buffers.push_back(one);
+  });
 }
 
 /// `values` are those of the knobs, and empty if no variant was looked for.
@@ -86,11 +91,17 @@ inline void enqueue_piece(queue_state& q, const kernel_call& call, const std::st
   if (q.device.info.traits.runs_on_wait) q.commands->finish();
 }
 
-inline void replay(const work& launch, past_launch& past, const std::string& location) {
-  for (const area& one : past.buffers) use(launch, one.buffer->users, one.bytes, one.written);
+/// Returns false, with nothing done, if the launch's managed memory must first be moved.
+inline bool replay(const work& launch, past_launch& past, const std::string& location) {
   for (const past_launch::input& input : past.inputs) past.call.words[input.word] = read_host(input.at, input.size);
+  if (past.managed && !managed()->begin_replay(launch, *past.managed)) return false;
+  const auto end_replay = [](managed_memory* memory) { memory->end_replay(); };
+  const std::unique_ptr<managed_memory, decltype(end_replay)> at_the_end(past.managed ? managed() : nullptr);
+
+  for (const area& one : past.buffers) use(launch, one.buffer->users, one.bytes, one.written);
   expect_reports(launch, *past.layout);
   enqueue_piece(launch.queue, past.call, location);
+  return true;
 }
 
 /// A kernel's recent launches.

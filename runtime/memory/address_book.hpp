@@ -17,7 +17,10 @@ struct stretch {
 class address_book {
 public:
   FERRY_DETAIL_SHARED static address_book& instance() {
-    static auto* const book = new address_book;
+    static auto* const book = [] {
+      const runtime_scope own_allocations;
+      return new address_book;
+    }();
     return *book;
   }
 

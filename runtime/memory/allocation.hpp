@@ -5,16 +5,17 @@
 
 namespace ferry::detail {
 
-/// Counts a device's allocated bytes for the trace.
+/// Counts a device's allocated bytes.
 class memory_gauge {
 public:
   explicit memory_gauge(const device_core& device) : device_(device) {}
 
   void add(std::ptrdiff_t bytes) noexcept {
-    if (!device_.trace) return;
     const std::ptrdiff_t total = in_use_ += bytes;
+    if (!device_.trace) return;
     or_report([&] { device_.trace->count("memory on " + device_.info.name, json::object({{"bytes", total}})); });
   }
+  std::size_t in_use() const { return static_cast<std::size_t>(in_use_); }
 
 private:
   const device_core& device_;

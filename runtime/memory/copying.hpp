@@ -38,7 +38,7 @@ inline void start_copy(queue_state& q, const host_copy& copy) {
 inline std::optional<std::string> copy_and_wait(queue_state& q, device_heap& heap, const host_copy& copy,
                                                 device_lock& lock) {
   // A staged transfer holds the lock, so it should not have kernels to wait for.
-  if (staged_transfer::pays(q.device.info, heap, copy.host, copy.bytes.size())) finish(q, lock);
+  if (staging_pays(q.device.info, heap, copy.host, copy.bytes.size())) finish(q, lock);
   constexpr std::size_t small = std::size_t{64} << 10;
   const bool lands_in_block = q.device.info.is_gpu && copy.way == direction::to_host && copy.bytes.size() <= small;
   const host_block landing = lands_in_block ? q.borrow_host_block(copy.bytes.size()) : nullptr;

@@ -28,12 +28,20 @@ public:
   /// Memory of this very size, which never enters the pool.
   block allocate_buffer(queue_state& q, std::size_t size) {
     std::unique_ptr<allocation> memory = allocate(q, size);
+    if (!memory) refuse(size);
     memory->is_buffer = memory->users.passes_failures_on = true;
     return {memory.release(), {this}};
   }
 
   /// Memory of at least this size, for the length of a launch or an algorithm.
   block borrow(queue_state& q, std::size_t size) {
+    block memory = try_to_borrow(q, size);
+    if (!memory) refuse(size);
+    return memory;
+  }
+
+  /// Null if the device is full.
+  block try_to_borrow(queue_state& q, std::size_t size) {
     if (device_.info.exact_memory) return {allocate(q, size).release(), {this}};
     // Sizes in steps of an eighth, so that a block serves similar requests.
     constexpr std::size_t least_step = 4096;
@@ -48,6 +56,9 @@ public:
     free_.clear();
     free_bytes_ = 0;
   }
+
+  /// If not null, gives up some managed memory of a full device, and returns whether there was any.
+  bool (*make_room)(device_core&) = nullptr;
 
 private:
   using free_blocks = std::multimap<std::size_t, std::unique_ptr<allocation>>;
@@ -70,14 +81,22 @@ private:
       device_.info.fail(
           {size, " bytes are more than the ", limit, " that one allocation may have; work in smaller pieces"});
     reap(q);
+    // A driver may allocate lazily, or swap, so it is not asked for more than it has while there is a choice.
+    const auto is_too_much = [&] { return gauge_.in_use() + size > device_.info.limits.global_memory; };
+    if (make_room && is_too_much()) do {
+        free_all_that_can_be();
+      } while (is_too_much() && make_room(device_));
+
     std::unique_ptr<device_memory> memory = device_.driver->allocate(size);
-    if (!memory) {
-      free_all_that_can_be();
-      memory = device_.driver->allocate(size);
-    }
-    if (!memory)
-      device_.info.fail({"out of memory for ", size, " more bytes; free some buffers, or work in smaller pieces"});
-    return std::make_unique<allocation>(device_, gauge_, std::move(memory));
+    if (!memory) do {
+        free_all_that_can_be();
+        memory = device_.driver->allocate(size);
+      } while (!memory && make_room && make_room(device_));
+    return memory ? std::make_unique<allocation>(device_, gauge_, std::move(memory)) : nullptr;
+  }
+
+  [[noreturn, gnu::cold]] void refuse(std::size_t size) const {
+    device_.info.fail({"out of memory for ", size, " more bytes; free some buffers, or work in smaller pieces"});
   }
 
   [[gnu::cold]] void free_all_that_can_be() {

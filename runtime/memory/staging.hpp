@@ -30,29 +30,29 @@ struct host_end {
   }
 };
 
-/// One transfer, which is done when `run` returns. The device's lock must be held.
-class staged_transfer {
+/// Moves bytes through pinned slots, and returns when that is done. It needs no lock, and orders and counts nothing.
+class staging_pump {
 public:
   static constexpr std::size_t chunk = std::size_t{2} << 20, most_threads = 16;
+  static constexpr std::size_t most_slot_bytes = 2 * most_threads * chunk;
 
-  static bool is_large(const device_info& device, std::size_t size) { return device.is_gpu && size >= 4 * chunk; }
-  static bool pays(const device_info& device, const device_heap& heap, const void* host, std::size_t size) {
-    return is_large(device, size) && !heap.pinned.holds(host);
+  /// How much pinned memory a plain transfer of that size needs.
+  static std::size_t slot_bytes(const device_info& device, std::size_t size) {
+    return 2 * chunk * threads_for(device, size, false);
   }
 
-  staged_transfer(const work& doing, direction way, allocation& memory, interval bytes, host_end host)
-      : work_(doing), commands_(*doing.queue.commands), way_(way), memory_(memory), bytes_(bytes), host_(host) {}
+  staging_pump(const device_info& device, stream& commands, direction way, const device_memory& memory, interval bytes,
+               host_end host)
+      : device_(device), commands_(commands), way_(way), memory_(memory), bytes_(bytes), host_(host) {}
 
-  void run(device_heap& heap) {
-    if (!heap.staging_slots) heap.staging_slots = commands_.pin(2 * most_threads * chunk);
-    next_slots_ = as_pointer(heap.staging_slots->addresses.begin);
-    count_one(totals.staged_transfers);
-    transfer_by(work_, way_, memory_, bytes_, [&] {
-      run_on_threads();
-      if (!has_failed_) return;
-      commands_.finish();
-      raise(problem_);
-    });
+  void run(const pinned_memory& slots) {
+    const std::size_t threads = threads_for(device_, bytes_.size(), host_.original != nullptr);
+    assert(2 * chunk * threads <= slots.addresses.size());
+    next_slots_ = as_pointer(slots.addresses.begin);
+    run_on_threads(threads);
+    if (!has_failed_) return;
+    commands_.finish();
+    raise(problem_);
   }
 
 private:
@@ -62,15 +62,16 @@ private:
     std::size_t offset = 0, size = 0;
   };
 
-  void run_on_threads() {
-    const auto cores = static_cast<std::size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
-    const std::size_t allowed = memory_.device.info.traits.runs_on_wait ? 1 : std::min(most_threads, cores);
+  static std::size_t threads_for(const device_info& device, std::size_t size, bool keeps_original) {
     // Half as many fill the bus, unless each byte is copied twice or compared.
-    const std::size_t useful =
-        host_.original ? bytes_.size() / chunk : std::min(most_threads / 2, bytes_.size() / (2 * chunk));
-    const std::size_t wanted = std::min(allowed, useful);
+    const std::size_t useful = keeps_original ? size / chunk : std::min(most_threads / 2, size / (2 * chunk));
+    if (useful <= 1 || device.traits.runs_on_wait) return 1;
+    return std::min({useful, most_threads, static_cast<std::size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L))});
+  }
+
+  void run_on_threads(std::size_t wanted) {
     const auto start = [](void* self) -> void* {
-      static_cast<staged_transfer*>(self)->take_part();
+      static_cast<staging_pump*>(self)->take_part();
       return nullptr;
     };
     std::array<pthread_t, most_threads> threads{};
@@ -82,6 +83,7 @@ private:
   }
 
   void take_part() {
+    const runtime_scope own_allocations;
     std::optional<std::string> problem = error_from([&] { move_chunks(); });
     if (problem && !has_failed_.exchange(true)) problem_ = std::move(*problem);
   }
@@ -96,8 +98,7 @@ private:
       if (next.offset >= bytes_.size()) break;
       next.size = std::min(chunk, bytes_.size() - next.offset);
       if (way_ == direction::to_device) host_.send(next.offset, next.bytes, next.size);
-      commands_.transfer(way_, *memory_.memory, interval::at(bytes_.begin + next.offset, next.size), next.bytes,
-                         &next.busy);
+      commands_.transfer(way_, memory_, interval::at(bytes_.begin + next.offset, next.size), next.bytes, &next.busy);
       commands_.flush();
     }
     for (slot& last : slots) complete(last);
@@ -110,10 +111,10 @@ private:
     if (way_ == direction::to_host) host_.receive(used.offset, used.bytes, used.size);
   }
 
-  const work& work_;
+  const device_info& device_;
   stream& commands_;
   direction way_;
-  allocation& memory_;
+  const device_memory& memory_;
   interval bytes_;
   host_end host_;
   std::atomic<std::byte*> next_slots_{};
@@ -122,11 +123,29 @@ private:
   std::string problem_; ///< Written by the first thread to fail.
 };
 
+inline bool is_worth_staging(const device_info& device, std::size_t size) {
+  return device.is_gpu && size >= 4 * staging_pump::chunk;
+}
+inline bool staging_pays(const device_info& device, const device_heap& heap, const void* host, std::size_t size) {
+  return is_worth_staging(device, size) && !heap.pinned.holds(host);
+}
+
+/// The transfer is done when this returns. The device's lock must be held.
+inline void transfer_staged(const work& doing, device_heap& heap, direction way, allocation& memory, interval bytes,
+                            host_end host) {
+  stream& commands = *doing.queue.commands;
+  if (!heap.staging_slots) heap.staging_slots = commands.pin(staging_pump::most_slot_bytes);
+  count_one(totals.staged_transfers);
+  transfer_by(doing, way, memory, bytes, [&] {
+    staging_pump(memory.device.info, commands, way, *memory.memory, bytes, host).run(*heap.staging_slots);
+  });
+}
+
 /// Transfers the fastest way, for a caller that waits for it anyway.
 inline void transfer_soon(const work& doing, device_heap& heap, direction way, allocation& memory, interval bytes,
                           std::byte* host) {
-  if (staged_transfer::pays(memory.device.info, heap, host, bytes.size()))
-    staged_transfer(doing, way, memory, bytes, {host}).run(heap);
+  if (staging_pays(memory.device.info, heap, host, bytes.size()))
+    transfer_staged(doing, heap, way, memory, bytes, {host});
   else
     transfer(doing, way, memory, bytes, host);
 }

@@ -1,6 +1,7 @@
 // What all queues of one device have in common.
 #pragma once
 
+#include <ferry/runtime/heap/owners.hpp>
 #include <ferry/runtime/queue/host_blocks.hpp>
 #include <ferry/runtime/trace/trace_file.hpp>
 
@@ -42,7 +43,10 @@ struct device_core : immovable {
   host_block_pool host_blocks;
 };
 
-using device_lock = std::unique_lock<std::mutex>;
+/// What a thread allocates for as long as this lives is the runtime's or the driver's, and is never protected.
+struct device_lock : private runtime_scope, std::unique_lock<std::mutex> {
+  using std::unique_lock<std::mutex>::unique_lock;
+};
 
 /// Lets go of a lock for as long as it lives.
 class unlocked : immovable {

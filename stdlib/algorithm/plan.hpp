@@ -49,8 +49,7 @@ public:
   enum class contents : unsigned char { needed, overwritten };
 
   device_copy(queue& q, std::span<T> range, contents use = contents::needed)
-      : queue_(q), range_(range),
-        copy_(q, is_device_memory(range.data()) || q.device().features().shares_host_memory ? 0 : range.size()) {
+      : queue_(q), range_(range), copy_(q, is_used_in_place(q, range) ? 0 : range.size()) {
     if (is_copy() && use == contents::needed) ferry::copy(q, range, copy_.span());
   }
 
@@ -63,6 +62,10 @@ public:
   }
 
 private:
+  static bool is_used_in_place(const queue& q, std::span<T> range) {
+    return is_device_memory(range.data()) || q.device().features().shares_host_memory ||
+           stays_on_device(access::state(q), {range.data(), range.size_bytes()});
+  }
   bool is_copy() const { return !copy_.span().empty(); }
 
   queue& queue_;

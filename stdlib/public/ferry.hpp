@@ -6,6 +6,7 @@
 #include <ferry/grid.hpp>
 #include <ferry/group.hpp>
 #include <ferry/item.hpp>
+#include <ferry/managed.hpp>
 #include <ferry/parallel_for.hpp>
 #include <ferry/reduce.hpp>
 #include <ferry/specialised.hpp>

@@ -8,7 +8,7 @@
 namespace {
 
 using address_entry = __attribute__((address_space(1))) const ferry::detail::address_entry;
-using global_word = __attribute__((address_space(1))) const std::uint64_t;
+using address_header = __attribute__((address_space(1))) const ferry::detail::address_header;
 
 template <class T> T fetch_add(T* target, T step, int order) {
   return order == __ATOMIC_RELAXED ? __atomic_fetch_add(target, step, __ATOMIC_RELAXED)
@@ -22,10 +22,12 @@ extern "C" {
 float ferry_support_fetch_add_f32(float* target, float step, int order) { return fetch_add(target, step, order); }
 double ferry_support_fetch_add_f64(double* target, double step, int order) { return fetch_add(target, step, order); }
 
-/// The entry of the address table that holds `address`. The table ends with an entry for all other addresses.
-address_entry* ferry_support_find_address(global_word* table, std::uint64_t address) {
-  const std::uint64_t count = table[0];
+/// The entry of the address table that holds `address`, or else the one for all other addresses.
+address_entry* ferry_support_find_address(address_header* table, std::uint64_t address) {
   auto* entries = reinterpret_cast<address_entry*>(table + 1);
+  if (const std::uint64_t chunk = (address >> ferry::detail::chunk_shift) - table->first_chunk; chunk < table->chunks)
+    return entries + table->first_indexed + chunk;
+  const std::uint64_t count = table->searched;
   std::uint64_t low = 0;
   for (std::uint64_t high = count; low < high;) {
     const std::uint64_t middle = (low + high) / 2;
