@@ -44,7 +44,7 @@ else()
 endif()
 
 # The Clang that loads it brings its own symbols.
-add_library(ferry-compiler MODULE frontend/Plugin.cpp frontend/TypeMapper.cpp)
+add_library(ferry-compiler MODULE frontend/LibraryTypes.cpp frontend/Plugin.cpp frontend/TypeMapper.cpp)
 set_target_properties(ferry-compiler PROPERTIES PREFIX "" OUTPUT_NAME compiler
                       LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib/ferry>")
 target_link_libraries(ferry-compiler PRIVATE ferry-passes)

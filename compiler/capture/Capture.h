@@ -24,6 +24,10 @@ void planCaptures(Kernel &K);
 /// The index in Source.Layouts that tells the runtime where Type has pointers,
 /// or `none` if it has none.
 int32_t layoutIndex(KernelSource &Source, TypeId Type);
+/// The same, for only those of Type's fields that have some of the Wanted
+/// bytes.
+int32_t partialLayoutIndex(KernelSource &Source, TypeId Type,
+                           llvm::ArrayRef<rt::byte_span> Wanted);
 
 /// Gives each access an address space. In memory and as an integer, a pointer
 /// is its host address, or a tag and an offset if the host has no such memory.

@@ -60,7 +60,8 @@ private:
 
   // Writes.cpp
   void findWrites(const Origins &Roots);
-  void noteWrite(llvm::Instruction &I, unsigned Index, const ObjectAccess &A);
+  void noteWrite(llvm::Instruction &I, unsigned Index, const ObjectAccess &A,
+                 bool MayBeStoredPointer);
   bool isRisky(unsigned Index, const ObjectAccess &A) const;
   void noteRisk(unsigned Index, const ObjectAccess &A);
   void noteWriteBesidePointer(unsigned Index, int64_t Offset);
@@ -70,7 +71,9 @@ private:
 
   // StoredPointers.cpp
   bool holdsPointer(unsigned Index, const ObjectAccess &A) const;
+  bool mayHidePointer(unsigned Index) const;
   void findHoldersOfPointers(const Origins &Roots);
+  void leaveOutUnusedMembers(const Origins &Roots);
   void addTargetsOfConstants();
   void findIndirectUses(const Origins &Roots);
 

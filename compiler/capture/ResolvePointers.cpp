@@ -65,6 +65,7 @@ private:
   Value *mirrorRoot(Value *Root, View V, IRBuilderBase &B);
   Value *nativeRoot(Value *Root, IRBuilderBase &B);
   Value *lookUp(Value *Root, View V, IRBuilderBase &B);
+  void findBaseOfSlot(Instruction &StandIn);
   Value *isInBounds(Value *Pointer, const Access &A, Instruction &At);
   Value *decode(Value *Pointer, const Access &A, View Memory, Instruction &At);
   void resolve(Instruction &I, unsigned FirstAccess);
@@ -78,6 +79,9 @@ private:
   DenseMap<Value *, uint64_t> ObjectNumbers;
   /// The address table's entry for each pointer that is made from an integer.
   DenseMap<Value *, Value *> Entries;
+  /// Each stands for the address of the memory object in the slot that is its
+  /// operand. Finding that splits a block, which must wait for all mirrors.
+  SmallVector<Instruction *> SlotBases;
 };
 
 /// Leaves integers as the only values that go into memory.
@@ -111,6 +115,17 @@ void setPointer(Instruction &I, unsigned Operand, Value *Pointer) {
   Types.push_back(Memory->getLength()->getType());
   Memory->setCalledFunction(
       declareIntrinsic(I.getModule(), Memory->getIntrinsicID(), Types));
+}
+
+StringRef describeStrayPointer(const Session &S) {
+  if (S.IsManaged)
+    return "followed a raw or stored pointer out of all memory that was found "
+           "for the kernel; call ferry::manage for memory that is not from the "
+           "heap, a global or the launching thread's stack, and store each "
+           "pointer whole and aligned, so that it can be found";
+  return "followed a raw or stored pointer out of all that the kernel "
+         "captures; capture the whole of its target, keep that in a "
+         "ferry::vector, or build with the package ferry-managed";
 }
 
 /// A copy of a constant as plain bytes in constant memory.
@@ -188,15 +203,35 @@ Value *Resolver::lookUp(Value *Root, View V, IRBuilderBase &B) {
   if (V == View::End)
     return Field(offsetof(rt::address_entry, end));
   Value *Slot = Field(offsetof(rt::address_entry, slot));
-  Value *Base = B.getInt64(0);
-  for (unsigned I = 0; I < rt::address_slots; ++I)
-    Base = B.CreateSelect(
-        B.CreateICmpEQ(Slot, B.getInt64(I)),
-        B.CreatePtrToInt(
-            K.parameter(B, Global, parameter_kind::address_slot, int32_t(I)),
-            Int64),
-        Base);
-  return B.CreateAdd(Base, Field(offsetof(rt::address_entry, delta)));
+  SlotBases.push_back(B.Insert(new FreezeInst(Slot)));
+  return B.CreateAdd(SlotBases.back(),
+                     Field(offsetof(rt::address_entry, delta)));
+}
+
+/// Shared virtual memory has no slot, and skips the choice among them.
+void Resolver::findBaseOfSlot(Instruction &StandIn) {
+  Value *Slot = StandIn.getOperand(0);
+  BasicBlock *Head = StandIn.getParent();
+  IRBuilder<> B(&StandIn);
+  Instruction *Choice = SplitBlockAndInsertIfThen(
+      B.CreateICmpULT(Slot, B.getInt64(rt::address_slots)),
+      StandIn.getIterator(), /*Unreachable=*/false);
+  B.SetInsertPoint(Choice);
+  Value *Base = nullptr;
+  for (unsigned I = 0; I < rt::address_slots; ++I) {
+    Value *Address =
+        B.CreatePtrToInt(K.parameter(B, typeOf(View::Host),
+                                     parameter_kind::address_slot, int32_t(I)),
+                         Int64);
+    Base = Base ? B.CreateSelect(B.CreateICmpEQ(Slot, B.getInt64(I)), Address,
+                                 Base)
+                : Address;
+  }
+  B.SetInsertPoint(&StandIn);
+  PHINode *Result = B.CreatePHI(Int64, 2);
+  Result->addIncoming(B.getInt64(0), Head);
+  Result->addIncoming(Base, Choice->getParent());
+  replaceAndErase(&StandIn, Result);
 }
 
 Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
@@ -313,10 +348,7 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     IRBuilder<> B(&At);
     Value *Native =
         B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
-    K.require(IsKnown, &At,
-              "followed a raw or stored pointer out of all that the kernel "
-              "captures; capture the whole of its target, or use an index or a "
-              "std::span instead");
+    K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
     return Native;
   }
   SetVector<Value *> Candidates = Roots.exposed();
@@ -401,6 +433,8 @@ void Resolver::run() {
     replaceAndErase(
         Cast, IRBuilder<>(Cast).CreateZExtOrTrunc(Address, Cast->getType()));
   }
+  for (Instruction *StandIn : SlotBases)
+    findBaseOfSlot(*StandIn);
 }
 
 void ferry::resolvePointers(Kernel &K) {

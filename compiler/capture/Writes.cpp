@@ -80,7 +80,10 @@ void Planner::noteWritesInSource(unsigned Index) {
   }
 }
 
-void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
+/// A search in a map or a list gives a stored pointer or the container's end.
+/// A write to the element then only seems to reach what follows the container.
+void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A,
+                        bool MayBeStoredPointer) {
   rt::capture &C = Captures[Index];
   if (!std::exchange(C.written, true))
     noteWritesInSource(Index);
@@ -93,13 +96,14 @@ void Planner::noteWrite(Instruction &I, unsigned Index, const ObjectAccess &A) {
   if (!A.isIndexed()) {
     N.Writes.push_back(bytesOf(A));
     noteRisk(Index, A);
-    if (A.Min == A.Max)
+    if (A.Min == A.Max && !MayBeStoredPointer)
       refuseResizing(I, Index, A.Min);
     return;
   }
 
   N.IsWrittenAnywhere = true;
-  if (isa<StoreInst>(I) && I.getOperand(0)->getType()->isPointerTy())
+  if (isa<StoreInst>(I) && I.getOperand(0)->getType()->isPointerTy() &&
+      !MayBeStoredPointer)
     refuseResizing(I, Index, A.Min);
   // Without the source's word, only the whole object is sure to hold it.
   bool SourceTells = allSourceUses(Index) && !Types[N.Type].HasLambda;
@@ -111,7 +115,9 @@ void Planner::findWrites(const Origins &Roots) {
   forEachAccess(Roots, [&](Instruction &I, const Access &A, unsigned Index,
                            const Origin &O) {
     if (A.Writes)
-      noteWrite(I, Index, describeAccess(I, A, O));
+      noteWrite(
+          I, Index, describeAccess(I, A, O),
+          any_of(Roots.of(*A.Pointer), [](auto &One) { return !One.Root; }));
   });
 }
 

@@ -18,6 +18,7 @@ using namespace ferry;
 
 static constexpr NamedPass Passes[] = {
     {"inline", inlineEverything},
+    {"lower-virtual-bases", lowerVirtualBases},
     // Before any optimisation that could turn a shared variable into registers.
     {"share-group-variables", shareGroupVariables},
     // On code that still has the shape that the user gave it.

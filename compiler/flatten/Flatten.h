@@ -15,6 +15,10 @@ void inlineEverything(Kernel &K);
 /// reach.
 void expandIndirectCalls(Kernel &K);
 
+/// Turns each conversion to or from a virtual base into a choice among the
+/// offsets that the visible vtables hold.
+void lowerVirtualBases(Kernel &K);
+
 /// Gives Functions, which call each other, bodies that do not: one loop runs
 /// them all on an explicit stack.
 void lowerRecursion(Kernel &K, llvm::ArrayRef<llvm::Function *> Functions);

@@ -1,10 +1,12 @@
 #include "frontend/TypeMapper.h"
 
+#include "frontend/LibraryTypes.h"
 #include "support/Session.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/Mangle.h"
 #include "clang/AST/RecordLayout.h"
+#include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/Support/FileSystem.h"
@@ -27,7 +29,7 @@ class TypeMapper {
 public:
   TypeMapper(Sema &Actions, Session &S, NamespaceDecl *Detail)
       : Actions(Actions), Ctx(Actions.Context), S(S), Types(S.Types.Types),
-        Library(Detail->getParent()),
+        Library(Detail->getParent()), Detail(Detail),
         RangeElement(lookUp<FunctionTemplateDecl>(Detail, "range_element")),
         RangeExtent(lookUp<FunctionTemplateDecl>(Detail, "range_extent")),
         CaseExtent(lookUp<FunctionTemplateDecl>(Detail, "case_extent")) {}
@@ -39,11 +41,16 @@ public:
 private:
   TypeId map(QualType T);
   void mapRecord(CXXRecordDecl *Record, TypeFacts &Info);
+  TypeId mapBase(QualType Base);
+  TypeId mapVirtualBase(const CXXRecordDecl *Record, QualType Base);
+  bool mapSmartPointer(const CXXRecordDecl *Record, TypeFacts &Info);
+  bool mapPieces(const CXXRecordDecl *Record, TypeFacts &Info);
   void mapRange(QualType T, TypeId Id, TypeFacts &Info);
   void mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info);
   TypeId mapReferent(QualType T);
   TypeId addCase(TypeFacts::Kind Kind, QualType Of, QualType Case,
                  TypeId Target);
+  TypeId addReference(bool CanBeReseated);
   TypeId referenceTo(QualType Target, bool CanBeReseated = false);
   TypeId add(TypeFacts Info) {
     Types.push_back(std::move(Info));
@@ -66,7 +73,7 @@ private:
   Session &S;
   ASTNameGenerator Names{Ctx};
   std::vector<TypeFacts> &Types;
-  const DeclContext *Library;
+  const DeclContext *Library, *Detail;
   FunctionTemplateDecl *RangeElement, *RangeExtent, *CaseExtent;
   llvm::DenseMap<const Type *, TypeId> Known, Referents;
   /// Targets are mapped after their holders, which they may contain.
@@ -93,14 +100,18 @@ void TypeMapper::useAsExtent(FunctionDecl *Extent, TypeId Id) {
   Actions.MarkFunctionReferenced(Extent->getLocation(), Extent);
 }
 
-TypeId TypeMapper::referenceTo(QualType Target, bool CanBeReseated) {
+TypeId TypeMapper::addReference(bool CanBeReseated) {
   TypeFacts Info;
   Info.CanBeReseated = CanBeReseated;
   Info.Is = TypeFacts::Kind::Reference;
   Info.Size = Info.Alignment =
       Ctx.getTypeSizeInChars(Ctx.VoidPtrTy).getQuantity();
   Info.HasPointers = true;
-  Targets.push_back({add(Info), Target});
+  return add(Info);
+}
+
+TypeId TypeMapper::referenceTo(QualType Target, bool CanBeReseated) {
+  Targets.push_back({addReference(CanBeReseated), Target});
   return Targets.back().first;
 }
 
@@ -145,7 +156,8 @@ TypeId TypeMapper::map(QualType T) {
     Info.HasArrays = true;
   } else if (CXXRecordDecl *Record = T->getAsCXXRecordDecl()) {
     mapRecord(Record, Info);
-    if (Info.HasPointers) {
+    if (Info.HasPointers && !mapSmartPointer(Record, Info) &&
+        !mapPieces(Record, Info)) {
       mapRange(T, Id, Info);
       mapHeldTypes(Record, Info);
     }
@@ -174,10 +186,17 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
       Info.Fields.push_back({Name.str(), uint64_t(Offset.getQuantity()), Type});
   };
 
-  for (const CXXBaseSpecifier &Base : Record->bases())
-    if (const CXXRecordDecl *Class = Base.getType()->getAsCXXRecordDecl();
-        !Base.isVirtual() && !Class->isEmpty())
-      Add("", Layout.getBaseClassOffset(Class), map(Base.getType()));
+  for (const CXXBaseSpecifier &Base : Record->bases()) {
+    const CXXRecordDecl *Class = Base.getType()->getAsCXXRecordDecl();
+    if (Class->isEmpty())
+      continue;
+    if (Base.isVirtual()) {
+      Info.Cases.push_back(mapVirtualBase(Record, Base.getType()));
+      Info.HasPointers = true;
+    } else {
+      Add("", Layout.getBaseClassOffset(Class), mapBase(Base.getType()));
+    }
+  }
 
   llvm::DenseMap<const FieldDecl *, StringRef> CaptureNames;
   FieldDecl *This = nullptr;
@@ -209,6 +228,69 @@ void TypeMapper::mapRecord(CXXRecordDecl *Record, TypeFacts &Info) {
   }
 }
 
+/// As a base, a class lacks its own virtual bases, which lie elsewhere.
+TypeId TypeMapper::mapBase(QualType Base) {
+  const CXXRecordDecl *Class = Base->getAsCXXRecordDecl();
+  TypeId Complete = map(Base);
+  if (!Class->getNumVBases() || Types[Complete].IsRange)
+    return Complete;
+  TypeFacts Part = Types[Complete];
+  Part.Size = Ctx.getASTRecordLayout(Class).getNonVirtualSize().getQuantity();
+  return add(std::move(Part));
+}
+
+TypeId TypeMapper::mapVirtualBase(const CXXRecordDecl *Record, QualType Base) {
+  CharUnits Slot =
+      cast<ItaniumVTableContext>(Ctx.getVTableContext())
+          ->getVirtualBaseOffsetOffset(Record, Base->getAsCXXRecordDecl());
+  TypeFacts Info;
+  Info.Is = TypeFacts::Kind::VirtualBase;
+  Info.HasPointers = true;
+  Info.VTableSlot = -Slot / Ctx.getTypeSizeInChars(Ctx.VoidPtrTy);
+  Info.Target = mapBase(Base);
+  return add(std::move(Info));
+}
+
+/// A smart pointer is as a reference that can be assigned, and may be null.
+bool TypeMapper::mapSmartPointer(const CXXRecordDecl *Record, TypeFacts &Info) {
+  std::optional<SmartPointer> Found = asSmartPointer(Record);
+  if (!Found)
+    return false;
+  Info.Fields = {{"", Found->Target.Offset,
+                  referenceTo(Found->Target.Pointee, /*CanBeReseated=*/true)}};
+  if (const std::optional<PointerMember> &Counts = Found->Counts) {
+    // A kernel that copies the pointer uses them, but none of their class.
+    TypeFacts Bytes;
+    Bytes.Size = Ctx.getTypeSizeInChars(Counts->Pointee).getQuantity();
+    Bytes.Alignment = Ctx.getTypeAlignInChars(Counts->Pointee).getQuantity();
+    TypeId Target = add(Bytes), Link = addReference(/*CanBeReseated=*/true);
+    Types[Link].Target = Target;
+    Info.Fields.push_back({"", Counts->Offset, Link});
+  }
+  return true;
+}
+
+bool TypeMapper::mapPieces(const CXXRecordDecl *Record, TypeFacts &Info) {
+  std::optional<PiecedContainer> Found = asPiecedContainer(Actions, Record);
+  if (!Found)
+    return false;
+  SmallVector<TemplateArgument, 4> Arguments{typeOf(Record)};
+  QualType Size = Ctx.getCanonicalType(Ctx.getSizeType());
+  for (uint64_t Number : Found->Arguments)
+    Arguments.emplace_back(Ctx, Ctx.MakeIntValue(Number, Size), Size);
+  TypeFacts Pieces;
+  Pieces.Is = TypeFacts::Kind::Pieces;
+  Pieces.HasPointers = true;
+  TypeId Id = add(Pieces);
+  useAsExtent(instantiate(lookUp<FunctionTemplateDecl>(Detail, Found->Lister),
+                          Arguments),
+              Id);
+  Targets.push_back({Id, Found->Element});
+  Info.Cases.push_back(Id);
+  Info.HasPieces = true;
+  return true;
+}
+
 /// Only a container that is known to allocate can be sure to.
 static bool ownsElements(const CXXRecordDecl *Record) {
   if (!Record->getIdentifier())
@@ -230,12 +312,15 @@ void TypeMapper::mapRange(QualType T, TypeId Id, TypeFacts &Info) {
   FunctionDecl *Probe = instantiate(RangeElement, {T});
   if (!Probe || !Probe->getReturnType()->isPointerType())
     return;
+  QualType Element = Probe->getReturnType()->getPointeeType();
+  if (!Actions.isCompleteType(Probe->getLocation(), Element))
+    return;
   const CXXRecordDecl *Record = T->getAsCXXRecordDecl();
   Info.IsRange = true;
   Info.IsView = T.isTriviallyCopyableType(Ctx);
   Info.OwnsElements = ownsElements(Record);
   Info.IsLocal = isFerrys(Record) && Record->getName() == "local";
-  Targets.push_back({Id, Probe->getReturnType()->getPointeeType()});
+  Targets.push_back({Id, Element});
   useAsExtent(instantiate(RangeExtent, {T}), Id);
 }
 
@@ -269,18 +354,9 @@ void TypeMapper::mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info) {
   if (!Record->isInStdNamespace() || !Record->getIdentifier())
     return;
   StringRef Name = Record->getName();
-  auto All = typeArguments(Record);
-  if (Name == "unique_ptr" || Name == "shared_ptr") {
-    // A pointer to any other type may be to the first of many.
-    const CXXRecordDecl *Class = All.front()->getAsCXXRecordDecl();
-    if (!Class || !Class->hasDefinition() || !Class->isPolymorphic())
-      return;
-    Info.Cases.push_back(
-        addCase(TypeFacts::Kind::Held, typeOf(Record), All.front(), 0));
-    Targets.push_back({Info.Cases.back(), All.front()});
-  }
   if (Name != "optional" && Name != "variant")
     return;
+  auto All = typeArguments(Record);
   auto HasPointers = [&](QualType Held) {
     TypeId Id = map(Held);
     return Types[Id].HasPointers;
@@ -406,7 +482,8 @@ void TypeMapper::finish() {
       continue;
     }
     auto [Holder, Target] = Targets.pop_back_val();
-    TypeId Mapped = Types[Holder].IsRange ? map(Target) : mapReferent(Target);
+    bool IsReference = Types[Holder].Is == TypeFacts::Kind::Reference;
+    TypeId Mapped = IsReference ? mapReferent(Target) : map(Target);
     Types[Holder].Target = Mapped;
   }
   Actions.PerformPendingInstantiations();

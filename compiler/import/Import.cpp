@@ -106,6 +106,7 @@ void Importer::importBody(Function &From, Function &To) {
   stripHostResidue(K, To);
   applyForm(K, To);
   recogniseMemberCalls(To);
+  recogniseVirtualBases(To);
   recogniseFailures(K, To);
   expandHostVectors(To);
   replaceLibraryCalls(K, To);

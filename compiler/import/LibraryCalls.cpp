@@ -163,9 +163,11 @@ static Value *replacePointerMask(IRBuilderBase &B, CallInst &Call) {
                         B.CreateSub(B.CreateAnd(Address, Mask), Address));
 }
 
-/// The user's own function of the same name is not the library's.
-static bool isFromCLibrary(const Kernel &K, StringRef Name) {
-  if (Name.empty() || Name.starts_with("ferry") || Name.starts_with("_Z"))
+/// Whether it is the C library's, or compiled into the C++ library. The user's
+/// own function of the same name is not.
+static bool isFromLibrary(const Kernel &K, StringRef Name) {
+  bool IsOutsideStd = Name.starts_with("_Z") && !Name.starts_with("_ZSt");
+  if (Name.empty() || Name.starts_with("ferry") || IsOutsideStd)
     return false;
   const GlobalValue *Original = findGlobal(K, Name);
   return !Original || Original->isDeclarationForLinker();
@@ -190,7 +192,7 @@ static Value *replacementFor(Kernel &K, CallInst &Call) {
     return Result;
   if (Value *Null = replaceTemporaryBuffer(Call, Name))
     return Null;
-  if (!isFromCLibrary(K, Name))
+  if (!isFromLibrary(K, Name))
     return nullptr;
 
   Name = withoutFortification(Name);

@@ -46,11 +46,22 @@ static std::string describeThrow(CallInst &Allocation) {
   return withDetail("threw " + Type, Text);
 }
 
+/// The counts of a shared_ptr make a virtual call only to destroy or free.
+static bool releasesLastOwner(const CallInst &Call) {
+  StringRef Caller = Call.getFunction()->getName();
+  return Call.isIndirectCall() && Caller.starts_with("_ZNSt") &&
+         (Caller.starts_with("_ZNSt16_Sp_counted_base") ||
+          Caller.contains("14__shared_count16__release_shared"));
+}
+
 /// The message for a call that ends the program or starts an exception.
 static std::optional<std::string> describeFailure(CallInst &Call) {
   StringRef Name = calleeName(&Call);
   if (primitiveOf(&Call) == Primitive::fail)
     return literalArgument(Call, 0);
+  if (releasesLastOwner(Call))
+    return "released the last owner of a std::shared_ptr, but a kernel cannot "
+           "free memory";
   if (Name == "__cxa_allocate_exception")
     return describeThrow(Call);
   if (Name == "__assert_fail")

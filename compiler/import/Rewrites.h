@@ -26,6 +26,11 @@ inline constexpr llvm::StringLiteral VirtualSlotMetadata = "ferry.virtual";
 /// And this on both calls of such a choice, of which one may have no target.
 inline constexpr llvm::StringLiteral MemberCallMetadata = "ferry.member";
 
+/// Turns each conversion to or from a virtual base into a call, which takes the
+/// object and the place of the offset in its vtable.
+void recogniseVirtualBases(llvm::Function &F);
+inline constexpr llvm::StringLiteral VirtualBaseName = "ferry.virtual_base";
+
 /// Turns `throw`, failed assertions and the like into failures.
 void recogniseFailures(Kernel &K, llvm::Function &F);
 

@@ -97,7 +97,17 @@ static void passSanitizerChecks(Function &F) {
       Branch->setCondition(ConstantInt::getTrue(F.getContext()));
 }
 
+/// libstdc++ updates its counts without atomics while the process has only one
+/// thread. A kernel always has many.
+static void denySingleThread(Function &F) {
+  for (LoadInst *Load : collect<LoadInst>(F))
+    if (auto *G = dyn_cast<GlobalVariable>(Load->getPointerOperand());
+        G && G->getName() == "__libc_single_threaded")
+      replaceAndErase(Load, Constant::getNullValue(Load->getType()));
+}
+
 void ferry::stripHostResidue(Kernel &K, Function &F) {
+  denySingleThread(F);
   dropExceptionEdges(K, F);
   passSanitizerChecks(F);
   copyByValueArguments(F);

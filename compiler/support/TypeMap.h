@@ -28,8 +28,11 @@ struct TypeFacts {
     Reference,
     Array,
     Record,
+    // The rest are cases; see `member_kind`.
     Held,
-    Whole
+    Whole,
+    Pieces,
+    VirtualBase
   };
   struct Field {
     std::string Name; ///< Empty for bases and for libraries' members.
@@ -40,18 +43,23 @@ struct TypeFacts {
   Kind Is = Kind::Opaque;
   uint64_t Size = 0, Alignment = 1;
   std::vector<Field> Fields;
-  /// What only the launch can tell: the types that an optional, a variant or a
-  /// smart pointer may hold, or the classes that a polymorphic object may have.
+  /// What only the launch can tell: the types that an optional or a variant may
+  /// hold, the classes that a polymorphic object may have, and where a
+  /// container's pieces or a virtual base lie.
   std::vector<TypeId> Cases;
   /// An array's or a range's element, a reference's target, or a case's type.
   TypeId Target = 0;
   /// A raw pointer's target, if that is plain data.
   TypeId Pointee = 0;
+  /// Of a virtual base: see `member::count`.
+  unsigned VTableSlot = 0;
   /// A number's letter, as in `capture::element`.
   char Number = 0;
   bool IsRange = false, IsLocal = false, IsSpecialised = false;
   /// Of a range: it is copied as bytes; or its elements are a whole allocation.
   bool IsView = false, OwnsElements = false;
+  /// A container whose own pointers lead into its pieces.
+  bool HasPieces = false;
   /// Of a reference: it is a library's wrapper, which can be assigned.
   bool CanBeReseated = false;
   /// Only it names its members: a lambda, or Ferry's own wrapper.

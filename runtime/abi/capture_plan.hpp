@@ -82,15 +82,18 @@ enum class member_kind : std::uint8_t {
   reference,
   range,
   pointer,
-  held,  ///< What an optional, a variant or a smart pointer may hold. A host function says if and where it is.
-  whole, ///< Likewise, an object of which this one may be a base.
+  held,         ///< What an optional or a variant may hold. A host function says if and where it is.
+  whole,        ///< Likewise, an object of which this one may be a base.
+  pieces,       ///< The nodes, blocks and tables of a container. A host function lists them.
+  virtual_base, ///< The object's vtable says where it is.
 };
 
 /// A part of a type that leads to more memory.
 struct member {
   member_kind kind = member_kind::nested;
   std::uint64_t offset = 0;
-  std::uint64_t count = 1;    ///< Of nested objects in a row.
+  /// Of nested objects in a row. For a virtual base, how many words before the vtable's address its offset lies.
+  std::uint64_t count = 1;
   std::uint64_t size = 0;     ///< Of a nested object, a reference's target or a range's element.
   std::int32_t layout = none; ///< Of the same.
   std::int32_t symbol = none; ///< The host function that gives the target's extent.

@@ -1,8 +1,9 @@
-// Walks from an object through its ranges and references, by the layouts of their types.
+// Walks from an object through its containers and references, by the layouts of their types.
 #pragma once
 
 #include <ferry/runtime/abi/descriptor.hpp>
 #include <ferry/runtime/capture/host_memory.hpp>
+#include <ferry/runtime/support/piece.hpp>
 
 #include <algorithm>
 #include <map>
@@ -101,8 +102,28 @@ private:
       case member_kind::range: add(reported(), part.owns_elements ? target_kind::owned : target_kind::view); break;
       case member_kind::held:
       case member_kind::whole: add(reported(), target_kind::object); break;
+      case member_kind::pieces: add_pieces(at, part); break;
+      case member_kind::virtual_base:
+        add(interval::at(virtual_base_of(at, part), part.size), target_kind::object);
+        break;
       }
     }
+  }
+
+  void add_pieces(std::uintptr_t container, const member& part) {
+    auto take = [&](piece found) {
+      const interval bytes = interval::of(found.bytes), elements = interval::of(found.elements);
+      if (bytes != elements && !bytes.empty()) pending_.push_back({bytes, target_kind::view});
+      if (!elements.empty()) pending_.push_back({elements, target_kind::view, part.layout, &part.element});
+    };
+    auto* list = reinterpret_cast<piece_lister*>(const_cast<void*>(symbols_[part.symbol]));
+    list(as_pointer(container), {&take, [](void* self, piece found) { (*static_cast<decltype(take)*>(self))(found); }});
+  }
+
+  /// By the Itanium C++ ABI.
+  static std::uintptr_t virtual_base_of(std::uintptr_t object, const member& part) {
+    constexpr std::size_t word = sizeof(void*);
+    return object + read_host(read_host(object, word) - part.count * word, word);
   }
 
   const std::vector<layout>& layouts_;

@@ -1,6 +1,7 @@
 // The parts of the C library and of the compiler's runtime that kernels call. This file becomes bitcode inside the
 // plugin, which uses `ferry_support_NAME` wherever a kernel calls `NAME`. It can have no global variables.
 #include "complex.hpp"
+#include "containers.hpp"
 #include "math.hpp"
 #include "print.hpp"
 #include "text.hpp"

@@ -1,6 +1,7 @@
 // What the plugin asks about captured types, so that it need not know any library's layout.
 #pragma once
 
+#include <ferry/detail/pieces.hpp>
 #include <ferry/range.hpp>
 #include <ferry/runtime/support/interval.hpp>
 
@@ -26,12 +27,57 @@ template <strided_view R> byte_range view_extent(const R& view) {
   return {view.data() + back, static_cast<std::size_t>(down + across - 2 * back + 1) * sizeof *view.data()};
 }
 
+/// A `std::mdspan`, or its like, whose elements are objects in memory.
+template <class R>
+concept mapped_view = requires(const R& view) {
+  view.mapping().required_span_size();
+  requires std::is_pointer_v<std::remove_cvref_t<decltype(view.data_handle())>>;
+} && !range<R> && !strided_view<R>;
+
+template <mapped_view R>
+struct element_pointer<R> : std::remove_cvref<decltype(std::declval<const R&>().data_handle())> {};
+
+/// An accessor may look anywhere for an element. Then the view has no extent, and its pointer counts as a raw one.
+template <mapped_view R> byte_range view_extent(const R& view) {
+  const auto data = view.data_handle();
+  const auto count = static_cast<std::size_t>(view.mapping().required_span_size());
+  if constexpr (requires { view.accessor(); }) {
+    if constexpr (std::is_lvalue_reference_v<decltype(view.accessor().access(data, 0))>) {
+      const auto is_in_place = [&](std::size_t i) {
+        return first_byte_of(view.accessor().access(data, i)) == first_byte_of(data[i]);
+      };
+      if (count != 0 && !(is_in_place(0) && is_in_place(count - 1))) return {};
+    } else {
+      return {};
+    }
+  }
+  return {const_cast<const void*>(static_cast<const volatile void*>(data)), count * sizeof *data};
+}
+
+/// A `std::vector<bool>` is a range of words as a capture. Its iterator is a pointer to one, and then a bit's number.
+template <class R> inline constexpr bool is_bit_vector = false;
+template <class A>
+inline constexpr bool is_bit_vector<std::vector<bool, A>> =
+    std::is_pointer_v<typename std::allocator_traits<A>::pointer> &&
+    sizeof(typename std::vector<bool, A>::const_iterator) == 2 * sizeof(void*);
+
+template <class R>
+  requires is_bit_vector<R>
+struct element_pointer<R> : std::type_identity<std::size_t*> {};
+
+template <class A> byte_range bits_extent(const std::vector<bool, A>& bits) {
+  constexpr std::size_t word = sizeof(std::size_t), word_bits = 8 * word;
+  return {word_of(bits.begin(), 0), (bits.size() + word_bits - 1) / word_bits * word};
+}
+
 // The plugin instantiates these two for each captured type: the first says whether it is a range, and of what.
 template <class R> typename element_pointer<R>::type range_element();
 
 template <class R> byte_range range_extent(const void* object) {
   R& r = *static_cast<R*>(const_cast<void*>(object));
-  if constexpr (strided_view<R>) {
+  if constexpr (is_bit_vector<R>) {
+    return bits_extent(r);
+  } else if constexpr (strided_view<R> || mapped_view<R>) {
     return view_extent(r);
   } else {
     constexpr bool terminated = requires { r.c_str(); };
@@ -41,7 +87,7 @@ template <class R> byte_range range_extent(const void* object) {
   }
 }
 
-/// The plugin instantiates this for each type that an optional, a variant or a smart pointer may hold, and for each
+/// The plugin instantiates this for each type that an optional or a variant may hold, and for each
 /// class that a polymorphic object may have. Empty unless `Case` is the one.
 template <class T, class Case> byte_range case_extent(const void* object) {
   const T& value = *static_cast<const T*>(object);
@@ -55,8 +101,6 @@ template <class T, class Case> byte_range case_extent(const void* object) {
 #endif
   } else if constexpr (requires { value.has_value(); }) {
     if (value.has_value()) consider(*value);
-  } else if constexpr (requires { value.get(); }) {
-    if (value) consider(*value);
   } else if (!value.valueless_by_exception()) {
     visit(consider, value);
   }
