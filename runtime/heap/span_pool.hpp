@@ -229,7 +229,8 @@ private:
     const auto least = [](std::size_t a, std::size_t b) { return a < b ? a : b; };
     const std::size_t base = is_root() ? root_cache_size : shared_cache_size;
     const std::size_t modest = base + least(busy_size_ / 2, 4 * base);
-    const std::size_t under_peak = peak_busy_size_ + peak_busy_size_ / 8 + 8 * granule() - busy_size_;
+    constexpr std::size_t least_margin = std::size_t{512} << 10;
+    const std::size_t under_peak = peak_busy_size_ + peak_busy_size_ / 8 + least_margin - busy_size_;
     return dirty_.total_size() - least(dirty_.total_size(), least(modest, under_peak));
   }
 

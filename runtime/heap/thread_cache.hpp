@@ -114,7 +114,7 @@ private:
 class cached_heap {
 public:
   /// Null unless the cache has a block at hand.
-  static void* try_allocate(std::size_t size, block_owner owner) {
+  [[gnu::always_inline]] static void* try_allocate(std::size_t size, block_owner owner) {
     return is_small(size) && cache_ ? cache_->try_pop(bin_for(owner, class_for(size))) : nullptr;
   }
 
@@ -134,7 +134,7 @@ public:
   }
 
   /// Fails unless it is a small block of the heap, and the cache has room for it.
-  static bool try_free(void* block) {
+  [[gnu::always_inline]] static bool try_free(void* block) {
     const chunk_label label = managed_heap::instance().label_at(address_of(block));
     return managed_heap::starts_small_block(address_of(block), label) && cache_ && cache_->try_push(label.bin, block);
   }
