@@ -18,10 +18,9 @@ void advance(const float* now, float* other, std::size_t z, std::size_t y, std::
 
 int main() {
   return run_sample("The wave", [] {
-    std::vector<float> host_now(side * plane);
-    host_now[side / 2 * (plane + side + 1)] = 1;
-    std::vector<float> host_other = host_now;
-    ferry::buffer now(host_now), other(host_other);
+    ferry::vector<float> now(side * plane);
+    now[side / 2 * (plane + side + 1)] = 1;
+    ferry::vector<float> other = now, host_now = now, host_other = now;
     constexpr std::size_t inner = side - 2;
     for (std::size_t step = 0; step < steps; ++step, std::swap(now, other), std::swap(host_now, host_other)) {
       ferry::parallel_for(ferry::extent{inner, inner, inner}, [&](std::size_t z, std::size_t y, std::size_t x) {
@@ -30,6 +29,6 @@ int main() {
       for (std::size_t i = 0; i < inner * inner * inner; ++i)
         advance(host_now.data(), host_other.data(), i / inner / inner, i / inner % inner, i % inner);
     }
-    return std::ranges::equal(now.to_vector(), host_now, [](float a, float b) { return std::abs(a - b) < 1e-5F; });
+    return std::ranges::equal(now, host_now, [](float a, float b) { return std::abs(a - b) < 1e-5F; });
   });
 }
