@@ -1,6 +1,8 @@
 // The calls of the C library that give the program's memory to the kernel.
 #pragma once
 
+#include <ferry/runtime/heap/pages.hpp>
+#include <ferry/runtime/intercept/imports.hpp>
 #include <ferry/runtime/intercept/operands.hpp>
 
 #include <aio.h>
@@ -12,15 +14,39 @@
 
 namespace ferry::detail {
 
+/// Each one defines the function by which the loader asks for its others.
+inline bool is_in_opencl_driver(void* code) {
+  Dl_info module{};
+  void* const scope = dladdr(code, &module) != 0 ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!scope) return false;
+  void* const entry = dlsym(scope, "clGetExtensionFunctionAddress");
+  dlclose(scope);
+  return entry && are_in_one_module(entry, code);
+}
+
+/// A driver may load a kernel's code in a thread of its own, as PoCL does. To bring memory home would wait for that
+/// very thread, and what a driver loads is given no protectable address.
+[[gnu::cold]] inline bool is_called_by_driver() {
+  const errno_keeper keeper;
+  const runtime_scope own_allocations;
+  constexpr int most_frames = 16;
+  void* frames[most_frames];
+  return std::any_of(frames, frames + backtrace(frames, most_frames), is_in_opencl_driver);
+}
+
+inline void prepare_for_new_module() {
+  if (runtime_depth == 0 && protection_has_begun && !is_called_by_driver()) bring_all_home();
+}
+
 /// The new module has no hooks until the next launch, so nothing may be protected until then. The loader takes the
 /// search path from its caller, which is why this cannot wait for the module and patch it.
 inline machine_word on_dlopen(hooked_call& call) {
-  if (runtime_depth == 0 && call[0] != 0 && !(call.integer(1) & RTLD_NOLOAD)) bring_all_home();
+  if (call[0] != 0 && !(call.integer(1) & RTLD_NOLOAD)) prepare_for_new_module();
   return call.go_on();
 }
 
 inline machine_word on_dlmopen(hooked_call& call) {
-  if (runtime_depth == 0) bring_all_home();
+  prepare_for_new_module();
   return call.go_on();
 }
 
