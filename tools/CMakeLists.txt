@@ -1,6 +1,7 @@
-# Only LLVM's JSON reader, and linked statically: the tool loads drivers, which have an LLVM of their own.
+# Only LLVM's JSON reader and demangler, and linked statically: the tool loads drivers, which have an LLVM of their own.
 add_library(ferry-readers INTERFACE)
-target_sources(ferry-readers INTERFACE compare.cpp inspect.cpp profile.cpp system.cpp trace.cpp)
+target_sources(ferry-readers INTERFACE compare.cpp inspect.cpp profile.cpp symbols.cpp system.cpp trace.cpp)
+target_compile_definitions(ferry-readers INTERFACE "FERRY_SYMBOLIZER=\"${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer\"")
 target_include_directories(ferry-readers INTERFACE . "${FERRY_INCLUDE_DIR}")
 target_include_directories(ferry-readers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ferry-readers INTERFACE SPIRV-Tools-static $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)

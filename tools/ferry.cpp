@@ -21,7 +21,8 @@ constexpr const char* usage = R"(usage: ferry devices
 
 devices   lists the devices, their features, and the image that each would get
 inspect   lists the kernels in a program, library or object file with their captures, or prints their code
-profile   prints time by kernel, bytes moved by capture, peak device memory and buffers never freed
+profile   prints time by kernel, bytes moved by capture, the host's lines that brought managed memory home, peak
+          device memory and buffers never freed
 compare   names the first launch whose results differ by more than T (default 1e-5) times the larger of 1 and their
           size; a DEVICE is a value of FERRY_DEVICE, and a TRACE is made with FERRY_TRACE_CONTENTS=on
 check     runs under Oclgrind, and reports races and accesses out of bounds

@@ -23,9 +23,26 @@ void print_times(const char* title, const std::map<std::string, trace::timing>& 
         << time.microseconds / static_cast<double>(time.count) << "  " << name << "\n";
 }
 
+void print_touches(const trace& run, const frame_table& frames, std::ostream& out) {
+  if (run.brought_home.empty()) return;
+  std::map<std::string, trace::touches> rows;
+  for (const auto& [callers, touched] : run.brought_home) rows[name_users_frame(callers, frames)] += touched;
+  out << "\nManaged memory brought home, by the host's line\n         bytes     reads    writes\n";
+  for (const auto& [name, touched] :
+       largest_first(rows, [](trace::touches t) { return std::pair(t.bytes, t.reads + t.writes); }))
+    out << std::setw(14) << touched.bytes << std::setw(10) << touched.reads << std::setw(10) << touched.writes << "  "
+        << name << "\n";
+}
+
+void print_with_lines(const trace& run) {
+  std::set<code_address> instructions;
+  for (const auto& [callers, touched] : run.brought_home) instructions.insert(callers.begin(), callers.end());
+  print_profile(run, look_up_frames(instructions), std::cout);
+}
+
 } // namespace
 
-void print_profile(const trace& run, std::ostream& out) {
+void print_profile(const trace& run, const frame_table& frames, std::ostream& out) {
   out << std::fixed;
   print_times("Kernels, by the device's clock", run.kernels, out);
   print_times("Transfers", run.transfers, out);
@@ -35,6 +52,7 @@ void print_profile(const trace& run, std::ostream& out) {
   for (const auto& [name, moved] :
        largest_first(run.captures, [](trace::traffic t) { return t.to_device + t.to_host; }))
     out << std::setw(14) << moved.to_device << std::setw(14) << moved.to_host << "  " << name << "\n";
+  print_touches(run, frames, out);
   out << (run.peak_bytes.empty() ? "\nPeak device memory: none\n" : "\n");
   for (const auto& [name, bytes] : run.peak_bytes) out << "Peak " << name << ": " << bytes << " bytes\n";
   out << "\nBuffers never freed" << (run.never_freed.empty() ? ": none\n" : "\n");
@@ -45,14 +63,14 @@ void print_profile(const trace& run, std::ostream& out) {
 
 int profile(const command_line& program) {
   int status = 0;
-  print_profile(trace::of_run(program, {{"FERRY_TRACE_CONTENTS", "off"}}, status), std::cout);
+  print_with_lines(trace::of_run(program, {{"FERRY_TRACE_CONTENTS", "off"}}, status));
   return status;
 }
 
 int profile_trace(const std::string& path) {
   trace saved;
   saved.add(read_whole(path), path);
-  print_profile(saved, std::cout);
+  print_with_lines(saved);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fcntl.h>
 #include <fstream>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -18,14 +19,23 @@ std::string read_whole(const std::string& path) {
   return bytes;
 }
 
-int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings) {
+int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings,
+                const redirection* files) {
   for (const auto& [name, value] : settings) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> words;
   for (const std::string& word : program) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (files) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, files->input.c_str(), O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, files->output.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
+  }
   pid_t child = 0;
-  if (const int problem = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ); problem != 0)
-    throw error("cannot run '" + program[0] + "': " + std::strerror(problem));
+  const int problem = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (problem != 0) throw error("cannot run '" + program[0] + "': " + std::strerror(problem));
   // Ctrl-C ends the program, and what it did so far is still reported.
   const auto handler = std::signal(SIGINT, SIG_IGN);
   int status = 0;

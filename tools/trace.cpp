@@ -1,36 +1,17 @@
 #include "trace.hpp"
 
+#include "json.hpp"
 #include "system.hpp"
 
 #include <ferry/runtime/trace/trace_file.hpp>
 
 #include <llvm/Support/Base64.h>
-#include <llvm/Support/JSON.h>
 
 #include <set>
 
 namespace ferry::tools {
 
 namespace {
-
-/// Any JSON value. What is missing or of another type reads as empty.
-struct node {
-  node operator[](llvm::StringRef key) const {
-    const llvm::json::Object* object = value ? value->getAsObject() : nullptr;
-    return {object ? object->get(key) : nullptr};
-  }
-  std::string text() const { return value ? value->getAsString().value_or("").str() : ""; }
-  double number() const { return value ? value->getAsNumber().value_or(0) : 0; }
-  bool is_true() const { return value && value->getAsBoolean().value_or(false); }
-  std::vector<node> elements() const {
-    std::vector<node> all;
-    if (const llvm::json::Array* array = value ? value->getAsArray() : nullptr)
-      for (const llvm::json::Value& element : *array) all.push_back({&element});
-    return all;
-  }
-
-  const llvm::json::Value* value;
-};
 
 /// The parser recurses without a limit.
 bool nests_too_deeply(std::string_view text) {
@@ -59,6 +40,18 @@ trace::step read_step(node event, const std::string& name) {
     step.ranges.push_back({range["name"].text(), range["element"].text(), {data.begin(), data.end()}});
   }
   return step;
+}
+
+trace::touches read_touch(node details) {
+  const bool writes = details["writes"].is_true();
+  return {details["bytes"].number(), writes ? 0U : 1U, writes ? 1U : 0U};
+}
+
+call_stack read_callers(node details) {
+  call_stack callers;
+  for (const node one : details["callers"].elements())
+    callers.push_back({one["file"].text(), one["address"].natural()});
+  return callers;
 }
 
 } // namespace
@@ -98,6 +91,13 @@ void trace::add(std::string_view text, const std::string& name) {
       count_in(transfers[title]);
       if (details["for"].text() == "a copy")
         move("(explicit copies)", details["bytes"].number(), title == "to device", title == "to host");
+    } else if (category == "managed" && title == "home") {
+      move("(managed memory brought home)", details["bytes"].number(), false, true);
+      brought_home[read_callers(details)] += read_touch(details);
+    } else if (category == "managed") {
+      // What a copy moves is counted with its transfers.
+      if (const std::string user = details["for"].text(); user != "a copy")
+        move("managed memory for " + user, details["bytes"].number(), title == "to device", title == "to host");
     } else if (category == "memory") {
       peak_bytes[title] = std::max(peak_bytes[title], details["bytes"].number());
     } else if (category == "buffer") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands.hpp"
+#include "symbols.hpp"
 
 #include <cstdint>
 #include <map>
@@ -15,6 +16,13 @@ struct trace {
   };
   struct traffic {
     double to_device = 0, to_host = 0;
+  };
+  /// The host's accesses that had to wait for managed memory, and the bytes that came home for them.
+  struct touches {
+    void operator+=(const touches& more) { bytes += more.bytes, reads += more.reads, writes += more.writes; }
+
+    double bytes = 0;
+    std::size_t reads = 0, writes = 0;
   };
   struct buffer {
     double bytes = 0;
@@ -36,14 +44,15 @@ struct trace {
                       int& status);
 
   std::map<std::string, timing> kernels, builds, transfers;
-  std::map<std::string, traffic> captures; ///< Explicit copies are one entry.
+  std::map<std::string, traffic> captures; ///< Explicit copies are one entry, and so is all that was brought home.
+  std::map<call_stack, touches> brought_home;
   std::map<std::string, double> peak_bytes;
   std::vector<buffer> never_freed;
   std::vector<step> steps;
   std::size_t processes = 0;
 };
 
-void print_profile(const trace& run, std::ostream& out);
+void print_profile(const trace& run, const frame_table& frames, std::ostream& out);
 
 /// Prints the first difference, or that there is none. Returns whether they agree.
 bool compare_steps(const trace& first, const trace& second, const std::string& first_name,

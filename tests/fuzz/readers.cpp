@@ -31,7 +31,8 @@ void trace(std::string_view bytes) {
   first.add(bytes, "input");
   ferry::tools::trace second = first;
   std::ostringstream out;
-  print_profile(first, out);
+  // No file that the input names is opened.
+  print_profile(first, {}, out);
   require(compare_steps(first, second, "a", "b", 0, out));
   for (auto& step : second.steps)
     for (auto& range : step.ranges)
