@@ -5,6 +5,7 @@
 // address, and the bounds of the host memory that it may reach.
 
 #include "capture/Capture.h"
+#include "capture/HoistBounds.h"
 #include "flatten/Flatten.h"
 #include "import/Globals.h"
 #include "import/SupportLibrary.h"
@@ -48,11 +49,15 @@ Space spaceFor(View Memory) {
 constexpr unsigned TagShift = 56, ObjectShift = 40;
 uint64_t tagFor(View Memory) { return 0xFE - uint64_t(Memory); }
 
+bool followsStoredPointers(const Kernel &K) {
+  return any_of(K.Form.captures, [](auto &C) { return C.deep; });
+}
+
 class Resolver {
 public:
   explicit Resolver(Kernel &K)
       : K(K), F(K.entry()), Roots(F), Int64(Type::getInt64Ty(K.context())),
-        IsIndirect(any_of(K.Form.captures, [](auto &C) { return C.deep; })) {}
+        IsIndirect(followsStoredPointers(K)) {}
   void run();
 
 private:
@@ -82,6 +87,7 @@ private:
   /// Each stands for the address of the memory object in the slot that is its
   /// operand. Finding that splits a block, which must wait for all mirrors.
   SmallVector<Instruction *> SlotBases;
+  SmallVector<ICmpInst *> BoundsChecks;
 };
 
 /// Leaves integers as the only values that go into memory.
@@ -330,10 +336,14 @@ Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
   Value *Size =
       A.Size ? B.getInt64(*A.Size)
              : B.CreateZExtOrTrunc(cast<MemIntrinsic>(At).getLength(), Int64);
-  Value *Holds = B.CreateAnd(
-      {B.CreateICmpNE(Delta, B.getInt64(rt::missing_delta)),
-       B.CreateICmpULE(Begin, Address), B.CreateICmpULE(Address, End),
-       B.CreateICmpULE(Size, B.CreateSub(End, Address))});
+  // Only the last comparison depends on an index.
+  Value *Length = B.CreateSelect(
+      B.CreateICmpEQ(Delta, B.getInt64(rt::missing_delta)), B.getInt64(0),
+      B.CreateAnd(B.CreateSub(End, Begin),
+                  maskTrailingOnes<uint64_t>(TagShift)));
+  Value *ValidStarts = B.CreateBinaryIntrinsic(
+      Intrinsic::usub_sat, B.CreateAdd(Length, B.getInt64(1)), Size);
+  Value *Holds = B.CreateICmpULT(B.CreateSub(Address, Begin), ValidStarts);
   return isa<MemIntrinsic>(At) ? B.CreateOr(Holds, B.CreateIsNull(Size))
                                : Holds;
 }
@@ -349,6 +359,8 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     Value *Native =
         B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
     K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
+    if (auto *Check = dyn_cast<ICmpInst>(IsKnown))
+      BoundsChecks.push_back(Check);
     return Native;
   }
   SetVector<Value *> Candidates = Roots.exposed();
@@ -435,10 +447,13 @@ void Resolver::run() {
   }
   for (Instruction *StandIn : SlotBases)
     findBaseOfSlot(*StandIn);
+  hoistBounds(K, BoundsChecks, describeStrayPointer(K.Source.S));
 }
 
 void ferry::resolvePointers(Kernel &K) {
   storePointersAsIntegers(K.entry());
+  if (followsStoredPointers(K))
+    runPasses(K, K.entry(), "loop-simplify");
   Resolver(K).run();
   runPasses(K, K.entry(), "adce");
   inlineEverything(K);

@@ -23,6 +23,10 @@ inline llvm::Function *declareIntrinsic(llvm::Module *M, llvm::Intrinsic::ID Id,
                                         llvm::ArrayRef<llvm::Type *> Types) {
   return llvm::Intrinsic::getOrInsertDeclaration(M, Id, Types);
 }
+/// A template, so that only its users need SCEVExpander's header.
+template <class Expander> Expander makeExpander(auto &Evolution) {
+  return Expander(Evolution, "");
+}
 
 #else
 
@@ -34,6 +38,9 @@ inline llvm::Instruction *asLoopPosition(llvm::Instruction *I) { return I; }
 inline llvm::Function *declareIntrinsic(llvm::Module *M, llvm::Intrinsic::ID Id,
                                         llvm::ArrayRef<llvm::Type *> Types) {
   return llvm::Intrinsic::getDeclaration(M, Id, Types);
+}
+template <class Expander> Expander makeExpander(auto &Evolution) {
+  return Expander(Evolution, Evolution.getDataLayout(), "");
 }
 
 inline void setLoadStoreAlignment(llvm::Value *I, llvm::Align To) {

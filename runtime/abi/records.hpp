@@ -24,10 +24,11 @@ inline constexpr address_entry missing_entry{0, ~std::uint64_t{0}, missing_delta
 /// Managed memory is found in chunks of 2 to this power bytes.
 inline constexpr unsigned chunk_shift = 16;
 
-/// Starts the address table. Then come `searched` entries in ascending order, and `missing_entry`. From the place of
-/// entry `first_indexed` on, there is one for each of `chunks` chunks of managed memory.
+/// Starts the address table. Then come `searched` entries in ascending order, `missing_entry`, and later the entries of
+/// managed memory. In the place of entry `index` start the 32-bit numbers of the entries for `chunks` chunks of that.
+/// So items that follow pointers to many chunks still read few cache lines.
 struct address_header {
-  std::uint64_t searched, first_indexed, first_chunk, chunks;
+  std::uint64_t searched, index, first_chunk, chunks;
 };
 
 /// Filled by the first item that fails.

@@ -6,12 +6,23 @@
 
 namespace ferry::detail {
 
-/// Appends an entry for each chunk from the first run to the last. The runs are in order, and apart.
-inline void add_entries_by_chunk(std::span<const address_entry> runs, std::vector<std::uint64_t>& words) {
-  std::uintptr_t address = runs.front().begin;
-  for (const address_entry& run : runs)
-    for (; address != run.end; address += std::size_t{1} << chunk_shift)
-      append_entry(address < run.begin ? missing_entry : run, words);
+inline std::size_t chunks_spanned(std::span<const address_entry> runs) {
+  return (runs.back().end - runs.front().begin) >> chunk_shift;
+}
+
+/// Appends one entry for what is missing and one for each run, and then their index. The runs are in order, and apart.
+inline void add_indexed_entries(std::span<const address_entry> runs, std::uint32_t first_number,
+                                std::vector<std::uint64_t>& words) {
+  std::vector<std::uint32_t> index(round_up(chunks_spanned(runs), 2), first_number);
+  append_entry(missing_entry, words);
+  for (std::uint32_t number = first_number; const address_entry& run : runs) {
+    append_entry(run, words);
+    const std::size_t first = (run.begin - runs.front().begin) >> chunk_shift;
+    std::fill_n(&index[first], (run.end - run.begin) >> chunk_shift, ++number);
+  }
+  const std::size_t start = words.size();
+  words.resize(start + index.size() / 2);
+  std::memcpy(&words[start], index.data(), std::span(index).size_bytes());
 }
 
 /// A form's latest table on the device. The device's lock must be held from `reserve` to `send`.
@@ -20,15 +31,17 @@ public:
   /// Completes the table's header.
   memory_argument reserve(queue_state& q, device_heap& heap, address_table& table) {
     const std::uint64_t first = table.runs.front().begin >> chunk_shift;
-    const std::uint64_t chunks = (table.runs.back().end >> chunk_shift) - first;
+    const std::uint64_t chunks = chunks_spanned(table.runs);
     const std::uint64_t searched = table.words[0];
     if (table.runs != runs_ || searched >= first_indexed_) {
       runs_.clear();
       // The searched entries change more often, and have room to.
       first_indexed_ = std::bit_ceil(searched + 8);
-      memory_ = heap.pool.borrow(q, sizeof(address_header) + (first_indexed_ + chunks) * sizeof(address_entry));
+      index_ = first_indexed_ + 1 + table.runs.size();
+      memory_ = heap.pool.borrow(q, sizeof(address_header) + index_ * sizeof(address_entry) +
+                                        round_up(chunks, 2) * sizeof(std::uint32_t));
     }
-    const address_header header{searched, first_indexed_, first, chunks};
+    const address_header header{searched, index_, first, chunks};
     std::memcpy(table.words.data(), &header, sizeof header);
     return memory_->memory->argument;
   }
@@ -38,7 +51,7 @@ public:
     if (runs_.empty()) {
       std::vector<std::uint64_t> all = table.words;
       all.resize((sizeof(address_header) + first_indexed_ * sizeof(address_entry)) / sizeof all[0]);
-      add_entries_by_chunk(table.runs, all);
+      add_indexed_entries(table.runs, static_cast<std::uint32_t>(first_indexed_), all);
       exchange.send(launch, *memory_, std::move(all));
     } else if (table.words != searched_words_) {
       searched_words_.clear();
@@ -51,9 +64,9 @@ public:
 
 private:
   device_block memory_;
-  std::vector<address_entry> runs_;           ///< Empty unless the device has their entries.
-  std::vector<std::uint64_t> searched_words_; ///< What the device has before those.
-  std::uint64_t first_indexed_ = 0;
+  std::vector<address_entry> runs_;             ///< Empty unless the device has their entries.
+  std::vector<std::uint64_t> searched_words_;   ///< What the device has before those.
+  std::uint64_t first_indexed_ = 0, index_ = 0; ///< Numbers of entries.
 };
 
 } // namespace ferry::detail

@@ -10,6 +10,7 @@ namespace {
 
 using address_entry = __attribute__((address_space(1))) const ferry::detail::address_entry;
 using address_header = __attribute__((address_space(1))) const ferry::detail::address_header;
+using entry_number = __attribute__((address_space(1))) const std::uint32_t;
 
 template <class T> T fetch_add(T* target, T step, int order) {
   return order == __ATOMIC_RELAXED ? __atomic_fetch_add(target, step, __ATOMIC_RELAXED)
@@ -27,7 +28,7 @@ double ferry_support_fetch_add_f64(double* target, double step, int order) { ret
 address_entry* ferry_support_find_address(address_header* table, std::uint64_t address) {
   auto* entries = reinterpret_cast<address_entry*>(table + 1);
   if (const std::uint64_t chunk = (address >> ferry::detail::chunk_shift) - table->first_chunk; chunk < table->chunks)
-    return entries + table->first_indexed + chunk;
+    return entries + reinterpret_cast<entry_number*>(entries + table->index)[chunk];
   const std::uint64_t count = table->searched;
   std::uint64_t low = 0;
   for (std::uint64_t high = count; low < high;) {

@@ -336,3 +336,49 @@ TEST_CASE("planning takes time in proportion to a linked structure", "[large]") 
   });
   REQUIRE(lengths == std::vector<size_t>{n, 2 * n - 1});
 }
+
+TEST_CASE("a loop through a stored pointer fails exactly if a step is out of bounds") {
+  constexpr int size = 10;
+  struct walk {
+    std::span<const u32> cells;
+    int first, count;
+  };
+  std::array<u32, size + 2> all{};
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<walk> walks{{std::span(all).subspan(1, size), 0, 0}};
+  std::vector<u32> sums(1);
+  const auto sum_with_step = [&]<int Step>(int first, int count) {
+    walks[0].first = first, walks[0].count = count;
+    const std::string message = message_of([&] {
+      ferry::parallel_for(1, [&](size_t i) {
+        const u32* cells = walks[i].cells.data() + walks[i].first;
+        u32 sum = 0;
+        for (int k = 0; k < walks[i].count; ++k) sum += cells[k * Step];
+        sums[i] = sum;
+      });
+    });
+    return message.find("stored pointer") != std::string::npos ? -1 : static_cast<int>(sums[0]);
+  };
+  CHECK(sum_with_step.operator()<3>(0, 4) == 1 + 4 + 7 + 10);
+  CHECK(sum_with_step.operator()<3>(1, 4) == -1);
+  CHECK(sum_with_step.operator()<3>(-1, 2) == -1);
+  CHECK(sum_with_step.operator()<3>(size, 0) == 0);
+  CHECK(sum_with_step.operator()<-3>(9, 4) == 10 + 7 + 4 + 1);
+  CHECK(sum_with_step.operator()<-3>(8, 4) == -1);
+  CHECK(sum_with_step.operator()<-3>(size, 2) == -1);
+}
+
+TEST_CASE("a loop through a stored pointer may end, or skip steps, before it is out of bounds") {
+  const std::vector<u32> cells{4, 5, 0};
+  const std::vector<std::span<const u32>> rows{cells};
+  std::vector<u32> sums(2);
+  ferry::parallel_for(1, [&, most = sample_values<u32>(1, 8)[0] + 1000](size_t i) {
+    const u32* row = rows[i].data();
+    u32 to_zero = 0, guarded = 0;
+    for (u32 k = 0; k < most && row[k] != 0; ++k) to_zero += row[k];
+    for (u32 k = 0; k < most; ++k) guarded += k * k < rows[i].size() ? row[k] : 1;
+    sums[0] = to_zero, sums[1] = most - guarded;
+  });
+  REQUIRE(sums[0] == 9);
+  REQUIRE(sums[1] == 2U - 9);
+}

@@ -25,6 +25,7 @@ struct quirks {
   bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
   const char* build_options = "";
+  const char* more_registers = "";  ///< Lets a kernel in groups of the usual size take as many as it can use.
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
   llvm_option needed_option{};      ///< For the versions that have it.
 };
@@ -37,7 +38,9 @@ inline constexpr quirks quirk_table[] = {
           // Each pointer among the arguments adds 0.6 us to a launch.
           .flat_addresses = true},
      // It has no OpenCL C 2.0 atomics or sub-groups, and `mem_fence` does not order memory between groups.
-     .inline_ptx = true},
+     .inline_ptx = true,
+     // It aims at 32, of which translating stored pointers leaves too few for a loop to have many loads under way.
+     .more_registers = " -cl-nv-maxrregcount=255"},
 
     {.platform = "Portable Computing Language",
      .traits =
