@@ -142,6 +142,16 @@ static Value *replaceTemporaryBuffer(CallInst &Call, StringRef Name) {
   return ConstantPointerNull::get(PointerType::getUnqual(Call.getContext()));
 }
 
+/// See <ferry/detail/extents.hpp>.
+static Value *replaceLibcxxHash(Kernel &K, IRBuilderBase &B, CallInst &Call,
+                                StringRef Name) {
+  constexpr StringLiteral Visible = "ferry_libcxx_hash";
+  if (Name != "_ZNSt3__113__hash_memoryEPKvm" || !findGlobal(K, Visible))
+    return nullptr;
+  return B.CreateCall(K.M->getOrInsertFunction(Visible, Call.getFunctionType()),
+                      SmallVector<Value *>(Call.args()));
+}
+
 static Value *replacePrint(IRBuilderBase &B, CallInst &Call, StringRef Name) {
   if (Name != "printf" && Name != "__printf_chk")
     return nullptr;
@@ -192,6 +202,8 @@ static Value *replacementFor(Kernel &K, CallInst &Call) {
     return Result;
   if (Value *Null = replaceTemporaryBuffer(Call, Name))
     return Null;
+  if (Value *Hash = replaceLibcxxHash(K, B, Call, Name))
+    return Hash;
   if (!isFromLibrary(K, Name))
     return nullptr;
 

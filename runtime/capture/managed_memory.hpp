@@ -8,6 +8,8 @@
 
 namespace ferry::detail {
 
+struct device_heap;
+
 /// Memory outside the managed heap whose extent is known.
 struct known_memory {
   interval bytes{};

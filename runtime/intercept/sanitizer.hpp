@@ -11,7 +11,7 @@ namespace ferry::detail {
 class linked_sanitizer {
 public:
   linked_sanitizer() {
-    const interval program = find_module([](interval) { return true; });
+    const interval program = find_module([](interval) { return true; }).addresses;
     if (program.holds(look_up_for("", "__asan_init"))) program_ = program;
   }
 

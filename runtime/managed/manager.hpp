@@ -82,7 +82,7 @@ public:
   void end_replay() noexcept override { state_->unlock(); }
 
   bool can_stay(const device_core& device, interval bytes) const override {
-    return keeps_copies(device) && managed_heap::holds(bytes.begin);
+    return keeps_copies(device) && managed_heap::holds(bytes.begin) && library_slab_at(bytes.begin).empty();
   }
 
   bool is_on(const device_core& device, interval bytes, bool is_target) override {
@@ -182,7 +182,7 @@ private:
   static std::vector<area*> protectable_areas(resolved_captures& captures, const record_snapshot& known) {
     std::vector<area*> found;
     const auto consider = [&](area& one) {
-      if (one.buffer || one.bytes.empty()) return;
+      if (one.buffer || one.bytes.empty() || !library_slab_at(one.bytes.begin).empty()) return;
       const auto overlaps = [&](const known_memory& large) { return large.bytes.overlaps(one.bytes); };
       const std::span<const known_memory> large = known.large.all();
       if (managed_heap::holds(one.bytes.begin) || std::any_of(large.begin(), large.end(), overlaps))

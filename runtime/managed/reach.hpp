@@ -68,11 +68,38 @@ private:
   }
 
   void follow_outside() {
-    while (!found_.outside.empty()) {
-      const std::uintptr_t address = found_.outside.back();
-      found_.outside.pop_back();
-      if (outside_.insert(address).second) follow(address);
+    const auto take_last = [](std::vector<std::uintptr_t>& list) {
+      const std::uintptr_t last = list.back();
+      list.pop_back();
+      return last;
+    };
+    while (has_more_outside()) {
+      if (!found_.slabs.empty())
+        follow_slab(library_slab_at(take_last(found_.slabs)));
+      else if (const std::uintptr_t address = take_last(found_.outside); managed_heap::holds(address))
+        follow_block(address);
+      else if (outside_.insert(address).second)
+        follow(address);
     }
+  }
+
+  bool has_more_outside() const { return !found_.outside.empty() || !found_.slabs.empty(); }
+
+  void take(const known_memory& memory) {
+    add_area(memory);
+    scanner_.scan(memory.bytes, found_);
+  }
+
+  void follow_slab(interval slab) {
+    if (!slab.empty() && slabs_.insert(slab.begin).second) take({slab});
+  }
+
+  void follow_block(std::uintptr_t address) {
+    const interval slab = library_slab_at(address), block = managed_heap::instance().block_at(address);
+    if (slab.empty() || block.empty() || slabs_.contains(slab.begin) || outside_.contains(block.begin)) return;
+    if (++library_blocks_ > many_library_blocks) return follow_slab(slab);
+    outside_.insert(block.begin);
+    take({block});
   }
 
   void follow(std::uintptr_t address) {
@@ -81,11 +108,8 @@ private:
       scanner_.scan(stack_, found_);
     }
     for (const known_list* list : {&record_.globals, &record_.foreign})
-      for (const known_memory& one : list->around(address)) {
-        if (one.bytes.begin != address) continue;
-        add_area(one);
-        scanner_.scan(one.bytes, found_);
-      }
+      for (const known_memory& one : list->around(address))
+        if (one.bytes.begin == address) take(one);
     allocation* buffer = address_book::instance().find(address);
     if (buffer && &buffer->device == &scanner_.device)
       out_.reached.push_back({buffer->addresses, buffer, code_.indirect_writes, true});
@@ -104,15 +128,22 @@ private:
     }
     std::shared_ptr<const heap_reach>& known = cache_.by_form[&code_].heap;
     const bool serves = known && known->serves(state_, found_.chunks);
-    if (!serves) known = std::make_shared<heap_reach>(link_follower(state_, scanner_, protects_).from(found_.chunks));
+    if (!serves) known = std::make_shared<heap_reach>(search_heap(known.get()));
     heap_ = known;
     lock.unlock();
 
-    found_.outside = heap_->outside;
-    if (!serves) return !found_.outside.empty();
+    found_.outside = heap_->beyond.outside;
+    found_.slabs = heap_->beyond.slabs;
+    if (!serves) return has_more_outside();
     for (const std::uintptr_t address : heap_->unsettled)
       for_each_readable(interval::at(address, chunk_size), [&](interval bytes) { scanner_.scan(bytes, found_); });
-    return !found_.outside.empty() || !heap_->unsettled.empty();
+    return has_more_outside() || !heap_->unsettled.empty();
+  }
+
+  heap_reach search_heap(const heap_reach* earlier) {
+    const auto follower = [&] { return link_follower(state_, scanner_, protects_); };
+    std::optional<heap_reach> onward = earlier ? follower().onward_from(*earlier, found_.chunks) : std::nullopt;
+    return onward ? *std::move(onward) : follower().from(found_.chunks);
   }
 
   bool stores_pointers() const {
@@ -123,7 +154,7 @@ private:
 
   /// Equal results are one object, so that kernels which take turns do not keep changing the links of what they write.
   std::shared_ptr<const links> everything() {
-    links all{heap_->spans, {outside_.begin(), outside_.end()}};
+    links all{heap_->spans, {outside_.begin(), outside_.end()}, {slabs_.begin(), slabs_.end()}};
     for (const known_memory& one : typed_.all()) scanner_.add_word(one.bytes.begin, all);
     all.tidy();
     const std::lock_guard lock(state_);
@@ -144,7 +175,8 @@ private:
   const known_list typed_; ///< What the kernel has by its types.
 
   links found_; ///< Its chunks only grow; its other addresses are those still to be followed.
-  std::set<std::uintptr_t> outside_;
+  std::set<std::uintptr_t> outside_, slabs_; ///< Those that have been followed.
+  std::size_t library_blocks_ = 0;
   std::shared_ptr<const heap_reach> heap_;
   bool has_stack_ = false, has_scanned_stack_ = false;
 };

@@ -151,7 +151,7 @@ public:
     return latest_;
   }
 
-  std::mutex mutex; ///< No other lock is taken while it is held.
+  std::mutex mutex; ///< Only the heap's locks may be taken while it is held.
 
 private:
   void change(auto action) {

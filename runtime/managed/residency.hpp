@@ -69,7 +69,7 @@ public:
   }
 
   /// Gives a chunk a state with less access, if it may have one. The caller then changes its protection.
-  bool restrict(chunk& one, chunk_state state) const {
+  bool tighten(chunk& one, chunk_state state) const {
     const chunk_state before = one.state;
     if (before >= state) return true;
     if (one.role != chunk_role::resident || suspensions != 0 || pages.has_too_many_edges()) return false;
@@ -86,7 +86,7 @@ public:
   /// For those of the chunks that are open, and may be protected.
   void make_read_only(interval bytes) {
     const auto takes_it = [&](chunk& one) {
-      return one.state == chunk_state::open&& restrict(one, chunk_state::read_only);
+      return one.state == chunk_state::open && tighten(one, chunk_state::read_only);
     };
     for_each_run(bytes, takes_it, [&](interval run) { pages.protect(run, chunk_state::read_only); });
   }
@@ -141,10 +141,19 @@ public:
     const interval block = span->is_slab ? span->segment : span->bytes;
     if (pages.has_too_many_edges()) return bring_home(span->segment, chunk_state::open);
 
-    const std::size_t reach = read_ahead(chunks_over(block), (address - block.begin) / chunk_size, wanted) * chunk_size;
-    const interval window = whole_chunks({address - reach, address + reach + 1}).within(block);
-    for (chunk& one : chunks_over(window)) one.was_touched |= one.state > wanted;
-    return bring_home(window, wanted);
+    const std::size_t at = (address - block.begin) / chunk_size, reach = read_ahead(chunks_over(block), at, wanted);
+    const interval window =
+        whole_chunks({address - reach * chunk_size, address + reach * chunk_size + 1}).within(block);
+    if (reach != 0) slab_strikes::note_scan(chunks_over(block), at, reach);
+    const chunk_range next = next_in_scan(chunks_over(block), at, reach, wanted);
+    scan_ = {interval::at(block.begin + next.first * chunk_size, next.count * chunk_size), wanted, launches};
+    return bring_for_scan(window, wanted);
+  }
+
+  /// Fetches what the last fault's thread will need next, unless a launch has come between.
+  std::size_t continue_scan() {
+    const scan next = std::exchange(scan_, {});
+    return next.launches == launches && !next.bytes.empty() ? bring_for_scan(next.bytes, next.wanted) : 0;
   }
 
   /// Frees a mirror of the device that no launch is about to use. Returns whether there was one. The device's lock must
@@ -172,7 +181,7 @@ public:
     chunk& one = chunk_at(address);
     assert(!found || one.state != chunk_state::open);
     if (found == links_of(address)) return;
-    if (one.has_links) ++links_edition;
+    if (one.has_links) changed_links.add({interval::at(address, chunk_size), false});
     ++state_edition;
     one.has_links = found != nullptr;
     if (found)
@@ -192,9 +201,20 @@ public:
   // Each of these changes with anything that a cache may rest on.
   std::atomic<std::uint64_t> layout_edition{0}; ///< A span or a mirror has gone.
   std::uint64_t state_edition = 0;              ///< A device has lost a copy or the only one, or a chunk has new links.
-  std::uint64_t links_edition = 0;              ///< A chunk has lost its links.
+  link_changes changed_links;
 
 private:
+  struct scan {
+    interval bytes;
+    chunk_state wanted = chunk_state::read_only;
+    std::uint32_t launches = 0;
+  };
+
+  std::size_t bring_for_scan(interval bytes, chunk_state wanted) {
+    for (chunk& one : chunks_over(bytes)) one.was_touched |= one.state > wanted;
+    return bring_home(bytes, wanted);
+  }
+
   static std::optional<heap_span> span_of_global(std::uintptr_t address, const record_snapshot& record) {
     const std::span<const known_memory> large = record.large.around(address);
     if (large.empty() || address == large.back().bytes.end) return {};
@@ -252,7 +272,7 @@ private:
       for (const std::unique_ptr<device_mirrors>& side : devices_) retire_mirrors(*side, span.segment);
     spans_.erase(span.bytes.end);
     ++layout_edition;
-    ++links_edition;
+    changed_links.add({span.bytes, true});
     managed_heap::instance().reuse(span);
   }
 
@@ -260,6 +280,7 @@ private:
   std::map<std::uintptr_t, heap_span> spans_; ///< Those that have a role, by their ends.
   std::vector<std::unique_ptr<device_mirrors>> devices_;
   std::unordered_map<std::uintptr_t, std::shared_ptr<const links>> links_;
+  scan scan_;
 
   std::mutex retired_mutex_;
   std::vector<heap_span> retired_;

@@ -55,7 +55,17 @@ public:
 private:
   [[noreturn]] void serve_for_ever() {
     const runtime_scope own_allocations;
-    for (;;) home_requests.serve_next([&](const home_request& request) { serve(request); });
+    for (;;) {
+      home_requests.serve_next([&](const home_request& request) { serve(request); });
+      read_on();
+    }
+  }
+
+  void read_on() {
+    std::unique_lock lock(*state_);
+    const std::size_t fetched = state_->continue_scan();
+    lock.unlock();
+    if (trace_ && fetched != 0) note(fetched);
   }
 
   void serve(const home_request& request) {
@@ -66,21 +76,27 @@ private:
                                                       : state_->bring_home(request.bytes, request.wanted);
     const bool has_changed_anything = edition != protection_edition;
     lock.unlock();
-    if (trace_ && has_changed_anything) note(request, fetched);
+    if (!trace_ || !has_changed_anything) return;
+    remember_cause(request);
+    note(fetched);
   }
 
-  [[gnu::cold]] void note(const home_request& request, std::size_t fetched) const {
-    json callers = json::array();
+  [[gnu::cold]] void remember_cause(const home_request& request) {
+    cause_writes_ = request.wanted == chunk_state::open;
+    cause_ = json::array();
     // All but a faulting instruction are return addresses, which may belong to the next line.
     for (std::size_t i = 0; i < request.callers.size(); ++i)
-      callers.add(describe_caller(static_cast<const char*>(request.callers[i]) - (i == 0 && request.is_fault ? 0 : 1)));
-    trace_->note(
-        "home", "managed",
-        json::object({{"bytes", fetched}, {"writes", request.wanted == chunk_state::open}, {"callers", callers}}));
+      cause_.add(describe_caller(static_cast<const char*>(request.callers[i]) - (i == 0 && request.is_fault ? 0 : 1)));
+  }
+
+  [[gnu::cold]] void note(std::size_t fetched) const {
+    trace_->note("home", "managed", json::object({{"bytes", fetched}, {"writes", cause_writes_}, {"callers", cause_}}));
   }
 
   residency* state_ = nullptr;
   trace_file* trace_ = nullptr;
+  json cause_ = json::array(); ///< The callers of the last request that changed anything.
+  bool cause_writes_ = false;
 };
 
 } // namespace ferry::detail

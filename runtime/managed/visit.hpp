@@ -174,7 +174,7 @@ private:
   void take_over(const mirrored_use& use, travel_marks& marks) {
     const auto must_stay = [&](chunk& one) {
       if (one.state != chunk_state::read_only) return false;
-      if (!state_.restrict(one, chunk_state::away)) return true;
+      if (!state_.tighten(one, chunk_state::away)) return true;
       if (std::exchange(one.copies, side_.bit) != side_.bit) ++state_.state_edition;
       return false;
     };

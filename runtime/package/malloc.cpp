@@ -19,9 +19,9 @@ void glibc_free(void* block) noexcept __asm__("__libc_free");
 /// The code that called the function in which this stands.
 #define FERRY_CALLER ferry::detail::address_of(__builtin_return_address(0))
 
+// By the namespace, `ferry profile` tells these frames from the program's.
+namespace ferry::detail {
 namespace {
-
-using namespace ferry::detail;
 
 constinit std::atomic<bool> has_started{false};
 
@@ -30,8 +30,9 @@ constinit std::atomic<bool> has_started{false};
   has_started.store(true, std::memory_order_relaxed);
   // glibc sets its allocator up in the first call, which is not safe among threads.
   glibc_free(glibc_malloc(1));
-  code_owners.note_system(find_module([](interval) { return true; }), module_around(address_of(gnu_get_libc_version())),
-                          module_around(_r_debug.r_ldbase));
+  code_owners.note_system(find_module([](interval) { return true; }).addresses,
+                          module_around(address_of(gnu_get_libc_version())).addresses,
+                          module_around(_r_debug.r_ldbase).addresses);
 }
 
 void* allocate_in_glibc(std::size_t size, std::size_t alignment, block_contents contents) {
@@ -43,13 +44,22 @@ void* allocate_in_glibc(std::size_t size, std::size_t alignment, block_contents 
 [[gnu::noinline]] void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller,
                                  block_contents contents = block_contents::any) {
   if (!has_started.load(std::memory_order_relaxed)) start();
-  void* const block =
-      runtime_depth == 0 ? cached_heap::allocate(size, alignment, code_owners.owner_of(caller), contents) : nullptr;
+  const std::optional<block_owner> owner = code_owners.owner_of(caller);
+  void* const block = owner && runtime_depth == 0 ? cached_heap::allocate(size, alignment, *owner, contents) : nullptr;
   return block ? block : allocate_in_glibc(size, alignment, contents);
 }
 
+[[gnu::noinline]] void* try_cache_for_module(std::size_t size, std::uintptr_t caller) {
+  if (!has_started.load(std::memory_order_relaxed)) return nullptr;
+  const std::optional<block_owner> owner = code_owners.owner_of(caller);
+  return owner ? cached_heap::try_allocate(size, *owner) : nullptr;
+}
+
 [[gnu::always_inline]] inline void* try_cache(std::size_t size, std::uintptr_t caller) {
-  return runtime_depth == 0 ? cached_heap::try_allocate(size, code_owners.owner_of(caller)) : nullptr;
+  if (runtime_depth != 0) return nullptr;
+  if (code_owners.is_executable(caller)) [[likely]]
+    return cached_heap::try_allocate(size, block_owner::program);
+  return try_cache_for_module(size, caller);
 }
 
 [[gnu::noinline]] void release_slowly(void* block) {
@@ -106,6 +116,9 @@ std::size_t glibc_usable_size(void* block) {
 }
 
 } // namespace
+} // namespace ferry::detail
+
+using namespace ferry::detail;
 
 #pragma GCC visibility push(default)
 

@@ -4,8 +4,10 @@
 #include <ferry/runtime/protection/chunks.hpp>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,7 +38,11 @@ struct home_request {
 
 class request_line {
 public:
-  void open() { sem_init(&waiting_, 0, 0); }
+  void open() {
+    sem_init(&waiting_, 0, 0);
+    cpu_set_t cores;
+    has_spare_cores_ = sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 2;
+  }
 
   /// Returns when the request has been served.
   void submit(home_request& request) {
@@ -68,12 +74,19 @@ public:
   }
 
 private:
-  static void await(sem_t& semaphore) {
+  /// To wake a thread takes as long as to fetch a chunk, so each side looks for the other for a moment before it
+  /// sleeps.
+  void await(sem_t& semaphore) const {
+    using clock = std::chrono::steady_clock;
+    constexpr std::chrono::microseconds moment{400};
+    for (const auto end = clock::now() + moment; has_spare_cores_ && clock::now() < end;)
+      if (sem_trywait(&semaphore) == 0) return;
     while (sem_wait(&semaphore) != 0) assert(errno == EINTR);
   }
 
   std::atomic<home_request*> latest_{nullptr};
   sem_t waiting_{};
+  bool has_spare_cores_ = false;
 };
 
 FERRY_DETAIL_SHARED inline request_line home_requests;

@@ -18,3 +18,6 @@
 #ifdef FERRY_DETAIL_INLINE_RUNTIME
 #include <ferry/runtime/runtime.hpp>
 #endif
+#if defined(FERRY_MANAGED) && defined(FERRY_DETAIL_SOURCE_ONLY) && !defined(FERRY_HOST_ONLY)
+#include <ferry/runtime/package/start.hpp>
+#endif

@@ -9,6 +9,7 @@
 #endif
 
 #include <csignal>
+#include <dlfcn.h>
 #include <mutex>
 #include <random>
 #include <sys/wait.h>
@@ -375,10 +376,10 @@ TEST_CASE("the thread that forks passes a lock that it holds for the fork, and n
 
 TEST_CASE("code has the owner of its module") {
   const auto address_in_libc = address_of(std::strerror(EINVAL));
-  const interval executable = find_module([](interval) { return true; });
-  CHECK(executable == module_around(address_of(all_kinds_of_sizes)));
+  const interval executable = find_module([](interval) { return true; }).addresses;
+  CHECK(executable == module_around(address_of(all_kinds_of_sizes)).addresses);
   code_owner_map owners;
-  owners.note_system(executable, module_around(address_in_libc), {});
+  owners.note_system(executable, module_around(address_in_libc).addresses, {});
   CHECK(owners.owner_of(executable.begin) == block_owner::program);
   CHECK(owners.owner_of(address_in_libc) == block_owner::c_library);
   const interval library = interval::at(4096, 4096);
@@ -386,4 +387,22 @@ TEST_CASE("code has the owner of its module") {
   owners.note_program(library);
   CHECK(owners.owner_of(library.end - 1) == block_owner::program);
   CHECK(owners.owner_of(library.end) == block_owner::library);
+}
+
+TEST_CASE("a module that the runtime has loaded is a driver") {
+  code_owner_map owners, later;
+  owners.note_system({}, {}, {});
+  void* const module = dlopen("libresolv.so.2", RTLD_NOW);
+  REQUIRE(module);
+  const std::uintptr_t loaded = address_of(dlsym(module, "ns_get16")), linked = address_of(std::strerror(EINVAL));
+  later.note_system({}, {}, {});
+  {
+    const runtime_scope in_runtime;
+    CHECK(!owners.owner_of(loaded));
+    CHECK(owners.owner_of(linked) == block_owner::library);
+    CHECK(later.owner_of(loaded) == block_owner::library);
+  }
+  CHECK(!owners.owner_of(loaded));
+  CHECK(is_named_as_driver("/usr/lib/libcuda.so.1"));
+  CHECK(!is_named_as_driver("/home/mca_user/libmesh.so"));
 }

@@ -107,4 +107,12 @@ template <class T, class Case> byte_range case_extent(const void* object) {
   return {found, found ? sizeof(Case) : 0};
 }
 
+// These versions of libc++ keep their hash of bytes in the shared library. Their header has the same function, for
+// systems whose library is older, and the plugin makes kernels call that.
+#if defined(_LIBCPP_VERSION) && _LIBCPP_VERSION >= 210000 && _LIBCPP_VERSION < 230000 && __has_attribute(ferry_plugin)
+extern "C" [[gnu::used]] inline std::size_t ferry_libcxx_hash(const void* bytes, std::size_t size) {
+  return std::__murmur2_or_cityhash<std::size_t>()(bytes, size);
+}
+#endif
+
 } // namespace ferry::detail
