@@ -15,6 +15,7 @@
 struct contender {
   const char* name;
   std::function<void()> enqueue, wait;
+  std::function<void()> prepare{}; ///< Runs before each round, and is not timed.
 };
 
 inline contender with_ferry(std::function<void()> enqueue) {
@@ -53,6 +54,7 @@ inline std::vector<std::vector<double>> race(const std::vector<contender>& conte
   // The first round builds the kernels, and does not count.
   for (int round = -1; round < rounds; ++round) {
     for (const std::size_t i : order) {
+      if (contenders[i].prepare) contenders[i].prepare();
       const auto start = std::chrono::steady_clock::now();
       for (int run = 0; run < batch; ++run) contenders[i].enqueue();
       contenders[i].wait();

@@ -1,6 +1,7 @@
 // Takes the place of baselines.cu where there is no CUDA compiler: there is no device, so nothing else is called.
 #include "baselines.hpp"
 #include "kernels.hpp"
+#include "managed.hpp"
 
 #include <stdexcept>
 
@@ -31,3 +32,10 @@ by_cuda::word by_cuda::reduce(const word*, int) { absent(); }
 void by_cuda::inclusive_scan(const word*, word*, int) { absent(); }
 by_cuda::word by_cuda::copy_odd(const word*, word*, int) { absent(); }
 void by_cuda::sort(const word*, word*, word*, int) { absent(); }
+std::shared_ptr<void> by_cuda::allocate_managed(std::size_t) { absent(); }
+void by_cuda::prefetch_to_device(const void*, std::size_t) { absent(); }
+void by_cuda::prefetch_to_host(const void*, std::size_t) { absent(); }
+void by_cuda::relax(float*, const float*, int) { absent(); }
+void by_cuda::number(word*, word, std::size_t) { absent(); }
+void by_cuda::count_wrong(unsigned*, const word*, word, std::size_t) { absent(); }
+void by_cuda::look_up_all(word*, const tree_node*, const word*, int) { absent(); }
