@@ -1,5 +1,6 @@
 // A Jacobi solver for heat on a plate, over MPI: mpirun -n RANKS jacobi
 // Each rank has a band of rows. It computes the band's edges first, and exchanges them while the rest is computed.
+// The band stays on the device, and MPI is given plain pointers into it.
 #include <ferry/ferry.hpp>
 
 #include <mpi.h>
@@ -35,38 +36,35 @@ ferry::device choose_device() {
   return devices[local_rank % devices.size()];
 }
 
-/// Work waits for another queue's work on the same bytes, so each launch takes just the rows that it needs.
-void relax_rows(ferry::queue& q, const ferry::buffer<float>& from, ferry::buffer<float>& to, int first, int count) {
-  const auto in = from.subspan((first - 1) * width, (count + 2) * width);
-  const auto out = to.subspan(first * width, count * width);
-  ferry::parallel_for(q, ferry::extent{count, width - 2}, [in, out](size_t y, size_t x) {
+/// Each launch takes just the rows that it needs, so that the others can travel meanwhile.
+void relax_rows(const ferry::vector<float>& from, ferry::vector<float>& to, int first, int count) {
+  const auto in = std::span(from).subspan((first - 1) * width, (count + 2) * width);
+  const auto out = std::span(to).subspan(first * width, count * width);
+  ferry::parallel_for(ferry::extent{count, width - 2}, [in, out](size_t y, size_t x) {
     out[y * width + x + 1] = relaxed(&in[(y + 1) * width + x + 1]);
   });
 }
 
 /// `band` has one more row at each end, which a neighbour computes.
-std::vector<float> solve(std::span<const float> band, int above, int below) {
+ferry::vector<float> solve(std::span<const float> band, int above, int below) {
   const int rows = static_cast<int>(band.size() / width) - 2;
-  ferry::queue edges, middle;
-  ferry::buffer<float> now(band), next(band);
-  std::vector<float, ferry::pinned_allocator<float>> sent(width), received(width);
-  const auto pass = [&](int own_row, int to, int outer_row, int from) {
-    ferry::copy(edges, next.subspan(own_row * width, width), sent);
-    MPI_Sendrecv(sent.data(), width, MPI_FLOAT, to, 0, received.data(), width, MPI_FLOAT, from, 0, MPI_COMM_WORLD,
-                 MPI_STATUS_IGNORE);
-    if (from != MPI_PROC_NULL) ferry::copy(edges, received, next.subspan(outer_row * width, width));
-  };
-  for (int step = 0; step < steps; ++step) {
-    relax_rows(edges, now, next, 1, 1);
-    relax_rows(edges, now, next, rows, 1);
-    edges.wait();
-    relax_rows(middle, now, next, 2, rows - 2);
-    pass(1, above, rows + 1, below);
-    pass(rows, below, 0, above);
-    middle.wait();
-    std::swap(now, next);
+  ferry::vector<float> now(band.begin(), band.end()), next = now;
+  const auto row = [&](int y) { return next.data() + y * width; };
+  for (int step = 0; step < steps; ++step, now.swap(next)) {
+    relax_rows(now, next, 1, 1);
+    relax_rows(now, next, rows, 1);
+
+    // Each call waits for the kernel that writes its row, and brings only that part of the vector home.
+    MPI_Request requests[4];
+    MPI_Irecv(row(0), width, MPI_FLOAT, above, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Irecv(row(rows + 1), width, MPI_FLOAT, below, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Isend(row(1), width, MPI_FLOAT, above, 0, MPI_COMM_WORLD, &requests[2]);
+    MPI_Isend(row(rows), width, MPI_FLOAT, below, 0, MPI_COMM_WORLD, &requests[3]);
+
+    relax_rows(now, next, 2, rows - 2);
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
   }
-  return now.to_vector();
+  return now;
 }
 
 std::vector<float> solve_on_host() {
@@ -90,7 +88,7 @@ int main(int argc, char** argv) try {
 
   const int first = height * rank / ranks, rows = height * (rank + 1) / ranks - first;
   const std::vector<float> plate = first_plate(), expected = solve_on_host();
-  const std::vector<float> band =
+  const ferry::vector<float> band =
       solve(std::span(plate).subspan(first * width, (rows + 2) * width), rank == 0 ? MPI_PROC_NULL : rank - 1,
             rank + 1 == ranks ? MPI_PROC_NULL : rank + 1);
   int agrees = std::equal(band.begin(), band.end(), expected.begin() + first * width);

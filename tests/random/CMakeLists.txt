@@ -48,6 +48,18 @@ foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS ITEMS host)
   endif()
 endforeach()
 
+# Other seeds, with the whole heap managed.
+add_custom_command(OUTPUT managed.cpp COMMAND generate-captures 51 16 > managed.cpp DEPENDS generate-captures VERBATIM)
+ferry_add_program(test-random-managed "${CMAKE_CURRENT_BINARY_DIR}/managed.cpp")
+target_include_directories(test-random-managed PRIVATE .)
+target_compile_options(test-random-managed PRIVATE -w -O1)
+target_link_libraries(test-random-managed PRIVATE capture-trial Ferry::managed)
+foreach(driver IN LISTS FERRY_TEST_IMITATIONS quick_drivers)
+  if(NOT TEST ${driver}/random-managed)
+    ferry_test_on(${driver} random-managed $<TARGET_FILE:test-random-managed> --wirings 6)
+  endif()
+endforeach()
+
 ferry_add_program(test-random-finds finds.cpp)
 target_compile_options(test-random-finds PRIVATE -Wno-sign-compare)
 ferry_test_on_drivers(random-finds $<TARGET_FILE:test-random-finds>)

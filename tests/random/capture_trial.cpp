@@ -159,20 +159,25 @@ void trial::use_results(bool in_buffer) {
   }
 }
 
-trial::outcome trial::launch_once(const std::function<void()>& launch_kernel) {
+trial::outcome trial::launch_once(const std::function<void()>& launch_kernel, bool is_last) {
   wires_.connect();
   outcome result;
   result.may_be_refused = wires_.may_be_refused();
   bystander other_thread(where_ == place::device ? wires_.tallies() : std::vector<u32*>());
+  std::vector<std::size_t> sums;
   try {
     launch_kernel();
+    // The kernel may still be running.
+    if (has_managed_heap) sums = wires_.use_from_threads();
     queue_.wait();
   } catch (const ferry::error& problem) {
     result.error = problem.what();
     return result;
   }
   result.lost_ticks = other_thread.lost_counts();
-  result.state = wires_.state();
+  // To look at managed memory is to bring it home, and some must stay away until the next launch.
+  if (!has_managed_heap || is_last || wires_.below(2) == 0) result.state = wires_.state();
+  result.state.push_back({"the threads' sums", sums});
   std::vector<u32> results(most_active);
   ferry::copy(queue_, results_, results);
   result.state.push_back({"the results", {results.begin(), results.end()}});
@@ -184,7 +189,7 @@ void trial::run(const std::function<void()>& launch_kernel) {
   constexpr int launches = 5, first_changed = 2;
   for (int launch = 0; launch < launches; ++launch) {
     if (launch >= first_changed) wires_.change_something();
-    outcomes_.push_back(launch_once(launch_kernel));
+    outcomes_.push_back(launch_once(launch_kernel, launch + 1 == launches));
     if (!outcomes_.back().error.empty()) return;
     // Smaller launches use the variant too, if its assumptions hold.
     is_hot_ = false;

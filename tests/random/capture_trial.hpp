@@ -41,7 +41,7 @@ public:
 private:
   static constexpr std::size_t hot_items = std::size_t{1} << 22;
 
-  outcome launch_once(const std::function<void()>& launch_kernel);
+  outcome launch_once(const std::function<void()>& launch_kernel, bool is_last);
 
   place where_;
   bool is_hot_;

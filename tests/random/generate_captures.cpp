@@ -252,7 +252,9 @@ int main(int argc, char** argv) {
     std::cerr << "usage: generate-captures FIRST_SEED COUNT\n";
     return 2;
   }
-  std::cout << "#include \"capture_trial.hpp\"\n";
+  std::cout << "#include \"capture_trial.hpp\"\n"
+               "#ifdef FERRY_MANAGED\nconst bool has_managed_heap = true;\n"
+               "#else\nconst bool has_managed_heap = false;\n#endif\n";
   std::string list;
   for (unsigned long seed = std::stoul(argv[1]), end = seed + std::stoul(argv[2]); seed < end; ++seed) {
     const std::string number = std::to_string(seed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <thread>
 
 namespace {
 
@@ -210,7 +211,34 @@ bool wiring::may_be_refused() const {
   // The results, the host's memory and a buffer of pointers may take one each.
   const std::size_t buffers = std::ranges::count(stores_, true, &store::is_buffer) + 3;
   const bool has_too_many_buffers = buffers > most_buffers && !queue_.device().features().shared_virtual_memory;
-  return always_doubtful_ || has_doubtful_link_ || has_too_many_buffers;
+  return has_too_many_buffers || (!has_managed_heap && (always_doubtful_ || has_doubtful_link_));
+}
+
+std::vector<std::size_t> wiring::use_from_threads() {
+  constexpr std::size_t thread_count = 3;
+  struct visit {
+    window cells;
+    bool writes;
+  };
+  std::vector<visit> visits;
+  for (std::size_t i = 0; i < stores_.size(); ++i)
+    if (!stores_[i].is_buffer && below(3) != 0) visits.push_back({part_of(whole(i), random_), below(2) == 0});
+
+  std::vector<std::size_t> sums(thread_count);
+  // Neighbouring cells belong to different threads, so all of them touch each page.
+  const auto use_own_cells = [&](std::size_t thread) {
+    for (const auto& [cells, writes] : visits)
+      for (std::size_t i = cells.first + thread; i < cells.end(); i += thread_count) {
+        std::byte& first_byte = stores_[cells.store].start[i * cell_size_];
+        sums[thread] = sums[thread] * 31 + std::to_integer<std::size_t>(first_byte);
+        if (writes) first_byte = ~first_byte;
+      }
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(thread_count);
+  for (std::size_t thread = 0; thread < thread_count; ++thread) threads.emplace_back(use_own_cells, thread);
+  threads.clear();
+  return sums;
 }
 
 std::vector<std::size_t> wiring::contents_of(const store& source) const {

@@ -24,6 +24,9 @@ using u32 = std::uint32_t;
 /// No store has fewer cells, and no link leads to fewer. Stores and links begin and end at even indices.
 inline constexpr std::size_t least_cells = 12;
 
+/// Whether the program is built with ferry-managed. Its generated file defines this.
+extern const bool has_managed_heap;
+
 // The types that graphs are made of.
 
 struct record {
@@ -177,6 +180,8 @@ public:
   /// Whether the manual lets the launch raise an error.
   bool may_be_refused() const;
   graph_state state() const;
+  /// Several threads at once read cells of the host's stores, and write some. Returns a sum for each thread.
+  std::vector<std::size_t> use_from_threads();
   /// Counters beside the cells, which a kernel must leave alone.
   std::vector<u32*> tallies() const;
 
