@@ -21,7 +21,7 @@ template <class T> std::shared_ptr<T[]> cuda_managed(const std::vector<T>& value
 }
 
 /// `run` and `prepare` are told whether to prefetch.
-std::vector<contender> beside_cuda(contender own, auto run, auto prepare) {
+std::vector<contender> beside_cuda(const contender& own, auto run, auto prepare) {
   if (!use_cuda()) return {own};
   return {own,
           {"CUDA", [=] { run(false); }, by_cuda::wait, [=] { prepare(false); }},

@@ -22,8 +22,11 @@ namespace ferry::detail {
   q.device.trace->note(label, "contents", json::object({{"step", step}, {"ranges", ranges}}));
 }
 
-/// It has a frame of its own, below all of the program's variables; see `capture_inputs::stack_floor`.
-[[gnu::noinline]] FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
+#ifndef FERRY_HOST_ONLY
+// It has a frame of its own, below all of the program's variables; see `capture_inputs::stack_floor`.
+[[gnu::noinline]]
+#endif
+FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
   if (request.size[0] == 0 || request.size[1] == 0 || request.size[2] == 0) return;
   device_lock lock = lock_for_use(q.device);
   if (!request.image) {

@@ -121,13 +121,9 @@ inline machine_word on_fault(hooked_call& call) {
   return next;
 }
 
-/// From when it is set, each action that the program installs for SIGSEGV gets a hook.
-FERRY_DETAIL_SHARED inline std::atomic<bool> faults_are_claimed{false};
-
 /// Puts Ferry's handler of SIGSEGV in front of whichever is installed, unless it is there. That costs a system call.
 inline void claim_faults() {
   const hook_pool pool = hook_pool::instance();
-  faults_are_claimed = true;
   signal_action installed{};
   if (__sigaction(SIGSEGV, nullptr, &installed) != 0 || pool.is_reached_from(handler_of(installed))) return;
   const signal_action hooked = with_fault_hook(installed);

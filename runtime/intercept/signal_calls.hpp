@@ -45,18 +45,21 @@ template <std::size_t Argument> machine_word lends_with_mask(hooked_call& call) 
   return lends(call) == 0 ? 0 : call.answer(call.call_target());
 }
 
+/// A handler of SIGSEGV gets its hook even while nothing is protected: only the hook knows when it counts as blocked.
 inline machine_word on_sigaction(hooked_call& call) {
-  const bool is_claimed = call.integer(0) == SIGSEGV && faults_are_claimed;
+  const bool is_for_faults = call.integer(0) == SIGSEGV;
   signal_action action{};
   if (const auto* given = call.pointer<const signal_action>(1)) {
-    action = is_claimed ? with_fault_hook(*given) : *given;
-    if (call.integer(0) != SIGSEGV && is_last_hook(call)) unblock_faults_in(action.sa_mask);
+    action = is_for_faults ? with_fault_hook(*given) : *given;
+    if (!is_for_faults && is_last_hook(call)) unblock_faults_in(action.sa_mask);
     call.replace(1, &action);
   }
   const machine_word result = call.call_target();
   if (auto* previous = call.pointer<signal_action>(2); previous && static_cast<int>(result) == 0) {
-    if (is_claimed) *previous = without_fault_hooks(*previous);
-    if (call.integer(0) != SIGSEGV) set_bits(previous->sa_mask, as_program_sees(bits_of(previous->sa_mask)));
+    if (is_for_faults)
+      *previous = without_fault_hooks(*previous);
+    else
+      set_bits(previous->sa_mask, as_program_sees(bits_of(previous->sa_mask)));
   }
   return call.answer(result);
 }
@@ -64,7 +67,7 @@ inline machine_word on_sigaction(hooked_call& call) {
 /// For `signal` and its like, which differ in the flags that they stand for.
 template <unsigned Flags> machine_word on_signal(hooked_call& call) {
   const bool is_valid = call[1] != address_of_function(SIG_ERR);
-  if (call.integer(0) != SIGSEGV || !faults_are_claimed || !is_valid) return call.go_on();
+  if (call.integer(0) != SIGSEGV || !is_valid) return call.go_on();
   signal_action action{}, previous{};
   action.sa_handler = __builtin_bit_cast(sighandler_t, call[1]);
   action.sa_flags = static_cast<int>(Flags);

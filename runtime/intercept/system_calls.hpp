@@ -108,7 +108,7 @@ template <bool HasEnvironment> machine_word on_execl(hooked_call& call) {
   return call.go_on();
 }
 
-/// For calls that hand on the environment, in which `putenv` leaves the program's own strings.
+/// For calls that hand on the environment, which the program may have replaced by an array of its own.
 inline machine_word lends_with_environment(hooked_call& call) {
   call_loans environment;
   environment.add_texts(environ);
@@ -258,6 +258,8 @@ inline constexpr call_family system_calls[] = {
     {"execle", on_execl<true>},
     {"system popen", lends_with_environment, {text(0)}},
     {"posix_spawn posix_spawnp", lends, {text(1), record(2), record(3), texts(4), texts(5)}},
+    // Any thread may read the environment, even a driver's that a fetch is waiting for.
+    {"putenv", keeps, {text(0)}},
     {"dlopen", on_dlopen},
     {"dlmopen", on_dlmopen},
 

@@ -25,7 +25,7 @@ template <class F> void require_same(size_t count, const F& f) {
 bool copies_host_memory() { return !ferry::default_device().features().shares_host_memory; }
 
 /// It depends on the order of the elements.
-template <class Iterator> u64 digest(Iterator first, Iterator last) {
+template <class Iterator> u64 digest(Iterator first, const Iterator& last) {
   u64 sum = 0;
   for (; first != last; ++first) sum = sum * 31 + static_cast<u64>(*first);
   return sum;

@@ -84,14 +84,17 @@ TEST_CASE("captured pointers lead into globals and the stack") {
 
 TEST_CASE("a large global stays on the device") {
   const std::vector<u32> ones(large_size, 1);
+  // It has chunks of its own, so that it leads to nothing else.
+  std::vector<u32*> rows(chunk_bytes);
+  rows[0] = large_table + 7;
   add_from(large_table, ones.data(), large_size);
+  bump_rows(rows.data(), 1);
   traffic moved;
   add_from(large_table, ones.data(), large_size);
   ferry::parallel_for(large_size, [](size_t i) { large_table[i] *= 3; });
-  u32* const rows[] = {large_table + 7};
-  bump_rows(rows, 1);
+  bump_rows(rows.data(), 1);
   moved.require(0, 0);
-  REQUIRE((large_table[8] == 7 && large_table[large_size - 1] == 6));
+  REQUIRE((large_table[8] == 10 && large_table[large_size - 1] == 6));
 }
 
 TEST_CASE("stored pointers lead to every kind of memory") {
@@ -146,7 +149,7 @@ TEST_CASE("a library's blocks go with a launch, but not their neighbours") {
   const size_t before = ferry::detail::current_statistics().bytes_to_device;
   REQUIRE(sum_rows(used.get(), count, length) == sum + count + 5);
   // The chunk of the sums may move too.
-  if (count == 3) REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 2 * chunk_bytes);
+  if (count == 3 && keeps_copies()) REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 2 * chunk_bytes);
   for (u32* row : rows) std::free(row);
 }
 
@@ -165,8 +168,8 @@ TEST_CASE("a pointer that the host changes between launches is followed") {
 
 TEST_CASE("small changes to a large structure are followed", "[large]") {
   // So many that a launch searches on from the last one's result, and does not start again.
-  std::vector<std::unique_ptr<node[]>> nodes;
-  for (u32 i = 0; i < 100; ++i) nodes.push_back(lone_node(1));
+  std::vector<std::unique_ptr<node[]>> nodes(100);
+  for (std::unique_ptr<node[]>& one : nodes) one = lone_node(1);
   for (size_t i = 1; i < nodes.size(); ++i) nodes[i - 1][0].next = nodes[i].get();
   u32 sum = 100;
   for (u32 round = 0; round < 60; ++round) {

@@ -193,7 +193,8 @@ TEST_CASE_METHOD(faulting, "the program's handler gets its own faults, and only 
   sigaddset(&action.sa_mask, SIGUSR1);
   SECTION("installed after Ferry's") { install(SIGSEGV, action); }
   SECTION("installed before Ferry's") {
-    REQUIRE(sum_of(data.data()) == sum);
+    // A fork brings all memory home, as it is before Ferry has a handler.
+    REQUIRE(fatal_signal_of([] {}) == 0);
     REQUIRE(__sigaction(SIGSEGV, &action, nullptr) == 0);
     away(data);
   }

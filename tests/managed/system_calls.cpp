@@ -319,7 +319,12 @@ TEST_CASE("other processes get what the kernel wrote") {
     REQUIRE(exit_status_of(child) == 42);
   }
   SECTION("system, with a variable from putenv") {
-    REQUIRE(putenv(variable.away()) == 0);
+    std::string setting = "CODE=42";
+    setting.resize(size);
+    REQUIRE(putenv(away(setting)) == 0);
+    rewrite_on_device(&setting[size / 2], 1);
+    flip_on_device(&setting[6], 1, 0);
+    REQUIRE_FALSE(is_unreadable(setting.data()));
     const int status = std::system(command.away()); // NOLINT(bugprone-command-processor): it is what is tested.
     unsetenv("CODE");
     REQUIRE(WEXITSTATUS(status) == 42);
