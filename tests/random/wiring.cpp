@@ -170,7 +170,10 @@ wiring::window wiring::window_for_pointer(role kind, std::mt19937_64& random) {
   const bool is_captured = stores_[holder.store].how == seen::captured || std::ranges::any_of(views_, in_same_store);
   // Only a pointer that the kernel captures itself brings its buffer along.
   const bool is_stored = kind == role::pointer_in_buffer || has_stored_pointers_;
-  if (!is_captured && is_stored && !queue_.device().features().shared_virtual_memory) has_doubtful_link_ = true;
+  if (!is_captured && is_stored && !queue_.device().features().shared_virtual_memory) {
+    has_doubtful_link_ = true;
+    has_link_that_no_scan_finds_ |= kind == role::pointer_in_buffer;
+  }
   return part_of(holder, random);
 }
 
@@ -185,7 +188,7 @@ void wiring::point(const link& pointing, window to) const {
 void wiring::connect() {
   for (const setting& each : settings_) each.set(each.seed);
   views_.clear();
-  has_doubtful_link_ = false;
+  has_doubtful_link_ = has_link_that_no_scan_finds_ = false;
   // The views come first, as a pointer may rely on one to hold its cells.
   for (const link& each : links_) {
     if (each.kind != role::view) continue;
@@ -211,7 +214,8 @@ bool wiring::may_be_refused() const {
   // The results, the host's memory and a buffer of pointers may take one each.
   const std::size_t buffers = std::ranges::count(stores_, true, &store::is_buffer) + 3;
   const bool has_too_many_buffers = buffers > most_buffers && !queue_.device().features().shared_virtual_memory;
-  return has_too_many_buffers || (!has_managed_heap && (always_doubtful_ || has_doubtful_link_));
+  return has_too_many_buffers || has_link_that_no_scan_finds_ ||
+         (!has_managed_heap && (always_doubtful_ || has_doubtful_link_));
 }
 
 std::vector<std::size_t> wiring::use_from_threads() {

@@ -248,4 +248,5 @@ private:
   std::vector<u32*> tallies_;
   std::vector<window> views_; ///< Where the views lead.
   bool has_stored_pointers_ = false, lets_pointers_stray_ = false, always_doubtful_ = false, has_doubtful_link_ = false;
+  bool has_link_that_no_scan_finds_ = false;
 };
