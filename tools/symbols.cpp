@@ -153,7 +153,7 @@ std::string name_users_frame(const call_stack& callers, const frame_table& known
   }
   // Such as a library's own thread, or a stack that is deeper than the trace records.
   if (!callers.empty() && !callers.front().file.empty()) return describe(callers.front());
-  return "(an unknown caller)";
+  return callers.empty() ? "(exit, fork or dlopen)" : "(an unknown caller)";
 }
 
 } // namespace ferry::tools

@@ -44,6 +44,13 @@ private:
   SmallPtrSet<const Value *, 16> Checks;
 };
 
+/// A pointer that moves in a loop has a phi for each of its bounds too.
+void removePhisOfOneValue(Function &F) {
+  for (PHINode *Phi : collect<PHINode>(F))
+    if (Value *Only = Phi->hasConstantValue())
+      replaceAndErase(Phi, Only);
+}
+
 } // namespace
 
 /// Also false if the loop prints or waits, which must happen before a failure.
@@ -104,6 +111,7 @@ void ferry::hoistBounds(Kernel &K, ArrayRef<ICmpInst *> Checks,
                         StringRef Message) {
   if (Checks.empty())
     return;
+  removePhisOfOneValue(K.entry());
   SmallVector<std::pair<ICmpInst *, Instruction *>> Replacements;
   {
     Hoister Analysis(K.entry(), Checks);

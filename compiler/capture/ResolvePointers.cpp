@@ -126,12 +126,14 @@ void setPointer(Instruction &I, unsigned Operand, Value *Pointer) {
 StringRef describeStrayPointer(const Session &S) {
   if (S.IsManaged)
     return "followed a raw or stored pointer out of all memory that was found "
-           "for the kernel; call ferry::manage for memory that is not from the "
-           "heap, a global or the launching thread's stack, and store each "
-           "pointer whole and aligned, so that it can be found";
+           "for the kernel; unless it is null or dangling, call ferry::manage "
+           "for memory that is not from the heap, a global or the launching "
+           "thread's stack, and store each pointer whole, aligned and not in "
+           "a ferry::buffer, so that it can be found";
   return "followed a raw or stored pointer out of all that the kernel "
-         "captures; capture the whole of its target, keep that in a "
-         "ferry::vector, or build with the package ferry-managed";
+         "captures; unless it is null or dangling, capture the whole of its "
+         "target, keep that in a ferry::vector, call ferry::manage for it, or "
+         "build with the package ferry-managed";
 }
 
 /// A copy of a constant as plain bytes in constant memory.

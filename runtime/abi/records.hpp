@@ -26,7 +26,8 @@ inline constexpr unsigned chunk_shift = 16;
 
 /// Starts the address table. Then come `searched` entries in ascending order, `missing_entry`, and later the entries of
 /// managed memory. In the place of entry `index` start the 32-bit numbers of the entries for `chunks` chunks of that.
-/// So items that follow pointers to many chunks still read few cache lines.
+/// So items that follow pointers to many chunks still read few cache lines. The number 0 says to search: a library's
+/// small blocks are copied, and may lie between the chunks that have mirrors.
 struct address_header {
   std::uint64_t searched, index, first_chunk, chunks;
 };

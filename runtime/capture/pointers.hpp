@@ -106,10 +106,11 @@ private:
 
   [[gnu::cold]] void refuse(const capture& plan) {
     const char* const cure =
-        has_whole_heap_ ? ": it is not in the heap, a global or this thread's stack; call ferry::manage for it, or "
-                          "capture a std::span"
-                        : "; build with the package ferry-managed, or capture a std::span or the container itself, or "
-                          "use a ferry::vector, a ferry::buffer or ferry::manage";
+        has_whole_heap_
+            ? ": it is not in a block of the heap, a global or this thread's stack; call ferry::manage for it, or "
+              "capture a std::span"
+            : "; build with the package ferry-managed, or capture a std::span or the container itself, or "
+              "use a ferry::vector, a ferry::buffer or ferry::manage";
     out_.refusal = join({in_.the_kernel(), " follows the pointer '", plan.name,
                          "', which leads to host memory of unknown extent", cure});
   }

@@ -10,15 +10,14 @@ inline std::size_t chunks_spanned(std::span<const address_entry> runs) {
   return (runs.back().end - runs.front().begin) >> chunk_shift;
 }
 
-/// Appends one entry for what is missing and one for each run, and then their index. The runs are in order, and apart.
+/// Appends an entry for each run, and then their index. The runs are in order, and apart.
 inline void add_indexed_entries(std::span<const address_entry> runs, std::uint32_t first_number,
                                 std::vector<std::uint64_t>& words) {
-  std::vector<std::uint32_t> index(round_up(chunks_spanned(runs), 2), first_number);
-  append_entry(missing_entry, words);
+  std::vector<std::uint32_t> index(round_up(chunks_spanned(runs), 2));
   for (std::uint32_t number = first_number; const address_entry& run : runs) {
     append_entry(run, words);
     const std::size_t first = (run.begin - runs.front().begin) >> chunk_shift;
-    std::fill_n(&index[first], (run.end - run.begin) >> chunk_shift, ++number);
+    std::fill_n(&index[first], (run.end - run.begin) >> chunk_shift, number++);
   }
   const std::size_t start = words.size();
   words.resize(start + index.size() / 2);
@@ -37,7 +36,7 @@ public:
       runs_.clear();
       // The searched entries change more often, and have room to.
       first_indexed_ = std::bit_ceil(searched + 8);
-      index_ = first_indexed_ + 1 + table.runs.size();
+      index_ = first_indexed_ + table.runs.size();
       memory_ = heap.pool.borrow(q, sizeof(address_header) + index_ * sizeof(address_entry) +
                                         round_up(chunks, 2) * sizeof(std::uint32_t));
     }

@@ -25,10 +25,6 @@ struct heap_reach {
     return run != runs.end() && run->begin <= address;
   }
 
-  bool has_looked_at(std::uintptr_t root) const {
-    return has(root) || std::binary_search(unused.begin(), unused.end(), root);
-  }
-
   void remove(interval span) {
     const auto run =
         std::partition_point(runs.begin(), runs.end(), [&](interval one) { return one.end <= span.begin; });
@@ -42,7 +38,8 @@ struct heap_reach {
   /// Whether it still holds for a later launch, and has all that the chunks lead to.
   bool serves(const residency& state, std::span<const std::uintptr_t> roots) const {
     const auto is_covered = [&](std::uintptr_t root) {
-      return has(root) || (has_looked_at(root) && managed_heap::instance().block_at(root).empty());
+      if (has(root)) return true;
+      return std::binary_search(unused.begin(), unused.end(), root) && managed_heap::instance().block_at(root).empty();
     };
     // One that a launch has protected since can have lasting links.
     const auto is_open = [](std::uintptr_t address) { return chunk_at(address).state == chunk_state::open; };

@@ -88,7 +88,7 @@ public:
   }
 
   /// Another thread may be writing some of the bytes: a neighbour of the blocks that the kernel uses.
-  [[gnu::no_sanitize("thread", "address")]] void scan(interval bytes, links& found) const {
+  __attribute__((no_sanitize("thread", "address"))) void scan(interval bytes, links& found) const {
     using any_word [[gnu::may_alias]] = std::uintptr_t;
     constexpr std::size_t size = sizeof(any_word);
     for (std::uintptr_t at = round_up(bytes.begin, size); at + size <= bytes.end; at += size) {

@@ -118,7 +118,8 @@ private:
   /// Returns whether there may be more to follow.
   bool follow_heap() {
     sort_and_merge(found_.chunks);
-    const auto is_done = [&](std::uintptr_t root) { return heap_->has_looked_at(root); };
+    // A chunk that an earlier launch found unused may have a block by now.
+    const auto is_done = [&](std::uintptr_t root) { return heap_->has(root) || unused_roots_.contains(root); };
     if (heap_ && std::all_of(found_.chunks.begin(), found_.chunks.end(), is_done)) return false;
 
     std::unique_lock lock(state_);
@@ -131,6 +132,8 @@ private:
     if (!serves) known = std::make_shared<heap_reach>(search_heap(known.get()));
     heap_ = known;
     lock.unlock();
+    for (const std::uintptr_t root : found_.chunks)
+      if (!heap_->has(root)) unused_roots_.insert(root);
 
     found_.outside = heap_->beyond.outside;
     found_.slabs = heap_->beyond.slabs;
@@ -176,6 +179,7 @@ private:
 
   links found_; ///< Its chunks only grow; its other addresses are those still to be followed.
   std::set<std::uintptr_t> outside_, slabs_; ///< Those that have been followed.
+  std::set<std::uintptr_t> unused_roots_;    ///< Chunks in which this launch has found no block.
   std::size_t library_blocks_ = 0;
   std::shared_ptr<const heap_reach> heap_;
   bool has_stack_ = false, has_scanned_stack_ = false;

@@ -28,7 +28,8 @@ double ferry_support_fetch_add_f64(double* target, double step, int order) { ret
 address_entry* ferry_support_find_address(address_header* table, std::uint64_t address) {
   auto* entries = reinterpret_cast<address_entry*>(table + 1);
   if (const std::uint64_t chunk = (address >> ferry::detail::chunk_shift) - table->first_chunk; chunk < table->chunks)
-    return entries + reinterpret_cast<entry_number*>(entries + table->index)[chunk];
+    if (const std::uint32_t number = reinterpret_cast<entry_number*>(entries + table->index)[chunk]; number != 0)
+      return entries + number;
   const std::uint64_t count = table->searched;
   std::uint64_t low = 0;
   for (std::uint64_t high = count; low < high;) {

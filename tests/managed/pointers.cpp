@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <sys/mman.h>
 #include <thread>
 
@@ -149,7 +150,8 @@ TEST_CASE("a library's blocks go with a launch, but not their neighbours") {
   const size_t before = ferry::detail::current_statistics().bytes_to_device;
   REQUIRE(sum_rows(used.get(), count, length) == sum + count + 5);
   // The chunk of the sums may move too.
-  if (count == 3 && keeps_copies()) REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 2 * chunk_bytes);
+  if (count == 3 && keeps_copies())
+    REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 2 * chunk_bytes);
   for (u32* row : rows) std::free(row);
 }
 
@@ -163,6 +165,15 @@ TEST_CASE("a pointer that the host changes between launches is followed") {
     const auto last = lone_node(1000 * round);
     third[0].next = last.get();
     REQUIRE(sum_list(first.get()) == 111 + 1000 * round);
+  }
+}
+
+TEST_CASE("a library's small blocks may lie between its large ones, and lead to them", "[large]") {
+  for (const int size : {100, 5000, 1, 2000, 20000}) {
+    std::pmr::monotonic_buffer_resource arena;
+    std::pmr::map<int, int> ones(&arena);
+    for (int key = 0; key < size; ++key) ones[key] = 1;
+    REQUIRE(ferry::parallel_reduce(size, 0, std::plus{}, [&](int key) { return ones.find(key)->second; }) == size);
   }
 }
 

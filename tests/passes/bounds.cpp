@@ -8,7 +8,7 @@ void sum_rows(const std::vector<std::span<const float>>& rows, std::span<float> 
   // CHECK-NEXT: break;
   ferry::parallel_for(rows.size(), [&rows, sums](std::size_t i) {
     float sum = 0;
-    for (std::size_t k = 0; k < rows[i].size(); ++k) sum += rows[i][k];
+    for (const float value : rows[i]) sum += value;
     sums[i] = sum;
   });
 }
