@@ -208,7 +208,8 @@ private:
                      .seen = values_.seen,
                      .layout = &form_.layout,
                      .call = values_.arguments.call};
-    if (visit_ && !(past.managed = visit_->remember())) return;
+    if (visit_) past.managed = visit_->remember();
+    if (visit_ && !past.managed) return;
     note_inputs(site_.request, code_, values_.captures, past);
     note_conditions(code_, values_.captures, values_.knobs, assumes, is_large_, past);
     context_.kernel.history.add(std::move(past));

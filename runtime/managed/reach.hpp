@@ -46,6 +46,7 @@ public:
 private:
   static known_list list_areas(const resolved_captures& captures) {
     std::vector<known_memory> all;
+    all.reserve(captures.list.size() + captures.reached.size());
     for (const resolved_capture& one : captures.list) all.push_back({one.memory.bytes});
     for (const area& one : captures.reached) all.push_back({one.bytes});
     return known_list(std::move(all));
