@@ -6,13 +6,15 @@
 #include <ferry/runtime/backend/device_info.hpp>
 #include <ferry/runtime/support/basics.hpp>
 
+#include <array>
+
 namespace ferry::detail {
 
-/// A switch of the LLVM inside a driver.
-struct llvm_option {
-  const char* name = nullptr;
-  const char* variable = nullptr; ///< The environment variable that takes it.
-  const char* library = nullptr;  ///< Part of the name of the driver's file.
+/// Switches of the LLVM inside a driver.
+struct llvm_options {
+  std::array<std::string_view, 2> list{}; ///< Each is empty, a name, or a name with `=` and a value.
+  const char* variable = nullptr;         ///< The environment variable that takes them.
+  const char* library = nullptr;          ///< Part of the name of the driver's file.
 };
 
 struct quirks {
@@ -27,7 +29,7 @@ struct quirks {
   const char* build_options = "";
   const char* more_registers = "";  ///< Lets a kernel in groups of the usual size take as many as it can use.
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
-  llvm_option needed_option{};      ///< For the versions that have it.
+  llvm_options needed_options{};    ///< For the versions that have them.
 };
 
 inline constexpr quirks quirk_table[] = {
@@ -64,8 +66,10 @@ inline constexpr quirks quirk_table[] = {
      // private array after narrower writes in a loop.
      .build_options = " -DFERRY_HIDE_ADDRESSES",
      // Version 2026.22 moves scalar work to vector registers. With AVX-512 it then gets `~x` wrong, which it also makes
-     // of `high - low - 1`.
-     .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
+     // of `high - low - 1`. And as it copies values past dozens of barriers, it writes to memory that it has freed.
+     .needed_options = {{"disable-x86-scalar-to-vector", "sycl-barrier-copy-instruction-threshold=0"},
+                        "CL_CONFIG_LLVM_OPTIONS",
+                        "libintelocl"}},
 
     // The platform's other devices may be under the same exit handler.
     {.platform = "Intel(R) OpenCL", .traits = {.waits_at_exit = true}},
