@@ -6,12 +6,12 @@ if(FERRY_CUDA_ARCHITECTURE)
   find_package(CUDAToolkit REQUIRED)
   set(baselines benchmark-cuda)
   add_library(benchmark-cuda STATIC)
-  foreach(name IN ITEMS baselines kernels algorithms managed)
+  foreach(name IN ITEMS baselines kernels algorithms managed language)
     add_custom_command(
       OUTPUT ${name}.o
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC
-              -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu" -o ${name}.o
-      DEPENDS ${name}.cu baselines.hpp kernels.hpp managed.hpp
+              --expt-relaxed-constexpr -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu" -o ${name}.o
+      DEPENDS ${name}.cu baselines.hpp kernels.hpp language.hpp managed.hpp
       VERBATIM)
     target_sources(benchmark-cuda PRIVATE ${name}.o)
   endforeach()
@@ -19,7 +19,7 @@ if(FERRY_CUDA_ARCHITECTURE)
   target_link_libraries(benchmark-cuda PUBLIC CUDA::cudart_static)
 endif()
 
-foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers managed)
+foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers managed language)
   ferry_add_program(benchmark-${name} ${name}.cpp)
   target_link_libraries(benchmark-${name} PRIVATE ${baselines})
 endforeach()

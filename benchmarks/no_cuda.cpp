@@ -1,6 +1,7 @@
 // Takes the place of baselines.cu where there is no CUDA compiler: there is no device, so nothing else is called.
 #include "baselines.hpp"
 #include "kernels.hpp"
+#include "language.hpp"
 #include "managed.hpp"
 
 #include <stdexcept>
@@ -39,3 +40,6 @@ void by_cuda::relax(float*, const float*, int) { absent(); }
 void by_cuda::number(word*, word, std::size_t) { absent(); }
 void by_cuda::count_wrong(unsigned*, const word*, word, std::size_t) { absent(); }
 void by_cuda::look_up_all(word*, const tree_node*, const word*, int) { absent(); }
+std::shared_ptr<void> by_cuda::make_world(const ball*, int) { absent(); }
+void by_cuda::trace(vec3*, const void*, const camera&, int) { absent(); }
+void by_cuda::sum_digits(word*, int) { absent(); }

@@ -3,29 +3,33 @@
 #   frontend
 #   driver
 #   emit
-#   capture  groups  checks  optimise  legalise  workarounds
+#   capture  groups  heap  checks  optimise  legalise  workarounds
 #   flatten     a pass that adds a call of the support library has it inlined
 #   import      finds the host's globals and the support library's functions
 #   support
 #   runtime/abi
 
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
-set(support_source "${PROJECT_SOURCE_DIR}/stdlib/support/support.cpp")
-file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*")
-add_custom_command(
-  OUTPUT SupportBitcode.inc
-  COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -O1 -Xclang -disable-llvm-passes -fno-exceptions -ffp-contract=off
-          ${FERRY_WARNINGS} "-I${PROJECT_SOURCE_DIR}" -emit-llvm -c "${support_source}" -o support.bc
-  COMMAND "${CMAKE_COMMAND}" -DINPUT=support.bc -DOUTPUT=SupportBitcode.inc -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  DEPENDS ${support_files} "${PROJECT_SOURCE_DIR}/runtime/abi/descriptor.hpp"
-  VERBATIM)
-# Only so that the linters see how it is compiled.
-add_library(ferry-support-source OBJECT EXCLUDE_FROM_ALL "${support_source}")
-target_include_directories(ferry-support-source PRIVATE "${PROJECT_SOURCE_DIR}")
+file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*" "${PROJECT_SOURCE_DIR}/runtime/abi/*")
+function(ferry_embed_support name exceptions)
+  set(source "${PROJECT_SOURCE_DIR}/stdlib/support/${name}.cpp")
+  add_custom_command(
+    OUTPUT ${name}.inc
+    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -O1 -Xclang -disable-llvm-passes ${exceptions} -ffp-contract=off
+            ${FERRY_WARNINGS} "-I${PROJECT_SOURCE_DIR}" -emit-llvm -c "${source}" -o ${name}.bc
+    COMMAND "${CMAKE_COMMAND}" -DINPUT=${name}.bc -DOUTPUT=${name}.inc -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
+    DEPENDS ${support_files}
+    VERBATIM)
+  # Only so that the linters see how it is compiled.
+  add_library(ferry-${name}-source OBJECT EXCLUDE_FROM_ALL "${source}")
+  target_include_directories(ferry-${name}-source PRIVATE "${PROJECT_SOURCE_DIR}")
+endfunction()
+ferry_embed_support(support -fno-exceptions)
+ferry_embed_support(exceptions -fexceptions)
 
-file(GLOB pass_sources CONFIGURE_DEPENDS support/*.cpp import/*.cpp flatten/*.cpp capture/*.cpp groups/*.cpp checks/*.cpp
-  optimise/*.cpp legalise/*.cpp workarounds/*.cpp emit/*.cpp driver/*.cpp)
-add_library(ferry-passes OBJECT ${pass_sources} SupportBitcode.inc)
+file(GLOB pass_sources CONFIGURE_DEPENDS support/*.cpp import/*.cpp flatten/*.cpp capture/*.cpp groups/*.cpp heap/*.cpp
+  checks/*.cpp optimise/*.cpp legalise/*.cpp workarounds/*.cpp emit/*.cpp driver/*.cpp)
+add_library(ferry-passes OBJECT ${pass_sources} support.inc exceptions.inc)
 target_include_directories(ferry-passes PUBLIC . "${PROJECT_SOURCE_DIR}" PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(ferry-passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(ferry-passes PUBLIC -fno-exceptions)

@@ -16,6 +16,7 @@ endif()
 foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram filter wave several_devices)
   ferry_add_program(${sample} ${sample}.cpp)
 endforeach()
+ferry_add_program(path_tracer path_tracer/main.cpp)
 add_subdirectory(graph)
 
 set(MPI_CXX_SKIP_MPICXX ON)

@@ -11,7 +11,7 @@ namespace ferry {
 void noteSourceUses(Kernel &K);
 
 /// Gives each offset from a constant address a base that says where it leads.
-void restorePointers(Kernel &K);
+void restorePointers(Kernel &K, llvm::Function &F);
 
 /// Finds all host memory that the kernel reaches, and fills K.Form.captures.
 ///
@@ -28,6 +28,11 @@ int32_t layoutIndex(KernelSource &Source, TypeId Type);
 /// bytes.
 int32_t partialLayoutIndex(KernelSource &Source, TypeId Type,
                            llvm::ArrayRef<rt::byte_span> Wanted);
+
+/// Moves the variables that stored pointers may lead to into one item variable,
+/// and returns its type.
+llvm::Type *gatherFrame(Kernel &K);
+inline constexpr llvm::StringLiteral FrameVariable = "frame";
 
 /// Gives each access an address space. In memory and as an integer, a pointer
 /// is its host address, or a tag and an offset if the host has no such memory.

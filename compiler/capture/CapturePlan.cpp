@@ -1,6 +1,7 @@
 #include "capture/Capture.h"
 
 #include "capture/Planner.h"
+#include "support/Calls.h"
 #include "support/RunPasses.h"
 
 using namespace llvm;
@@ -19,17 +20,25 @@ unsigned Planner::add(rt::capture Capture, Node Facts) {
   return Captures.size() - 1;
 }
 
-Value *Planner::addressOf(unsigned Index) {
-  IRBuilder<> B(&*startOf(F));
+Value *Planner::addressOf(unsigned Index, Function &In) {
+  IRBuilder<> B(&*startOf(In));
   return K.capture(B, Index);
 }
 
+void Planner::dropDeadCode() {
+  for (Function *F : K.functions()) {
+    runPasses(K, *F, "adce");
+    if (F != &K.entry() && any_of(F->args(), std::mem_fn(&Value::use_empty)))
+      changeParameters(*F, {});
+  }
+}
+
 void Planner::forEachAccess(const Origins &Roots, AccessVisitor Visit) {
-  for (Instruction &I : instructions(F))
-    for (const Access &A : accessesOf(I))
+  for (Instruction *I : collect(K))
+    for (const Access &A : accessesOf(*I))
       for (const Origin &O : Roots.of(*A.Pointer))
         if (auto Index = O.Root ? Kernel::captureOf(O.Root) : std::nullopt)
-          Visit(I, A, *Index, O);
+          Visit(*I, A, *Index, O);
 }
 
 /// Whether a well-defined program may give the capture something for which the
@@ -54,21 +63,21 @@ void Planner::run() {
   rt::capture Closure;
   Closure.size = Types[K.Source.ClosureType].Size;
   add(Closure, {{}, K.Source.ClosureType});
-  if (F.arg_size())
-    F.getArg(0)->replaceAllUsesWith(addressOf(0));
+  if (Function &Entry = K.entry(); Entry.arg_size())
+    Entry.getArg(0)->replaceAllUsesWith(addressOf(0, Entry));
   captureGlobals();
   promotePointers();
-  runPasses(K, F, "adce");
+  dropDeadCode();
   captureObservedConstants();
   {
-    Origins Roots(F);
+    Origins Roots(K);
     findWrites(Roots);
     findWriteUnit(Roots);
     findIndirectUses(Roots);
   }
   promoteValues();
-  runPasses(K, F, "adce");
-  findExtents(Origins(F));
+  dropDeadCode();
+  findExtents(Origins(K));
   listOtherConstants();
 
   K.Source.NeedsCheckedForm |= K.Form.indirect_writes;

@@ -43,9 +43,10 @@ std::optional<unsigned> Planner::addGlobal(GlobalVariable &G) {
 }
 
 void Planner::captureGlobal(GlobalVariable &G) {
-  if (std::optional<unsigned> Index = addGlobal(G))
-    G.replaceUsesWithIf(addressOf(*Index),
-                        [](Use &U) { return isa<Instruction>(U.getUser()); });
+  std::optional<unsigned> Index = addGlobal(G);
+  for (Use &U : make_early_inc_range(G.uses()))
+    if (auto *By = dyn_cast<Instruction>(U.getUser()); By && Index)
+      U.set(addressOf(*Index, *By->getFunction()));
 }
 
 static bool isUsedHostMemory(const GlobalVariable &G) {
@@ -54,7 +55,8 @@ static bool isUsedHostMemory(const GlobalVariable &G) {
 
 /// Small constant tables without pointers stay, to become part of the image.
 void Planner::captureGlobals() {
-  expandConstantExpressions(F);
+  for (Function *F : K.functions())
+    expandConstantExpressions(*F);
   uint64_t Budget = ConstantMemoryBudget;
   for (GlobalVariable &G : K.M->globals()) {
     if (!isUsedHostMemory(G))
@@ -87,9 +89,9 @@ static bool mayBeHostAddress(const Origins &Roots, Value *V) {
 /// A table in the image has another address than the host's. So one stays there
 /// only if its address is never stored, and never meets one from the host.
 void Planner::captureObservedConstants() {
-  Origins Roots(F);
+  Origins Roots(K);
   SetVector<Value *> Observed = Roots.exposed();
-  for (Instruction &I : instructions(F)) {
+  for (auto All = collect(K); Instruction &I : make_pointee_range(All)) {
     if (!isa<ICmpInst>(I) && I.getOpcode() != Instruction::Sub)
       continue;
     for (unsigned Side : {0, 1})

@@ -107,14 +107,14 @@ Instruction *Hoister::holdsThroughout(ICmpInst &Check) {
       B.CreateICmpULT(First, Limit), B.CreateICmpULE(Count, MostRepeats)));
 }
 
-void ferry::hoistBounds(Kernel &K, ArrayRef<ICmpInst *> Checks,
+void ferry::hoistBounds(Kernel &K, Function &F, ArrayRef<ICmpInst *> Checks,
                         StringRef Message) {
   if (Checks.empty())
     return;
-  removePhisOfOneValue(K.entry());
+  removePhisOfOneValue(F);
   SmallVector<std::pair<ICmpInst *, Instruction *>> Replacements;
   {
-    Hoister Analysis(K.entry(), Checks);
+    Hoister Analysis(F, Checks);
     for (ICmpInst *Check : Checks)
       if (Instruction *Holds = Analysis.holdsThroughout(*Check))
         Replacements.emplace_back(Check, Holds);

@@ -11,7 +11,7 @@ namespace {
 class UseFinder {
 public:
   explicit UseFinder(Kernel &K)
-      : F(K.entry()), Roots(F, LoadedPointers::AreRoots), Uses(K.Uses) {}
+      : K(K), Roots(K, LoadedPointers::AreRoots), Uses(K.Uses) {}
   void run();
 
 private:
@@ -21,7 +21,7 @@ private:
   void forEachObject(Value *Pointer,
                      function_ref<void(ObjectUses &, const Origin &)> Visit);
 
-  Function &F;
+  Kernel &K;
   Origins Roots;
   SourceUses &Uses;
   DenseMap<Value *, Paths> Known;
@@ -63,14 +63,14 @@ void UseFinder::forEachObject(
 }
 
 void UseFinder::run() {
-  for (Instruction &I : instructions(F)) {
+  for (auto All = collect(K); Instruction &I : make_pointee_range(All)) {
     for (const Access &A : accessesOf(I))
       forEachObject(*A.Pointer, [&](ObjectUses &Object, const Origin &O) {
         Object.Accesses.push_back(
             {O.Min, O.Max, O.Stride, A.Size, A.Writes && mayWritePointer(I)});
         Object.HidesPointers |= !A.Writes && isa<MemTransferInst>(I);
       });
-    bool IsOtherCall = isa<CallBase>(I) && !isa<MemIntrinsic>(I);
+    bool IsOtherCall = isa<CallBase>(I) && !isa<MemIntrinsic>(I) && !hasBody(I);
     for (Use &U : I.operands())
       if (U->getType()->isPointerTy() &&
           (exposesPointer(U) || IsOtherCall || isa<InsertValueInst>(I)))

@@ -12,7 +12,7 @@ namespace ferry {
 class Planner {
 public:
   explicit Planner(Kernel &K)
-      : K(K), F(K.entry()), Types(K.Source.S.Types), Captures(K.Form.captures) {
+      : K(K), Types(K.Source.S.Types), Captures(K.Form.captures) {
   }
   void run();
 
@@ -30,7 +30,8 @@ private:
 
   // CapturePlan.cpp
   unsigned add(rt::capture Capture, Node Facts);
-  llvm::Value *addressOf(unsigned Index);
+  llvm::Value *addressOf(unsigned Index, llvm::Function &In);
+  void dropDeadCode();
   using AccessVisitor = llvm::function_ref<void(
       llvm::Instruction &, const Access &, unsigned Index, const Origin &)>;
   void forEachAccess(const Origins &Roots, AccessVisitor Visit);
@@ -54,8 +55,10 @@ private:
   bool isSafeInCheckedForm(const rt::capture &Child,
                            const CapturePath &Path) const;
   bool promote(llvm::LoadInst &Load, Promotion Leaf);
+  void promoteParameter(llvm::Argument &Arg);
   void promotePointers();
-  llvm::Value *promoteValue(unsigned Index, int64_t Offset, llvm::Type *Ty);
+  llvm::Value *promoteValue(unsigned Index, int64_t Offset,
+                            llvm::LoadInst &Load);
   void promoteValues();
 
   // Writes.cpp
@@ -87,7 +90,6 @@ private:
   void findExtents(const Origins &Roots);
 
   Kernel &K;
-  llvm::Function &F;
   const TypeMap &Types;
   std::vector<rt::capture> &Captures;
   std::vector<Node> Nodes;

@@ -4,6 +4,8 @@
 
 #include "capture/Planner.h"
 
+#include "support/Calls.h"
+
 using namespace llvm;
 using namespace ferry;
 using rt::capture_kind;
@@ -55,6 +57,7 @@ std::optional<unsigned> Planner::childAt(unsigned Parent, int64_t Offset) {
   } else {
     Child.kind = capture_kind::pointer;
     Facts.Pointee = Leaf.Pointee;
+    K.HasDoubtfulPointers |= Leaf.isUnion();
   }
   Child.size = Types[Facts.Type].Size;
 
@@ -122,19 +125,48 @@ bool Planner::promote(LoadInst &Load, Promotion Leaf) {
   return true;
 }
 
+/// If every call passes the same place in one capture for Arg, its function
+/// asks for that place itself.
+void Planner::promoteParameter(Argument &Arg) {
+  if (!Arg.getType()->isPointerTy() || Arg.use_empty())
+    return;
+  std::set<std::pair<unsigned, int64_t>> Places;
+  for (CallInst *Site : callSitesOf(*Arg.getParent())) {
+    APInt Offset(64, 0);
+    auto Index = Kernel::captureOf(
+        Site->getArgOperand(Arg.getArgNo())
+            ->stripAndAccumulateConstantOffsets(K.layout(), Offset, true));
+    if (!Index)
+      return;
+    Places.emplace(*Index, Offset.getSExtValue());
+  }
+  if (Places.size() != 1)
+    return;
+  auto [Index, Offset] = *Places.begin();
+  auto *Start = cast<Instruction>(addressOf(Index, *Arg.getParent()));
+  IRBuilder<> B(Start->getNextNode());
+  Arg.replaceAllUsesWith(B.CreatePtrAdd(Start, B.getInt64(Offset)));
+}
+
 void Planner::promotePointers() {
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (LoadInst *Load : collect<LoadInst>(F))
-      if (Load->getType()->isPointerTy())
-        Changed |= promote(*Load, [&](unsigned Index, int64_t Offset) {
-          auto Child = childAt(Index, Offset);
-          return Child ? addressOf(*Child) : nullptr;
-        });
+  auto Functions = K.functions();
+  for (Function *F : reverse(Functions)) {
+    for (Argument &Arg : F->args())
+      promoteParameter(Arg);
+    for (bool Changed = true; std::exchange(Changed, false);)
+      for (LoadInst *Load : collect<LoadInst>(*F))
+        if (Load->getType()->isPointerTy())
+          Changed |= promote(*Load, [&](unsigned Index, int64_t Offset) {
+            auto Child = childAt(Index, Offset);
+            return Child ? addressOf(*Child, *F) : nullptr;
+          });
+  }
 }
 
 /// Null if the kernel might change the value. The launch checks that no other
 /// capture can.
-Value *Planner::promoteValue(unsigned Index, int64_t Offset, Type *Ty) {
+Value *Planner::promoteValue(unsigned Index, int64_t Offset, LoadInst &Load) {
+  Type *Ty = Load.getType();
   const Node &N = Nodes[Index];
   auto Size = int64_t(K.layout().getTypeStoreSize(Ty));
   bool IsWritten = N.IsWrittenAnywhere || any_of(N.Writes, [&](auto Write) {
@@ -161,7 +193,7 @@ Value *Planner::promoteValue(unsigned Index, int64_t Offset, Type *Ty) {
   if (Place.IsSpecialised)
     K.MarkedValues.insert({Index, Offset});
   reach(Index, {Offset, Offset + Size});
-  IRBuilder<> B(&*startOf(F));
+  IRBuilder<> B(&*startOf(*Load.getFunction()));
   return K.parameter(B, Ty, rt::parameter_kind::value, int32_t(Index), Offset);
 }
 
@@ -172,9 +204,9 @@ static bool fitsArgument(Type *Ty) {
 }
 
 void Planner::promoteValues() {
-  for (LoadInst *Load : collect<LoadInst>(F))
-    if (Type *Ty = Load->getType(); fitsArgument(Ty))
+  for (LoadInst *Load : collect<LoadInst>(K))
+    if (fitsArgument(Load->getType()))
       promote(*Load, [&](unsigned Index, int64_t Offset) {
-        return promoteValue(Index, Offset, Ty);
+        return promoteValue(Index, Offset, *Load);
       });
 }

@@ -1,93 +1,46 @@
-// C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. This
-// pass mirrors each pointer's computation in several views, on demand: its
-// integer address, a tag for its kind of memory, a typed pointer for each kind
-// that it may point into, the distance from its host address to its device
-// address, and the bounds of the host memory that it may reach.
+// Gives each access a typed pointer; see Mirrors.h. One that may reach several
+// kinds of memory branches on its pointer's tag.
 
 #include "capture/Capture.h"
 #include "capture/HoistBounds.h"
+#include "capture/Mirrors.h"
 #include "flatten/Flatten.h"
-#include "import/Globals.h"
-#include "import/SupportLibrary.h"
 #include "support/Accesses.h"
-#include "support/Origins.h"
 #include "support/RunPasses.h"
 
-#include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/Analysis/Utils/Local.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace ferry;
-using rt::parameter_kind;
 
 namespace {
 
-/// The first five are kinds of memory.
-enum class View : uint8_t {
-  Private,
-  Local,
-  Constant,
-  Scratch,
-  Host,
-  Address,
-  Tag,
-  // The last three come from the address table, and an offset changes none.
-  Delta,
-  Begin,
-  End
-};
-
-Space spaceFor(View Memory) {
-  constexpr Space Spaces[] = {PrivateSpace, LocalSpace, ConstantSpace,
-                              GlobalSpace, GlobalSpace};
-  return Spaces[size_t(Memory)];
-}
-
-/// Memory that the host does not have gets addresses that no host uses: a tag
-/// in the top byte, then the object's number, then the offset.
-constexpr unsigned TagShift = 56, ObjectShift = 40;
-uint64_t tagFor(View Memory) { return 0xFE - uint64_t(Memory); }
-
-bool followsStoredPointers(const Kernel &K) {
-  return any_of(K.Form.captures, [](auto &C) { return C.deep; });
-}
-
 class Resolver {
 public:
-  explicit Resolver(Kernel &K)
-      : K(K), F(K.entry()), Roots(F), Int64(Type::getInt64Ty(K.context())),
-        IsIndirect(followsStoredPointers(K)) {}
-  void run();
+  Resolver(Kernel &K, Function &F, const Origins &Roots, Mirrors &Views)
+      : K(K), F(F), Roots(Roots), Views(Views),
+        Int64(Type::getInt64Ty(K.context())) {}
+
+  void resolveAll();
+  /// Once all mirrors are made.
+  void finish();
 
 private:
-  View memoryOf(Value *Root) const;
-  Type *typeOf(View V) const {
-    return V >= View::Address ? Int64
-                              : PointerType::get(K.context(), spaceFor(V));
-  }
-  Value *mirror(Value *Pointer, View V);
-  Value *mirrorRoot(Value *Root, View V, IRBuilderBase &B);
-  Value *nativeRoot(Value *Root, IRBuilderBase &B);
-  Value *lookUp(Value *Root, View V, IRBuilderBase &B);
-  void findBaseOfSlot(Instruction &StandIn);
+  Value *mirror(Value *Pointer, View V) { return Views.of(Pointer, V, F); }
+  SmallVector<View, 4> kindsOf(Value *Pointer) const;
   Value *isInBounds(Value *Pointer, const Access &A, Instruction &At);
   Value *decode(Value *Pointer, const Access &A, View Memory, Instruction &At);
+  void refuseEscape(Instruction &Write, bool IsCertain);
   void resolve(Instruction &I, unsigned FirstAccess);
 
   Kernel &K;
   Function &F;
-  Origins Roots;
+  const Origins &Roots;
+  Mirrors &Views;
   Type *Int64;
-  bool IsIndirect;
-  DenseMap<std::pair<Value *, unsigned>, WeakTrackingVH> Mirrors;
-  DenseMap<Value *, uint64_t> ObjectNumbers;
-  /// The address table's entry for each pointer that is made from an integer.
-  DenseMap<Value *, Value *> Entries;
-  /// Each stands for the address of the memory object in the slot that is its
-  /// operand. Finding that splits a block, which must wait for all mirrors.
-  SmallVector<Instruction *> SlotBases;
   SmallVector<ICmpInst *> BoundsChecks;
+  /// Each instruction that only gives a number, and that number.
+  SmallVector<std::pair<Instruction *, WeakTrackingVH>> Numbers;
 };
 
 /// Leaves integers as the only values that go into memory.
@@ -136,197 +89,7 @@ StringRef describeStrayPointer(const Session &S) {
          "build with the package ferry-managed";
 }
 
-/// A copy of a constant as plain bytes in constant memory.
-GlobalVariable *toConstantSpace(GlobalVariable &G) {
-  const DataLayout &DL = G.getDataLayout();
-  Type *Byte = Type::getInt8Ty(G.getContext());
-  uint64_t Size = DL.getTypeAllocSize(G.getValueType());
-  // Whole words, because narrow atomics work on the word around them.
-  std::vector<uint8_t> Bytes(alignTo(std::max<uint64_t>(Size, 1), 4));
-  for (uint64_t I = 0; I < Size; ++I)
-    if (auto *Value = dyn_cast_or_null<ConstantInt>(ConstantFoldLoadFromConst(
-            G.getInitializer(), Byte, APInt(64, I), DL)))
-      Bytes[I] = Value->getZExtValue();
-  Constant *Data = ConstantDataArray::get(G.getContext(), Bytes);
-  auto *Table = new GlobalVariable(
-      *G.getParent(), Data->getType(), true, GlobalValue::InternalLinkage, Data,
-      "ferry.table", nullptr, GlobalValue::NotThreadLocal, ConstantSpace);
-  Table->setAlignment(std::max(G.getAlign().valueOrOne(), Align(8)));
-  return Table;
-}
-
 } // namespace
-
-View Resolver::memoryOf(Value *Root) const {
-  if (isa<AllocaInst>(Root))
-    return View::Private;
-  if (isa<GlobalVariable>(Root))
-    return spaceOf(Root) == LocalSpace ? View::Local : View::Constant;
-  if (Kernel::parameterOf(Root))
-    return View::Scratch;
-  auto Index = Kernel::captureOf(Root);
-  return Index && K.Form.captures[*Index].kind == rt::capture_kind::local
-             ? View::Local
-             : View::Host;
-}
-
-Value *Resolver::nativeRoot(Value *Root, IRBuilderBase &B) {
-  if (memoryOf(Root) == View::Constant)
-    return toConstantSpace(*cast<GlobalVariable>(Root));
-  auto Index = Kernel::captureOf(Root);
-  if (!Index)
-    return Root;
-  Value *Offset =
-      K.parameter(B, Int64, parameter_kind::offset, int32_t(*Index));
-  if (memoryOf(Root) == View::Host)
-    return B.CreatePtrAdd(K.parameter(B, typeOf(View::Host),
-                                      parameter_kind::memory, int32_t(*Index)),
-                          Offset);
-  // Drivers promise no alignment beyond that of the argument's type.
-  uint64_t Alignment = 16;
-  for (const rt::capture &C : K.Form.captures)
-    if (C.kind == rt::capture_kind::local)
-      Alignment = std::max<uint64_t>(Alignment, C.alignment);
-  Value *Base =
-      K.parameter(B, typeOf(View::Local), parameter_kind::local_memory);
-  Value *Padding =
-      B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Base, Int64)), Alignment - 1);
-  return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
-}
-
-Value *Resolver::lookUp(Value *Root, View V, IRBuilderBase &B) {
-  Type *Global = typeOf(View::Host);
-  Value *Address = mirror(Root, View::Address);
-  Value *&Entry = Entries[Root];
-  if (!Entry)
-    Entry = B.CreateCall(
-        K.M->getOrInsertFunction((SupportPrefix + "find_address").str(), Global,
-                                 Global, Int64),
-        {K.parameter(B, Global, parameter_kind::address_table), Address});
-  auto Field = [&](size_t Offset) {
-    return B.CreateLoad(Int64, B.CreatePtrAdd(Entry, B.getInt64(Offset)));
-  };
-  if (V == View::Begin)
-    return Field(offsetof(rt::address_entry, begin));
-  if (V == View::End)
-    return Field(offsetof(rt::address_entry, end));
-  Value *Slot = Field(offsetof(rt::address_entry, slot));
-  SlotBases.push_back(B.Insert(new FreezeInst(Slot)));
-  return B.CreateAdd(SlotBases.back(),
-                     Field(offsetof(rt::address_entry, delta)));
-}
-
-/// Shared virtual memory has no slot, and skips the choice among them.
-void Resolver::findBaseOfSlot(Instruction &StandIn) {
-  Value *Slot = StandIn.getOperand(0);
-  BasicBlock *Head = StandIn.getParent();
-  IRBuilder<> B(&StandIn);
-  Instruction *Choice = SplitBlockAndInsertIfThen(
-      B.CreateICmpULT(Slot, B.getInt64(rt::address_slots)),
-      StandIn.getIterator(), /*Unreachable=*/false);
-  B.SetInsertPoint(Choice);
-  Value *Base = nullptr;
-  for (unsigned I = 0; I < rt::address_slots; ++I) {
-    Value *Address =
-        B.CreatePtrToInt(K.parameter(B, typeOf(View::Host),
-                                     parameter_kind::address_slot, int32_t(I)),
-                         Int64);
-    Base = Base ? B.CreateSelect(B.CreateICmpEQ(Slot, B.getInt64(I)), Address,
-                                 Base)
-                : Address;
-  }
-  B.SetInsertPoint(&StandIn);
-  PHINode *Result = B.CreatePHI(Int64, 2);
-  Result->addIncoming(B.getInt64(0), Head);
-  Result->addIncoming(Base, Choice->getParent());
-  replaceAndErase(&StandIn, Result);
-}
-
-Value *Resolver::mirrorRoot(Value *Root, View V, IRBuilderBase &B) {
-  if (V == View::Tag)
-    return B.CreateLShr(mirror(Root, View::Address), TagShift);
-  auto *Cast = dyn_cast<IntToPtrInst>(Root);
-  if (Cast && V == View::Address)
-    return B.CreateZExtOrTrunc(Cast->getOperand(0), Int64);
-  if (Cast && IsIndirect)
-    return lookUp(Root, V, B);
-  // The launch answers for the extent of a capture.
-  if (V == View::Begin || V == View::End)
-    return B.getInt64(V == View::Begin ? 0 : ~uint64_t(0));
-  if (Cast || isa<ConstantPointerNull, UndefValue>(Root))
-    return V == View::Delta ? B.getInt64(rt::missing_delta)
-                            : Constant::getNullValue(typeOf(V));
-  if (!Roots.of(Root).front().Root) {
-    K.error(dyn_cast<Instruction>(Root),
-            "this way of making a pointer cannot run on a device");
-    return PoisonValue::get(typeOf(V));
-  }
-
-  View Memory = memoryOf(Root);
-  auto Index = Kernel::captureOf(Root);
-  if (V == View::Address && Index && Memory == View::Host)
-    return K.parameter(B, Int64, parameter_kind::address, int32_t(*Index));
-  if (auto *Target = dyn_cast<Function>(Root); Target && V == View::Address)
-    return K.parameter(B, Int64, parameter_kind::symbol,
-                       K.Source.symbolIndex(hostGlobal(K, *Target)));
-  if (V == View::Address) {
-    uint64_t Number =
-        ObjectNumbers.try_emplace(Root, ObjectNumbers.size()).first->second;
-    return B.getInt64(tagFor(Memory) << TagShift | Number << ObjectShift);
-  }
-  if (V == View::Delta && Index && Memory == View::Host) {
-    Value *Native = mirror(Root, Memory),
-          *Address = mirror(Root, View::Address);
-    return B.CreateSub(B.CreatePtrToInt(Native, Int64), Address);
-  }
-  if (V == View::Delta)
-    return B.getInt64(rt::missing_delta);
-  // A view of another kind of memory is never used for this root.
-  return V == Memory && !isa<Function>(Root) ? nativeRoot(Root, B)
-                                             : PoisonValue::get(typeOf(V));
-}
-
-Value *Resolver::mirror(Value *Pointer, View V) {
-  std::pair<Value *, unsigned> Key{Pointer, unsigned(V)};
-  if (Value *Known = Mirrors.lookup(Key))
-    return Known;
-  auto *I = dyn_cast<Instruction>(Pointer);
-  IRBuilder<> B(I ? I : &*startOf(F));
-
-  if (auto *Phi = dyn_cast<PHINode>(Pointer)) {
-    PHINode *Copy = B.CreatePHI(typeOf(V), Phi->getNumIncomingValues());
-    Mirrors[Key] = Copy;
-    for (Use &U : Phi->incoming_values())
-      Copy->addIncoming(mirror(U, V), Phi->getIncomingBlock(U));
-    return Copy;
-  }
-  SmallVector<Value *, 2> Inputs;
-  if (isa<GetElementPtrInst, SelectInst, AddrSpaceCastInst, FreezeInst>(
-          Pointer))
-    for (Value *Operand : I->operands())
-      if (Operand->getType()->isPointerTy())
-        Inputs.push_back(mirror(Operand, V));
-  // A loop may have led back here.
-  if (Value *Known = Mirrors.lookup(Key))
-    return Known;
-
-  Value *Result = nullptr;
-  auto *Element = dyn_cast<GetElementPtrInst>(Pointer);
-  if (Inputs.empty())
-    Result = mirrorRoot(Pointer, V, B);
-  else if (isa<SelectInst>(Pointer))
-    Result = B.CreateSelect(I->getOperand(0), Inputs[0], Inputs[1]);
-  else if (!Element || V >= View::Tag)
-    Result = Inputs[0];
-  else if (V == View::Address)
-    Result =
-        B.CreateAdd(Inputs[0], emitGEPOffset(&B, K.layout(), Element, true));
-  else
-    Result = B.CreateGEP(Element->getSourceElementType(), Inputs[0],
-                         SmallVector<Value *>(Element->indices()), "",
-                         Element->getNoWrapFlags());
-  return Mirrors[Key] = Result;
-}
 
 /// Whether the access stays in the host memory that its pointer came from.
 Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
@@ -359,7 +122,7 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     Value *IsKnown = isInBounds(Pointer, A, At);
     IRBuilder<> B(&At);
     Value *Native =
-        B.CreateIntToPtr(B.CreateAdd(Address, Delta), typeOf(Memory));
+        B.CreateIntToPtr(B.CreateAdd(Address, Delta), Views.typeOf(Memory));
     K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
     if (auto *Check = dyn_cast<ICmpInst>(IsKnown))
       BoundsChecks.push_back(Check);
@@ -370,15 +133,60 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     if (O.Root)
       Candidates.insert(O.Root);
   IRBuilder<> B(&At);
+  Candidates.remove_if([&](Value *Root) { return Views.memoryOf(Root) != Memory; });
+  if (Memory == View::Heap) {
+    Value *Start = mirror(Candidates.front(), View::Address);
+    return B.CreatePtrAdd(mirror(Candidates.front(), Memory),
+                          B.CreateSub(Address, Start));
+  }
   Value *Offset = B.CreateAnd(Address, maskTrailingOnes<uint64_t>(ObjectShift));
   Value *Start = B.CreateSub(Address, Offset), *Base = nullptr;
   for (Value *Root : Candidates)
-    if (memoryOf(Root) == Memory)
       Base = Base ? B.CreateSelect(
                         B.CreateICmpEQ(Start, mirror(Root, View::Address)),
                         mirror(Root, Memory), Base)
                   : mirror(Root, Memory);
   return B.CreatePtrAdd(Base, Offset);
+}
+
+/// The kinds of memory that Pointer may lead to, but for what only the address
+/// table has.
+SmallVector<View, 4> Resolver::kindsOf(Value *Pointer) const {
+  SmallVector<View, 4> Kinds;
+  for (const Origin &O : Roots.of(Pointer))
+    for (Value *Root :
+         O.Root ? ArrayRef(O.Root) : Roots.exposed().getArrayRef())
+      if (!isa<Function>(Root))
+        Kinds.push_back(Views.memoryOf(Root));
+  sort(Kinds);
+  Kinds.erase(unique(Kinds), Kinds.end());
+  return Kinds;
+}
+
+/// Write is to host memory, which must not be left with a pointer into a heap
+/// that ends with the launch.
+void Resolver::refuseEscape(Instruction &Write, bool IsCertain) {
+  if (!isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(Write))
+    return;
+  auto *Cast = dyn_cast<PtrToIntInst>(
+      Write.getOperand(isa<StoreInst>(Write) ? 0 : Write.getNumOperands() - 1));
+  Value *Stored = Cast ? Cast->getOperand(0) : nullptr;
+  if (!Stored || !is_contained(kindsOf(Stored), View::Heap))
+    return;
+  constexpr StringLiteral Cure =
+      " a pointer to its own allocation in captured memory, as when it resizes "
+      "a container there; that needs the package ferry-managed";
+  auto Sources = Roots.of(Stored);
+  if (IsCertain && !K.Source.S.IsManaged && Sources.size() == 1 &&
+      Sources[0].Root)
+    return K.error(&Write, "this kernel stores" + Cure);
+  Value *Address = mirror(Stored, View::Address);
+  IRBuilder<> B(&Write);
+  K.require(B.CreateICmpNE(B.CreateLShr(Address, TagShift),
+                           B.getInt64(tagFor(View::Heap))),
+            &Write,
+            "stored" + Cure +
+                (K.Source.S.IsManaged ? ", with its own malloc" : ""));
 }
 
 void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
@@ -389,23 +197,17 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   Value *Pointer = *A.Pointer;
   unsigned Operand = A.Pointer->getOperandNo();
 
-  SmallVector<View, 4> Kinds;
-  bool IsUnknown = false;
-  for (const Origin &O : Roots.of(Pointer)) {
-    IsUnknown |= !O.Root;
-    for (Value *Root :
-         O.Root ? ArrayRef(O.Root) : Roots.exposed().getArrayRef())
-      if (!isa<Function>(Root))
-        Kinds.push_back(memoryOf(Root));
-  }
+  SmallVector<View, 4> Kinds = kindsOf(Pointer);
+  bool IsUnknown = any_of(Roots.of(Pointer), [](auto &O) { return !O.Root; });
   if (A.Writes)
     erase(Kinds, View::Constant);
-  if (Kinds.empty() || (IsUnknown && IsIndirect))
+  if ((Kinds.empty() || (IsUnknown && followsStoredPointers(K))) &&
+      !is_contained(Kinds, View::Host))
     Kinds.push_back(View::Host);
-  sort(Kinds);
-  Kinds.erase(unique(Kinds), Kinds.end());
 
   auto Finish = [&](Instruction &Use, View Memory) {
+    if (Memory == View::Host)
+      refuseEscape(Use, Kinds.size() == 1 && !IsUnknown);
     setPointer(Use, Operand,
                IsUnknown ? decode(Pointer, A, Memory, Use)
                          : mirror(Pointer, Memory));
@@ -433,30 +235,49 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   Finish(I, Kinds.back());
 }
 
-void Resolver::run() {
-  auto Instructions = collect(F);
-  auto Casts = collect<PtrToIntInst>(F);
-  for (Instruction *I : Instructions) {
-    if (isa<ICmpInst>(I) && I->getOperand(0)->getType()->isPointerTy())
+void Resolver::resolveAll() {
+  for (Instruction *I : collect(F)) {
+    IRBuilder<> B(I);
+    if (isa<ICmpInst>(I) && I->getOperand(0)->getType()->isPointerTy()) {
       for (Use &U : I->operands())
         U.set(mirror(U, View::Address));
-    resolve(*I, 0);
+    } else if (isa<PtrToIntInst>(I)) {
+      Value *Address = mirror(I->getOperand(0), View::Address);
+      Numbers.emplace_back(I, B.CreateZExtOrTrunc(Address, I->getType()));
+    } else if (calleeName(I) == BytesAfterName) {
+      Value *End = mirror(I->getOperand(0), View::End);
+      Numbers.emplace_back(
+          I, B.CreateSub(End, mirror(I->getOperand(0), View::Address)));
+    } else {
+      resolve(*I, 0);
+    }
   }
-  for (PtrToIntInst *Cast : Casts) {
-    Value *Address = mirror(Cast->getOperand(0), View::Address);
-    replaceAndErase(
-        Cast, IRBuilder<>(Cast).CreateZExtOrTrunc(Address, Cast->getType()));
-  }
-  for (Instruction *StandIn : SlotBases)
-    findBaseOfSlot(*StandIn);
-  hoistBounds(K, BoundsChecks, describeStrayPointer(K.Source.S));
+}
+
+void Resolver::finish() {
+  for (auto &[I, Number] : Numbers)
+    replaceAndErase(I, Number);
+  hoistBounds(K, F, BoundsChecks, describeStrayPointer(K.Source.S));
 }
 
 void ferry::resolvePointers(Kernel &K) {
-  storePointersAsIntegers(K.entry());
-  if (followsStoredPointers(K))
-    runPasses(K, K.entry(), "loop-simplify");
-  Resolver(K).run();
-  runPasses(K, K.entry(), "adce");
-  inlineEverything(K);
+  for (Function *F : K.functions()) {
+    storePointersAsIntegers(*F);
+    if (followsStoredPointers(K))
+      runPasses(K, *F, "loop-simplify");
+  }
+  Type *Frame = gatherFrame(K);
+  const Origins Roots(K);
+  // Resolving one function adds mirrors to its callers, so those come first.
+  std::vector<Resolver> Resolvers;
+  Mirrors Views(K, Roots);
+  for (auto Functions = K.functions(); Function *F : reverse(Functions))
+    Resolvers.emplace_back(K, *F, Roots, Views).resolveAll();
+  Views.findBasesOfSlots();
+  for (Resolver &One : Resolvers)
+    One.finish();
+  Views.replaceParameters();
+  if (AllocaInst *Variable = defineItemVariable(K, FrameVariable, Frame))
+    Variable->setAlignment(LargestAlignment);
+  inlineSupport(K);
 }

@@ -9,9 +9,9 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::restorePointers(Kernel &K) {
+void ferry::restorePointers(Kernel &K, Function &F) {
   using namespace PatternMatch;
-  for (GetElementPtrInst *Element : collect<GetElementPtrInst>(K.entry())) {
+  for (GetElementPtrInst *Element : collect<GetElementPtrInst>(F)) {
     Value *Base = Element->getPointerOperand(), *Pointer = nullptr;
     ConstantInt *Start = nullptr;
     bool IsNull = isa<ConstantPointerNull>(Base);

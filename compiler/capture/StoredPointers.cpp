@@ -35,7 +35,7 @@ static bool hasUntypedBytes(const TypeMap &Types, TypeId Id) {
     return false;
   if (T.Is == TypeFacts::Kind::Array)
     return Types[T.Target].Size == 1 || hasUntypedBytes(Types, T.Target);
-  if (T.Is == TypeFacts::Kind::Record && T.Fields.empty())
+  if (T.isUnion())
     return true;
   return any_of(T.Fields, [&](const TypeFacts::Field &F) {
     return hasUntypedBytes(Types, F.Type);
@@ -61,7 +61,7 @@ void Planner::findHoldersOfPointers(const Origins &Roots) {
     if (auto Index = Kernel::captureOf(Root);
         Index && Captures[*Index].kind != capture_kind::local)
       Reachable.insert(*Index);
-  bool MakesPointers = !collect<IntToPtrInst>(F).empty();
+  bool MakesPointers = !collect<IntToPtrInst>(K).empty();
   forEachAccess(Roots, [&](Instruction &I, const Access &A, unsigned Index,
                            const Origin &O) {
     if (Captures[Index].kind == capture_kind::local)
@@ -156,7 +156,7 @@ void Planner::addTargetsOfConstants() {
 
 void Planner::findIndirectUses(const Origins &Roots) {
   bool Follows = false, Writes = false, WritesPointers = false;
-  for (Instruction &I : instructions(F))
+  for (auto All = collect(K); Instruction &I : make_pointee_range(All))
     for (const Access &A : accessesOf(I)) {
       if (all_of(Roots.of(*A.Pointer), [](auto &O) { return O.Root; }))
         continue;

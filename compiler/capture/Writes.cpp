@@ -7,7 +7,8 @@ using namespace llvm;
 using namespace ferry;
 using rt::capture_kind;
 
-/// A view may be moved, but a container's elements belong to the host.
+/// A view may be moved, but a container's elements belong to the host, unless
+/// the heap is managed. Then its extent changes with any of its members.
 void Planner::refuseResizing(Instruction &At, unsigned Index, int64_t Offset) {
   TypePlace Place =
       Types.locate(Nodes[Index].Type, Offset, Captures[Index].name);
@@ -16,9 +17,16 @@ void Planner::refuseResizing(Instruction &At, unsigned Index, int64_t Offset) {
   const TypeFacts &Range = Types[*Place.Range];
   bool IsLibrarys =
       all_of(Range.Fields, [](auto &Field) { return Field.Name.empty(); });
-  if (IsLibrarys && (!Range.IsView || Range.IsLocal))
-    K.error(&At, "a kernel cannot resize or reassign the captured container '" +
-                     Place.Name + "'; give it its size before the launch");
+  if (!IsLibrarys || (Range.IsView && !Range.IsLocal))
+    return;
+  if (!K.Source.S.IsManaged || Range.IsLocal)
+    return K.error(&At,
+                   "a kernel cannot resize or reassign the captured container '" +
+                       Place.Name + "'; give it its size before the launch" +
+                       (Range.IsLocal ? "" : ", or build with the package ferry-managed"));
+  auto Begin = int64_t(Place.RangeOffset);
+  Captures[Index].may_write_pointers = true;
+  Captures[Index].risky_writes.push_back({Begin, Begin + int64_t(Range.Size)});
 }
 
 /// Whether a write to an object may change a promoted pointer, or a value that
@@ -50,12 +58,11 @@ void Planner::noteRisk(unsigned Index, const ObjectAccess &A) {
 void Planner::noteWriteBesidePointer(unsigned Index, int64_t Offset) {
   TypePlace Place = Types.locate(Nodes[Index].Type, Offset);
   const TypeFacts &Leaf = Types[Place.Leaf];
-  bool IsUnion = Leaf.Is == TypeFacts::Kind::Record && Leaf.Fields.empty();
   rt::byte_span Bytes;
   if (Place.Range && Types[*Place.Range].IsView) {
     auto Begin = int64_t(Place.RangeOffset);
     Bytes = {Begin, Begin + int64_t(Types[*Place.Range].Size)};
-  } else if (IsUnion && Leaf.HasPointers) {
+  } else if (Leaf.isUnion() && Leaf.HasPointers) {
     auto Begin = int64_t(Place.LeafOffset);
     Bytes = {Begin, Begin + int64_t(Leaf.Size)};
   } else {
@@ -138,7 +145,7 @@ void Planner::findWriteUnit(const Origins &Roots) {
     return !O.Root || (Index && Captures[*Index].kind != capture_kind::local);
   };
   Align Unit(sizeof(uint64_t));
-  for (Instruction &I : instructions(F))
+  for (auto All = collect(K); Instruction &I : make_pointee_range(All))
     for (const Access &A : accessesOf(I))
       if (A.Writes && any_of(Roots.of(*A.Pointer), MayBeHosts))
         Unit = commonAlignment(std::min(Unit, alignmentOfWrite(I)),

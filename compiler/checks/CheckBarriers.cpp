@@ -1,5 +1,6 @@
 #include "checks/Checks.h"
 #include "checks/ItemIndex.h"
+#include "flatten/Flatten.h"
 #include "support/RunPasses.h"
 
 #include "llvm/Analysis/PostDominators.h"
@@ -40,6 +41,7 @@ static bool passesOnDifference(Instruction &I,
 /// those that are never taken. Either would seem to keep a branch's arms from
 /// joining.
 static void removeDeadEnds(Kernel &K, Function &F) {
+  assumeNoExceptions(F);
   for (CallInst *Call : collect<CallInst>(F))
     if (Kernel::isFailure(Call))
       Call->eraseFromParent();

@@ -1,5 +1,6 @@
 #include "checks/Checks.h"
 #include "import/Globals.h"
+#include "support/Calls.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -18,11 +19,29 @@ static std::string readableName(StringRef Symbol) {
   return Name.get();
 }
 
-static bool allocates(StringRef Name) {
-  return Name.starts_with("_Znw") || Name.starts_with("_Zna") ||
-         Name.starts_with("_Zdl") || Name.starts_with("_Zda") ||
-         is_contained({"malloc", "calloc", "realloc", "free", "aligned_alloc"},
-                      Name);
+/// What to write in place of one of the host's functions; empty if nothing.
+static StringRef adviceFor(StringRef Name) {
+  if (is_contained({"rand", "rand_r", "srand", "random", "srandom", "drand48",
+                    "erand48", "lrand48", "mrand48", "srand48"},
+                   Name) ||
+      Name.starts_with("std::random_device"))
+    return "give each item an engine from <random>, seeded with its index";
+  if (Name.contains("stringstream") ||
+      is_contained({"sprintf", "snprintf", "vsnprintf"}, Name))
+    return "use 'std::to_string' or 'std::to_chars' for integers, or 'printf'";
+  if (Name.contains("ostream") || Name.contains("operator<<") ||
+      is_contained({"puts", "putchar", "fprintf", "fputs"}, Name))
+    return "use 'printf', or guard it with '!ferry::on_device()'";
+  if (Name.starts_with("strto") || Name.starts_with("ato") ||
+      Name == "__errno_location")
+    return "for integers in text, use 'std::from_chars'";
+  if (Name.starts_with("pthread_mutex"))
+    return "use 'ferry::mutex'";
+  if (Name.contains("exception_ptr") || Name.ends_with("_exception"))
+    return "an exception cannot outlive its handlers there";
+  if (Name.ends_with("clock::now") || Name == "time" || Name == "clock")
+    return "time the launch on the host";
+  return {};
 }
 
 static std::string describeCall(const Kernel &K, const CallBase &Call) {
@@ -32,24 +51,21 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
   if (!Callee)
     return "no function that this call could reach is visible in this file";
   StringRef Name = Callee->getName();
-  if (Name == TryName)
-    return "'try' and 'catch' cannot run on a device; a kernel's exception "
-           "reaches the host as a ferry::error";
   if (Callee->isTargetIntrinsic())
     return ("the host's instruction '" + Name + "' cannot run on a device")
         .str();
-  if (Callee->isIntrinsic() || Name.starts_with("ferry.") ||
-      primitiveNamed(Name))
+  if (!isHostFunction(*Callee))
     return {};
-  if (allocates(Name))
-    return "a kernel cannot allocate or free memory, or resize a container";
   if (Name.starts_with("__cxa_guard"))
     return "a static variable that is initialised at run time cannot be "
-           "declared in a kernel";
-  std::string Text = "'" + readableName(Name) + "' cannot run on a device";
+           "declared in a kernel; make it constexpr, or capture it";
+  std::string Readable = readableName(Name);
+  std::string Text = "'" + Readable + "' cannot run on a device";
+  if (StringRef Advice = adviceFor(Readable); !Advice.empty())
+    return Text + "; " + Advice.str();
   const GlobalValue *Host = findGlobal(K, Name);
   if (Host && !Host->isDeclaration())
-    return Text + ": it takes a variable number of arguments";
+    return Text + ": it takes a variable number of arguments; use a parameter pack";
   // The C and C++ libraries cannot be imported.
   if (!Name.starts_with("_Z") || StringRef(Text).starts_with("'std::"))
     return Text + ": its definition is not visible in this file";
@@ -61,21 +77,17 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
 static std::string describe(const Kernel &K, const Instruction &I) {
   auto IsExotic = [](const Value *V) {
     Type *Ty = V->getType()->getScalarType();
-    return Ty->isFloatingPointTy() && !Ty->isFloatTy() && !Ty->isDoubleTy();
+    return Ty->isFloatingPointTy() && Ty->getScalarSizeInBits() > 64;
   };
   if (IsExotic(&I) || any_of(I.operands(), IsExotic))
-    return "'long double' and other floating-point types than 'float' and "
-           "'double' cannot run on a device";
+    return "'long double' and '__float128' cannot run on a device; use 'double'";
   for (const Value *Operand : I.operands())
     if (const auto *G = dyn_cast<GlobalVariable>(Operand);
         G && G->isThreadLocal())
       return "the thread_local variable '" + demangle(G->getName()) +
-             "' does not exist on a device";
-  if (const auto *Variable = dyn_cast<AllocaInst>(&I);
-      Variable && !isa<ConstantInt>(Variable->getArraySize()))
-    return "an array of variable length cannot live on a device";
+             "' does not exist on a device; use a local variable, or capture a reference to it";
   if (isa<IndirectBrInst>(I))
-    return "a computed 'goto' cannot run on a device";
+    return "a computed 'goto' cannot run on a device; use a 'switch'";
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return describeCall(K, *Call);
   return {};
@@ -85,12 +97,12 @@ void ferry::checkHostOnlyCode(Kernel &K) {
   // The optimiser drops the lines of some instructions; prefer one that has
   // one.
   const Instruction *Culprit = nullptr;
-  for (const Instruction &I : instructions(K.entry())) {
-    if (describe(K, I).empty())
+  for (const Instruction *I : collect(K)) {
+    if (describe(K, *I).empty())
       continue;
-    bool HasLine = K.Source.S.userFrame(I.getDebugLoc());
+    bool HasLine = K.Source.S.userFrame(I->getDebugLoc());
     if (!Culprit || HasLine)
-      Culprit = &I;
+      Culprit = I;
     if (HasLine)
       break;
   }

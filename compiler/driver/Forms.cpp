@@ -3,6 +3,8 @@
 #include "driver/Pipeline.h"
 #include "emit/Emit.h"
 
+#include <map>
+
 using namespace llvm;
 using namespace ferry;
 
@@ -17,32 +19,58 @@ struct FormRequest {
 /// A form whose SPIR-V may still be in the making.
 using StartedForm = std::unique_ptr<Kernel>;
 
+class FormMaker {
+public:
+  explicit FormMaker(KernelSource &Source) : Source(Source) {}
+
+  /// After an error, the result is of no use.
+  StartedForm start(FormRequest Request);
+
+  KernelSource &Source;
+
+private:
+  std::unique_ptr<Kernel> prepare(FormRequest Request);
+
+  /// After the passes that forms share.
+  std::map<std::pair<GroupShape, uint8_t>, std::unique_ptr<Kernel>> Prepared;
+};
+
 } // namespace
 
-/// After an error, the result is of no use.
-static StartedForm startForm(KernelSource &Source, FormRequest Request) {
+std::unique_ptr<Kernel> FormMaker::prepare(FormRequest Request) {
   auto K = std::make_unique<Kernel>(
       Source, std::make_unique<Module>("kernel", Source.Host.getContext()));
-  if (Source.Failed)
-    return K;
   K->Shape = Request.Shape;
+  K->Form.indices_per_item = Request.IndicesPerItem;
+  if (!Source.Failed)
+    runSharedPasses(*K);
+  return K->MustRestart ? prepare(Request) : std::move(K);
+}
+
+StartedForm FormMaker::start(FormRequest Request) {
+  auto &Shared = Prepared[{Request.Shape, Request.IndicesPerItem}];
+  if (!Shared)
+    Shared = prepare(Request);
+  if (Source.Failed)
+    return std::move(Shared);
+  StartedForm K = Shared->fork();
   K->NeedsRegularBarriers = Request.RegularBarriers;
   K->Form.distinct = Request.Distinct;
   K->Form.checked = Request.Checked;
-  K->Form.indices_per_item = Request.IndicesPerItem;
-  runPipeline(*K);
+  runOwnPasses(*K);
   K->Form.distinct &= !K->ServesAliasedLaunches;
   return K;
 }
 
 /// docs/architecture.md lists the forms, in the order in which a launch tries
 /// them. The first to be compiled is the one that finds the user's mistakes.
-static std::vector<StartedForm> startUsualForms(KernelSource &Source) {
+static std::vector<StartedForm> startUsualForms(FormMaker &Maker) {
+  const KernelSource &Source = Maker.Source;
   const rt::launch_kind Kind = Source.Kind;
   const bool IsGroups = Kind == rt::launch_kind::groups;
   std::vector<StartedForm> Forms;
   auto Insert = [&](size_t Place, FormRequest Request) {
-    Forms.insert(Forms.begin() + Place, startForm(Source, Request));
+    Forms.insert(Forms.begin() + Place, Maker.start(Request));
   };
   auto Append = [&](FormRequest Request) { Insert(Forms.size(), Request); };
   auto Last = [&]() -> const rt::form & { return Forms.back()->Form; };
@@ -65,14 +93,15 @@ static std::vector<StartedForm> startUsualForms(KernelSource &Source) {
 
 /// Few launches need this form, so a kernel that cannot have it still compiles.
 /// Those launches are then refused.
-static std::optional<rt::form> compileCheckedForm(KernelSource &Source) {
+static std::optional<rt::form> compileCheckedForm(FormMaker &Maker) {
+  KernelSource &Source = Maker.Source;
   if (Source.Failed || !Source.NeedsCheckedForm ||
       !Source.Guesses.makesImages())
     return {};
   GuessRecord Before = Source.Guesses;
   Source.Guesses.Purpose = Attempt::Spare;
   StartedForm Checked =
-      startForm(Source, {.RegularBarriers = true, .Checked = true});
+      Maker.start({.RegularBarriers = true, .Checked = true});
   finishSPIRV(*Checked);
   Source.Guesses = std::move(Before);
   if (std::exchange(Source.Failed, false))
@@ -81,8 +110,9 @@ static std::optional<rt::form> compileCheckedForm(KernelSource &Source) {
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
-  std::vector<StartedForm> Started = startUsualForms(Source);
-  std::optional<rt::form> Checked = compileCheckedForm(Source);
+  FormMaker Maker(Source);
+  std::vector<StartedForm> Started = startUsualForms(Maker);
+  std::optional<rt::form> Checked = compileCheckedForm(Maker);
   std::vector<rt::form> Forms;
   for (StartedForm &K : Started) {
     finishSPIRV(*K);

@@ -5,6 +5,7 @@
 #include "emit/Emit.h"
 #include "flatten/Flatten.h"
 #include "groups/Groups.h"
+#include "heap/Heap.h"
 #include "import/Import.h"
 #include "legalise/Legalise.h"
 #include "optimise/Optimise.h"
@@ -16,61 +17,81 @@
 using namespace llvm;
 using namespace ferry;
 
+template <void (*Pass)(Kernel &, Function &)>
+static void inEachFunction(Kernel &K) {
+  for (Function *F : K.functions())
+    if (!K.Source.Failed)
+      Pass(K, *F);
+}
+
 static constexpr NamedPass Passes[] = {
-    {"inline", inlineEverything},
-    {"lower-virtual-bases", lowerVirtualBases},
+    {"inline", inlineCalls},
+    {"choose-rewrites", chooseRewrites},
+    {"lower-dynamic-types", lowerDynamicTypes},
+    {"lower-virtual-bases", inEachFunction<lowerVirtualBases>},
     // Before any optimisation that could turn a shared variable into registers.
     {"share-group-variables", shareGroupVariables},
     // On code that still has the shape that the user gave it.
     {"check-barriers", checkBarriers},
     {"check-updates", checkUpdates},
+    {"resolve-exceptions", resolveExceptions},
     {"lower-prints", lowerPrints},
-    {"fold-long-double", foldLongDouble},
-    {"lower-primitives", lowerPrimitives},
-    {"keep-float-bits", keepFloatBits},
+    {"fold-long-double", inEachFunction<foldLongDouble>},
+    {"lower-primitives", inEachFunction<lowerPrimitives>},
+    {"keep-float-bits", inEachFunction<keepFloatBits>},
     // The optimiser blurs which array an index is for.
     {"note-source-uses", noteSourceUses},
     // Unrolls loops over small arrays, and removes code that never runs, so
     // that neither counts against the kernel below.
-    {"optimise", optimise},
+    {"optimise", inEachFunction<optimise>},
     {"check-host-only-code", checkHostOnlyCode},
+    // After the optimiser, which finds constant sizes and unused blocks.
+    {"lower-variable-arrays", inEachFunction<lowerVariableArrays>},
+    {"lower-allocation", inEachFunction<lowerAllocation>},
     // The next passes follow pointers, and need to see each one alone.
-    {"scalarise", scalarise},
-    {"restore-pointers", restorePointers},
+    {"scalarise", inEachFunction<scalarise>},
+    {"widen-halves", widenHalves},
+    {"restore-pointers", inEachFunction<restorePointers>},
+    // The first pass that depends on what a form assumes about its captures.
     {"plan-captures", planCaptures},
     {"resolve-pointers", resolvePointers},
     // After captured values have become arguments, which need no barriers.
     {"place-barriers", placeBarriers},
-    {"expand-memory-intrinsics", expandMemoryIntrinsics},
+    {"call-allocator", callAllocator},
+    {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},
     // The last optimisation: any later one would undo the legalising.
-    {"optimise", optimise},
+    {"optimise", inEachFunction<optimise>},
     {"issue-loads-early", issueLoadsEarly},
     {"expose-offsets", exposeOffsets},
+    {"propagate-failures", propagateFailures},
     // After the optimiser, which must not see through their loops, and before
     // failures, which take part in them.
     {"schedule-holds", scheduleHolds},
     {"lower-failures", lowerFailures},
     {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.
-    {"expand-memory-intrinsics", expandMemoryIntrinsics},
-    {"scalarise", scalarise},
-    {"expand-intrinsics", expandIntrinsics},
-    {"lower-atomics", lowerAtomics},
-    {"legalise-integers", legaliseIntegers},
-    {"legalise-memory", legaliseMemory},
+    {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},
+    {"scalarise", inEachFunction<scalarise>},
+    {"note-fast-math", noteFastMath},
+    {"expand-intrinsics", inEachFunction<expandIntrinsics>},
+    {"lower-atomics", inEachFunction<lowerAtomics>},
+    {"legalise-integers", inEachFunction<legaliseIntegers>},
+    {"legalise-memory", inEachFunction<legaliseMemory>},
     {"hide-uniformity", hideUniformity},
-    {"legalise-control-flow", legaliseControlFlow},
+    {"legalise-control-flow", inEachFunction<legaliseControlFlow>},
     // Before undefined pointers become null ones.
-    {"avoid-null-private-pointers", avoidNullPrivatePointers},
-    {"define-values", defineValues},
-    {"guard-loops", guardLoops},
-    {"hide-negations", hideNegations},
+    {"avoid-null-private-pointers", inEachFunction<avoidNullPrivatePointers>},
+    {"define-values", inEachFunction<defineValues>},
+    {"guard-loops", inEachFunction<guardLoops>},
+    {"hide-negations", inEachFunction<hideNegations>},
     {"name-local-variables", nameLocalVariables},
+    {"hide-inexact-arguments", hideInexactArguments},
+    {"pass-down-values", passDownValues},
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
     {"note-requirements", noteRequirements},
-    {"note-sources", noteSources},
-    {"verify", verifyPortableIR},
+    {"note-sources", inEachFunction<noteSources>},
+    {"verify", inEachFunction<verifyPortableIR>},
     // The only vectors that the emitters see.
     {"pack-arguments", packArguments},
     {"emit-opencl-c", emitOpenCLC},
@@ -79,12 +100,11 @@ static constexpr NamedPass Passes[] = {
 
 ArrayRef<NamedPass> ferry::pipeline() { return Passes; }
 
-void ferry::runPipeline(Kernel &K) {
-  importEntry(K);
-  for (const NamedPass &Pass : Passes) {
+static void run(Kernel &K, ArrayRef<NamedPass> Some) {
+  for (const NamedPass &Pass : Some) {
     // The passes from this one on only make the images.
     bool IsDone = Pass.Run == packArguments && !K.Source.Guesses.makesImages();
-    if (K.Source.Failed || IsDone)
+    if (K.Source.Failed || K.MustRestart || IsDone)
       break;
     TimeTraceScope Timing(Pass.Name);
     Pass.Run(K);
@@ -92,3 +112,12 @@ void ferry::runPipeline(Kernel &K) {
       errs() << "; After " << Pass.Name << "\n" << *K.M;
   }
 }
+
+static bool isShared(const NamedPass &Pass) { return Pass.Run != planCaptures; }
+
+void ferry::runSharedPasses(Kernel &K) {
+  importEntry(K);
+  run(K, pipeline().take_while(isShared));
+}
+
+void ferry::runOwnPasses(Kernel &K) { run(K, pipeline().drop_while(isShared)); }

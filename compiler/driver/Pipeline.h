@@ -13,9 +13,12 @@ struct NamedPass {
 /// The passes that take a kernel from its copied entry point to its images.
 llvm::ArrayRef<NamedPass> pipeline();
 
-/// Copies the kernel's entry point into K's empty module, and runs every pass,
-/// or those up to the first that reports an error.
-void runPipeline(Kernel &K);
+/// Copies the kernel's entry point into K's empty module, and runs the passes
+/// that give the same for all forms with K's shape and indices for each item.
+/// Both functions stop at an error, and this one if K must restart.
+void runSharedPasses(Kernel &K);
+/// Runs the rest.
+void runOwnPasses(Kernel &K);
 
 } // namespace ferry
 

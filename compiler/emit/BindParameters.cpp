@@ -35,13 +35,13 @@ static void markDistinctArguments(Kernel &K, Argument &Arg,
     Arg.addAttr(Attribute::NoAlias);
 }
 
-bool ferry::synchronises(Function &F) {
-  return any_of(instructions(F), [](Instruction &I) {
+bool ferry::synchronises(const Kernel &K) {
+  return any_of(collect(K), [](Instruction *I) {
     bool IsSharedVolatile =
-        I.isVolatile() &&
-        spaceOf(*accessesOf(I).front().Pointer) != PrivateSpace;
-    return IsSharedVolatile || AtomicOperation::of(&I) ||
-           primitiveOf(&I) == Primitive::barrier;
+        I->isVolatile() &&
+        spaceOf(*accessesOf(*I).front().Pointer) != PrivateSpace;
+    return IsSharedVolatile || AtomicOperation::of(I) ||
+           primitiveOf(I) == Primitive::barrier;
   });
 }
 
@@ -112,7 +112,7 @@ void ferry::bindParameters(Kernel &K) {
   Function &New = moveEntry(Old, Types);
   Old.eraseFromParent();
 
-  bool Synchronises = synchronises(New);
+  bool Synchronises = synchronises(K);
   IRBuilder<> B(afterVariables(New));
   unsigned NextArgument = 0;
   uint64_t SpillOffset = 0;

@@ -8,17 +8,21 @@
 
 namespace ferry {
 
+/// Leaves parameters, build constants, ids and local variables only in the
+/// entry point, which passes them to the other functions.
+void passDownValues(Kernel &K);
+
 /// Gives the entry point an argument for each parameter that it uses.
 void bindParameters(Kernel &K);
 
 /// Tells the runtime what the form needs of a device, and how heavy it is.
 void noteRequirements(Kernel &K);
 
-/// Whether F has an atomic, a barrier or a volatile access of shared memory.
-bool synchronises(llvm::Function &F);
+/// Whether K has an atomic, a barrier or a volatile access of shared memory.
+bool synchronises(const Kernel &K);
 
 /// Fills K.Notes with each access's line, and whether atomics may order it.
-void noteSources(Kernel &K);
+void noteSources(Kernel &K, llvm::Function &F);
 
 /// Passes the scalar arguments in vectors; see `scalars_in_argument`.
 void packArguments(Kernel &K);

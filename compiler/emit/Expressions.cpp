@@ -135,11 +135,13 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   std::string Name = builtinOf(&Call).str(), Arguments;
   ListSeparator Comma;
   for (const Value *Arg : Call.args()) {
-    bool IsExponent =
-        Call.getType()->isFloatingPointTy() && Arg->getType()->isIntegerTy();
+    bool IsExponent = (Name == "ldexp" || Name == "pown") &&
+                      Arg->getType()->isIntegerTy();
     Arguments +=
         StringRef(Comma).str() + (IsExponent ? asSigned(Arg) : value(Arg));
   }
+  if (hasBody(Call))
+    return value(Call.getCalledFunction()) + "(" + Arguments + ")";
   auto P = primitiveOf(&Call);
   if (P == Primitive::barrier)
     return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | "
@@ -149,7 +151,7 @@ std::string ExpressionWriter::call(const CallInst &Call) {
                ? "get_num_groups"
                : "get_" + calleeName(&Call).split("device_").second.str();
     Arguments = "FERRY_AXIS(" + Arguments + ")";
-  } else if (Name.empty() || Name == "mad") {
+  } else if (Name.empty() || Name == "mad" || Name.ends_with("_half")) {
     Name = calleeName(&Call).str();
     std::ranges::replace(Name, '.', '_');
     if (Defined.insert(Name).second)

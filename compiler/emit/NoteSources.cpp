@@ -34,8 +34,7 @@ static DenseSet<const Instruction *> findOrdered(Function &F, bool Acquires) {
   return Found;
 }
 
-void ferry::noteSources(Kernel &K) {
-  Function &F = K.entry();
+void ferry::noteSources(Kernel &K, Function &F) {
   auto Acquired = findOrdered(F, true), Released = findOrdered(F, false);
   for (Instruction &I : instructions(F)) {
     if (!isa<LoadInst, StoreInst>(I) && !AtomicOperation::of(&I) &&

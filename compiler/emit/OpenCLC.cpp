@@ -16,10 +16,11 @@ using namespace ferry;
 
 namespace {
 
-class ProgramWriter {
+class FunctionWriter {
 public:
-  explicit ProgramWriter(Kernel &K);
-  std::string write();
+  FunctionWriter(Kernel &K, Function &F, ExpressionWriter &Code);
+  /// Hidden is from findAddressesToHide().
+  std::string write(const SmallPtrSetImpl<const Value *> &Hidden);
 
 private:
   /// Where control goes without a `goto`.
@@ -29,7 +30,9 @@ private:
   };
 
   raw_ostream &line() { return Body.indent(2 * Depth); }
-  void writeVariables();
+  bool isEntry() const { return &F == &K.entry(); }
+  void writeHead();
+  void writeVariables(const SmallPtrSetImpl<const Value *> &Hidden);
   void writeTree(BasicBlock *Block, Context Where);
   void writeBlock(BasicBlock *Block, Context Where);
   void writeBranch(BranchInst &Branch, Context Where);
@@ -47,7 +50,7 @@ private:
   Function &F;
   DominatorTree Dominators;
   LoopInfo Loops;
-  ExpressionWriter Code;
+  ExpressionWriter &Code;
   DenseMap<BasicBlock *, unsigned> Positions;
   /// Joins, written after their dominator; and exits, written after a loop.
   DenseMap<BasicBlock *, SmallVector<BasicBlock *, 1>> Joins, Exits;
@@ -61,8 +64,8 @@ private:
 
 } // namespace
 
-ProgramWriter::ProgramWriter(Kernel &K)
-    : K(K), F(K.entry()), Dominators(F), Loops(Dominators) {
+FunctionWriter::FunctionWriter(Kernel &K, Function &F, ExpressionWriter &Code)
+    : K(K), F(F), Dominators(F), Loops(Dominators), Code(Code) {
   ReversePostOrderTraversal<Function *> Order(&F);
   for (BasicBlock *Block : Order) {
     Positions.try_emplace(Block, Positions.size());
@@ -93,7 +96,7 @@ ProgramWriter::ProgramWriter(Kernel &K)
   }
 }
 
-void ProgramWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
+void FunctionWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
   for (PHINode &Phi : To->phis())
     line() << Code.value(&Phi)
            << "_next = " << Code.value(Phi.getIncomingValueForBlock(From))
@@ -111,7 +114,7 @@ void ProgramWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
          << ";\n";
 }
 
-void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
+void FunctionWriter::writeBranch(BranchInst &Branch, Context Where) {
   BasicBlock *From = Branch.getParent(), *First = Branch.getSuccessor(0);
   if (Branch.isUnconditional())
     return writeEdge(From, First, Where);
@@ -141,7 +144,7 @@ void ProgramWriter::writeBranch(BranchInst &Branch, Context Where) {
     writeEdge(From, Second, Where);
 }
 
-void ProgramWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
+void FunctionWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
                                    Context Where) {
   for (auto [N, Block] : enumerate(Blocks)) {
     placeLabel(label(Block, false));
@@ -150,7 +153,7 @@ void ProgramWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
   }
 }
 
-void ProgramWriter::writeBlock(BasicBlock *Block, Context Where) {
+void FunctionWriter::writeBlock(BasicBlock *Block, Context Where) {
   for (Instruction &I : *Block) {
     if (I.isTerminator() || isa<AllocaInst>(I))
       continue;
@@ -164,12 +167,15 @@ void ProgramWriter::writeBlock(BasicBlock *Block, Context Where) {
   if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()))
     writeBranch(*Branch, {After.empty() ? Where.Next : After.front(),
                           Where.Continue, Where.Break});
-  else
+  else if (F.getReturnType()->isVoidTy())
     line() << "return;\n";
+  else
+    line() << "return " << Code.value(Block->getTerminator()->getOperand(0))
+           << ";\n";
   writeFollowers(After, Where);
 }
 
-void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
+void FunctionWriter::writeTree(BasicBlock *Block, Context Where) {
   if (!Loops.isLoopHeader(Block))
     return writeBlock(Block, Where);
   auto After = Exits.lookup(Block);
@@ -183,8 +189,7 @@ void ProgramWriter::writeTree(BasicBlock *Block, Context Where) {
 }
 
 /// All at the top, so that no `goto` passes a declaration.
-void ProgramWriter::writeVariables() {
-  auto Hidden = findAddressesToHide(K);
+void FunctionWriter::writeVariables(const SmallPtrSetImpl<const Value *> &Hidden) {
   auto Array = [&](Value &V, Type *Ty, Align Alignment) {
     StringRef Space = spaceOf(&V) == LocalSpace ? "__local " : "__private ";
     std::string Name = Code.value(&V);
@@ -195,7 +200,7 @@ void ProgramWriter::writeVariables() {
            << (Hidden.contains(&V) ? " + FERRY_ZERO;\n" : ";\n");
   };
   for (GlobalVariable &G : K.M->globals())
-    if (spaceOf(&G) == LocalSpace)
+    if (spaceOf(&G) == LocalSpace && isEntry())
       Array(G, G.getValueType(), G.getAlign().valueOrOne());
   for (Instruction &I : instructions(F)) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
@@ -207,47 +212,70 @@ void ProgramWriter::writeVariables() {
   }
 }
 
-std::string ProgramWriter::write() {
-  for (GlobalVariable &G : K.M->globals()) {
-    if (spaceOf(&G) != ConstantSpace)
-      continue;
-    uint64_t Size = G.getValueType()->getArrayNumElements();
-    Body << "__constant uchar " << Code.value(&G) << "[" << Size
-         << "] __attribute__((aligned(" << G.getAlign().valueOrOne().value()
-         << "))) = {";
-    for (unsigned N = 0; N < Size; ++N)
-      Body << (N % 32 ? "" : "\n  ")
-           << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))
-                  ->getZExtValue()
-           << ",";
-    Body << "};\n";
-  }
-  if (K.Form.group_size)
+void FunctionWriter::writeHead() {
+  if (!isEntry())
+    Body << "static __attribute__((noinline)) "
+         << openCLCType(F.getReturnType()) << " " << Code.value(&F);
+  else if (K.Form.group_size)
     Body << "__attribute__((reqd_work_group_size(" << K.Form.group_size
          << ", 1, 1)))\n";
   else
     Body << "#if defined(FERRY_GROUP_SIZE)\n"
             "__attribute__((reqd_work_group_size(FERRY_GROUP_SIZE)))\n#endif\n";
-  Body << "__kernel void " << rt::entry_point_name << "(";
+  if (isEntry() && keepsItemsApart(K))
+    Body << "__attribute__((vec_type_hint(float4)))\n";
+  if (isEntry())
+    Body << "__kernel void " << rt::entry_point_name;
+  Body << "(";
   ListSeparator Comma(",\n    ");
   for (Argument &Arg : F.args())
     Body << Comma << (Arg.onlyReadsMemory() ? "const " : "")
          << openCLCType(Arg.getType())
          << (Arg.hasNoAliasAttr() ? " restrict " : " ") << Code.value(&Arg)
          << (Arg.onlyReadsMemory() ? "_const" : "");
-  Body << ") {\n";
+  Body << (F.arg_empty() ? "void" : "") << ") {\n";
+}
+
+std::string
+FunctionWriter::write(const SmallPtrSetImpl<const Value *> &Hidden) {
+  writeHead();
   for (Argument &Arg : F.args())
     if (Arg.onlyReadsMemory())
       line() << openCLCType(Arg.getType()) << " " << Code.value(&Arg) << " = ("
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
              << "_const;\n";
-  writeVariables();
-  line() << hideUniformityInOpenCLC();
+  writeVariables(Hidden);
+  if (isEntry())
+    line() << hideUniformityInOpenCLC();
   writeTree(&F.getEntryBlock(), {});
   Body << "}\n";
-  return openCLCPrelude(K.Form.features) + Code.helpers() + Text;
+  return Text;
+}
+
+static void writeTables(Kernel &K, ExpressionWriter &Code, raw_ostream &Out) {
+  for (GlobalVariable &G : K.M->globals()) {
+    if (spaceOf(&G) != ConstantSpace)
+      continue;
+    uint64_t Size = G.getValueType()->getArrayNumElements();
+    Out << "__constant uchar " << Code.value(&G) << "[" << Size
+        << "] __attribute__((aligned(" << G.getAlign().valueOrOne().value()
+        << "))) = {";
+    for (unsigned N = 0; N < Size; ++N)
+      Out << (N % 32 ? "" : "\n  ")
+          << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))
+                 ->getZExtValue()
+          << ",";
+    Out << "};\n";
+  }
 }
 
 void ferry::emitOpenCLC(Kernel &K) {
-  K.Form.opencl_c = ProgramWriter(K).write();
+  ExpressionWriter Code;
+  std::string Text;
+  raw_string_ostream Out(Text);
+  writeTables(K, Code, Out);
+  auto Hidden = findAddressesToHide(K);
+  for (Function *F : K.functions())
+    Out << FunctionWriter(K, *F, Code).write(Hidden);
+  K.Form.opencl_c = openCLCPrelude(K.Form.features) + Code.helpers() + Text;
 }

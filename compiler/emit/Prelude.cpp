@@ -102,6 +102,11 @@ static std::string bodyOf(const CallInst &Call) {
   if (builtinOf(&Call) == "mad")
     return "#if defined(FERRY_FMA)\n  return fma(a0, a1, a2);\n#else\n"
            "  return a0 * a1 + a2;\n#endif\n";
+  if (builtinOf(&Call) == "from_half")
+    return "  return vload_half(0, (const __private half*)&a0);\n";
+  if (builtinOf(&Call) == "to_half")
+    return "  ushort bits;\n  vstore_half_rte(a0, 0, (__private half*)&bits);\n"
+           "  return bits;\n";
   assert(isSubGroupCall(&Call));
   return subGroupBody(primitiveOf(&Call).value_or(Primitive::ballot));
 }

@@ -21,6 +21,15 @@ enum : uint16_t {
   CrossWorkgroupMemory = 0x200,
 };
 
+Value *callFunction(IRBuilderBase &B, const Twine &Symbol, Type *Result,
+ ArrayRef<Value *> Args) {
+  CallInst *Call = callOperation(B, Symbol,
+                                 Effect::Collective, Result, Args);
+  Call->setCallingConv(CallingConv::SPIR_FUNC);
+  Call->getCalledFunction()->setCallingConv(CallingConv::SPIR_FUNC);
+  return Call;
+}
+
 /// Calls Name, mangled as OpenCL C would for these arguments.
 Value *callMangled(IRBuilderBase &B, const Twine &Name, Type *Result,
                    ArrayRef<Value *> Args, bool IsSigned = false) {
@@ -38,11 +47,7 @@ Value *callMangled(IRBuilderBase &B, const Twine &Name, Type *Result,
                 Code(Result->isVoidTy() ? Args.back()->getType() : Result);
     else
       Symbol += Code(Arg->getType());
-  CallInst *Call = callOperation(B, Symbol + (Args.empty() ? "v" : ""),
-                                 Effect::Collective, Result, Args);
-  Call->setCallingConv(CallingConv::SPIR_FUNC);
-  Call->getCalledFunction()->setCallingConv(CallingConv::SPIR_FUNC);
-  return Call;
+  return callFunction(B, Symbol + (Args.empty() ? "v" : ""), Result, Args);
 }
 
 Value *semantics(IRBuilderBase &B, AtomicOrdering Order) {
@@ -115,6 +120,19 @@ Value *respellAtomic(IRBuilderBase &B, CallInst &Call, AtomicOperation Op) {
   return callMangled(B, "__spirv_Atomic" + Name, Call.getType(), Args);
 }
 
+/// OpenCL converts half precision only on the way to or from memory.
+Value *respellHalf(IRBuilderBase &B, CallInst &Call) {
+  Value *Place = IRBuilder<>(&*startOf(*Call.getFunction()))
+                     .CreateAlloca(B.getInt16Ty());
+  Value *Given = Call.getArgOperand(0), *Index = B.getInt64(0);
+  if (Call.getType()->isFloatTy()) {
+    B.CreateStore(Given, Place);
+    return callFunction(B, "_Z10vload_halfmPKDh", Call.getType(), {Index, Place});
+  }
+  callFunction(B, "_Z15vstore_half_rtefmPDh", B.getVoidTy(), {Given, Index, Place});
+  return B.CreateLoad(Call.getType(), Place);
+}
+
 Value *respellPrimitive(IRBuilderBase &B, CallInst &Call, Primitive P) {
   Type *Ty = Call.getType();
   auto Ask = [&](StringRef Name) {
@@ -176,6 +194,8 @@ void ferry::respellCalls(Function &F) {
   // An id may name only one constant.
   DenseMap<uint64_t, Value *> BuildConstants;
   for (CallInst *Call : collect<CallInst>(F)) {
+    if (hasBody(*Call))
+      continue;
     IRBuilder<> B(Call);
     StringRef Builtin = builtinOf(Call);
     if (calleeName(Call) == BuildConstantName) {
@@ -190,6 +210,8 @@ void ferry::respellCalls(Function &F) {
       replaceAndErase(Call, respellAtomic(B, *Call, *Op));
     else if (auto P = primitiveOf(Call))
       replaceAndErase(Call, respellPrimitive(B, *Call, *P));
+    else if (Builtin.ends_with("_half"))
+      replaceAndErase(Call, respellHalf(B, *Call));
     else // OpenCL's `mad` may be as inexact as it likes.
       replaceAndErase(Call, callMangled(B, Builtin == "mad" ? "fma" : Builtin,
                                         Call->getType(),

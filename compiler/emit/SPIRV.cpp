@@ -3,6 +3,7 @@
 #include "emit/Emit.h"
 #include "emit/RespellCalls.h"
 #include "emit/SPIRVEncoder.h"
+#include "support/Calls.h"
 #include "workarounds/Workarounds.h"
 
 #include <spirv-tools/libspirv.hpp>
@@ -16,19 +17,34 @@ static bool needsSubGroups(const Kernel &K) {
 
 void ferry::emitSPIRV(Kernel &K) {
   Function &F = K.entry();
-  respellCalls(F);
-  mergeIntegerCasts(F);
+  for (Function *One : K.functions()) {
+    respellCalls(*One);
+    mergeIntegerCasts(*One);
+    for (Instruction &I : instructions(*One))
+      I.dropPoisonGeneratingFlags();
+    if (One == &F)
+      continue;
+    One->setAttributes({});
+    One->addFnAttr(Attribute::NoInline);
+    One->setCallingConv(CallingConv::SPIR_FUNC);
+    for (CallInst *Site : callSitesOf(*One))
+      Site->setCallingConv(CallingConv::SPIR_FUNC);
+  }
   for (Function &Other : make_early_inc_range(*K.M))
     if (&Other != &F && Other.use_empty())
       Other.eraseFromParent();
-  for (Instruction &I : instructions(F))
-    I.dropPoisonGeneratingFlags();
   F.setCallingConv(CallingConv::SPIR_KERNEL);
+  IRBuilder<> B(K.context());
+  auto Size = [&](unsigned N) {
+    return ConstantAsMetadata::get(B.getInt32(N));
+  };
+  if (keepsItemsApart(K)) {
+    auto *Vector = PoisonValue::get(FixedVectorType::get(B.getFloatTy(), 4));
+    F.setMetadata(
+        "vec_type_hint",
+        MDNode::get(K.context(), {ConstantAsMetadata::get(Vector), Size(0)}));
+  }
   if (K.Form.group_size) {
-    IRBuilder<> B(K.context());
-    auto Size = [&](unsigned N) {
-      return ConstantAsMetadata::get(B.getInt32(N));
-    };
     F.setMetadata(
         "reqd_work_group_size",
         MDNode::get(K.context(), {Size(K.Form.group_size), Size(1), Size(1)}));

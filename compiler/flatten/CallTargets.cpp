@@ -90,14 +90,22 @@ static bool isVTable(const GlobalVariable &G) {
   return G.getName().starts_with("_ZTV") && G.hasDefinitiveInitializer();
 }
 
-SmallVector<CallTarget> ferry::findTargets(Kernel &K, FunctionType *Ty,
+/// Only the library's own classes derive from a shared_ptr's counts.
+static bool suits(const GlobalVariable &Table, const CallInst &Call) {
+  StringRef Name = Table.getName();
+  return !Call.hasMetadata(OwnerCountsMetadata) ||
+         (Name.contains("_Sp_counted") || Name.contains("__shared_ptr_"));
+}
+
+SmallVector<CallTarget> ferry::findTargets(Kernel &K, CallInst &Call,
                                            TargetKey Key) {
+  FunctionType *Ty = Call.getFunctionType();
   SmallVector<CallTarget> Targets;
   StringSet<> Seen;
   for (Module *M : visibleModules(K)) {
     if (Key.Slot) {
       for (GlobalVariable &G : M->globals())
-        if (isVTable(G) && Seen.insert(G.getName()).second)
+        if (isVTable(G) && suits(G, Call) && Seen.insert(G.getName()).second)
           addVirtualTargets(K, G, Ty, Key.Slot, Targets);
     } else {
       for (Function &F : *M)

@@ -23,8 +23,8 @@ struct CallTarget {
 };
 
 TargetKey keyOf(llvm::CallInst &Call);
-llvm::SmallVector<CallTarget> findTargets(Kernel &K, llvm::FunctionType *Ty,
-                                          TargetKey Key);
+llvm::SmallVector<CallTarget> findTargets(Kernel &K, llvm::CallInst &Call,
+ TargetKey Key);
 
 } // namespace ferry
 

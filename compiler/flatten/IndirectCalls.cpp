@@ -8,31 +8,17 @@
 #include "import/Rewrites.h"
 #include "import/SharedCode.h"
 #include "support/Accesses.h"
+#include "support/Calls.h"
 
 #include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 using namespace ferry;
 
-/// F and all that it calls directly or through others.
-static SetVector<Function *> reachedFrom(Function &F) {
-  SetVector<Function *> Reached;
-  Reached.insert(&F);
-  for (size_t I = 0; I < Reached.size(); ++I)
-    for (CallInst *Call : collect<CallInst>(*Reached[I]))
-      if (Function *Callee = Call->getCalledFunction())
-        Reached.insert(Callee);
-  return Reached;
-}
-
 /// Most unfit guesses show here, which costs far less than a trial.
 static bool callsHost(Function &F) {
-  return any_of(reachedFrom(F), [](const Function *Callee) {
-    StringRef Name = Callee->getName();
-    bool IsOperation = Callee->isIntrinsic() || Name.starts_with("ferry.") ||
-                       primitiveNamed(Name);
-    return Name == TryName || (Callee->isDeclaration() && !IsOperation);
-  });
+  return any_of(reachedFrom(F),
+                [](const Function *Callee) { return isHostFunction(*Callee); });
 }
 
 /// The optional features that F's code may need, as bits of rt::feature.
@@ -93,7 +79,7 @@ void Expander::giveUp(IRBuilderBase &B, CallInst &Call, PHINode *Result,
 
 void Expander::expand(CallInst &Call) {
   TargetKey Key = keyOf(Call);
-  SmallVector<CallTarget> Targets = findTargets(K, Call.getFunctionType(), Key);
+  SmallVector<CallTarget> Targets = findTargets(K, Call, Key);
   for (const CallTarget &T : Targets)
     importCallees(K, *T.Callee);
   auto IsUsable = [&](const CallTarget &T) { return isUsable(T); };
@@ -101,7 +87,8 @@ void Expander::expand(CallInst &Call) {
   // The kernel's own call is a mistake if no target would do. Then the call or
   // its unfit targets stay, for a later pass to report.
   bool NeedsTarget =
-      Call.getFunction() == &K.entry() && !Call.hasMetadata(MemberCallMetadata);
+      Call.getFunction() == &K.entry() && !Call.hasMetadata(MemberCallMetadata) &&
+      !Call.hasMetadata(OwnerCountsMetadata);
   if (NeedsTarget && Targets.empty())
     return;
   bool KeepsAll =

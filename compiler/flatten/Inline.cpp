@@ -1,4 +1,5 @@
 #include "flatten/Flatten.h"
+#include "flatten/KeptFunctions.h"
 #include "import/Import.h"
 #include "support/GroupScope.h"
 #include "support/RunPasses.h"
@@ -21,15 +22,24 @@ class Inliner {
 public:
   explicit Inliner(Kernel &K) : K(K) {}
 
-  /// Flattens Root and all that it calls, from the leaves up.
-  void flatten(Function &Root);
+  /// Flattens the entry point and all that it calls, from the leaves up. A
+  /// recursion's frames have less to hold once its indirect calls are inlined,
+  /// so it may be left for later.
+  void flatten(bool LeavesRecursion = false);
+  bool hasCallToInline() const;
+  void flattenSerialCode();
 
 private:
+  std::vector<CallGroup> findGroups();
   void pinSerialVariables(Function &F);
-  void flattenOne(Function &F, ArrayRef<Function *> Cycle);
+  bool inlineWhere(Function &F, function_ref<bool(CallInst &)> IsDue);
+  bool isToBeInlined(CallInst &Call) const;
+  void flattenOne(Function &F);
 
   Kernel &K;
   SmallPtrSet<Function *, 32> Pinned;
+  /// Those whose recursion is not lowered yet.
+  SmallPtrSet<Function *, 8> Recursive;
 };
 
 /// Whether an inner loop may start while F's variables are alive. The function
@@ -42,11 +52,6 @@ bool surroundsInnerLoop(Function &F) {
     return isIndirect(*Call) ||
            (Callee && Callee->hasFnAttribute(OpensInnerLoop));
   });
-}
-
-bool callsAnyBody(Function &F) {
-  return any_of(collect<CallInst>(F),
-                [](CallInst *Call) { return hasBody(*Call); });
 }
 
 /// A constant pointer to a member holds its function as an integer.
@@ -70,76 +75,149 @@ void Inliner::pinSerialVariables(Function &F) {
     F.addFnAttr(OpensInnerLoop);
 }
 
-void Inliner::flattenOne(Function &F, ArrayRef<Function *> Cycle) {
-  pinSerialVariables(F);
-  // Dead calls go first: `if (!on_device())` may guard a lot of host code.
-  tidy(K, F);
-  bool Changed = false;
+/// Returns whether there was such a call.
+bool Inliner::inlineWhere(Function &F, function_ref<bool(CallInst &)> IsDue) {
+  auto Calls = collect<CallInst>(F);
+  erase_if(Calls, [&](CallInst *Call) { return !IsDue(*Call); });
   // Splitting a block costs as much as what follows the call.
-  for (auto Calls = collect<CallInst>(F); CallInst *Call : reverse(Calls))
-    if (hasBody(*Call) && !is_contained(Cycle, Call->getCalledFunction())) {
-      InlineFunctionInfo Info;
-      InlineResult Result = InlineFunction(*Call, Info, false, nullptr,
-                                           /*InsertLifetime=*/false);
-      if (!Result.isSuccess())
-        K.error(Call, Twine("this call cannot run on a device: ") +
-                          Result.getFailureReason());
-      Changed = true;
-    }
-  if (Changed)
+  for (CallInst *Call : reverse(Calls)) {
+    InlineFunctionInfo Info;
+    InlineResult Result = InlineFunction(*Call, Info, false, nullptr,
+                                         /*InsertLifetime=*/false);
+    if (!Result.isSuccess())
+      K.error(Call, Twine("this call cannot run on a device: ") +
+                        Result.getFailureReason());
+  }
+  if (!Calls.empty())
     tidy(K, F);
+  return !Calls.empty();
+}
+
+bool Inliner::isToBeInlined(CallInst &Call) const {
+  Function *Callee = Call.getCalledFunction();
+  return hasBody(Call) && !isKept(*Callee) && !Recursive.contains(Callee);
+}
+
+bool Inliner::hasCallToInline() const {
+  return any_of(collect<CallInst>(K),
+                [&](CallInst *Call) { return isToBeInlined(*Call); });
+}
+
+void Inliner::flattenOne(Function &F) {
+  inlineWhere(F, [&](CallInst &Call) { return isToBeInlined(Call); });
+  if (K.Source.Catches && !mayThrow(F)) {
+    assumeNoExceptions(F);
+    tidy(K, F);
+  }
   foldCallees(F);
 }
 
-void Inliner::flatten(Function &Root) {
-  importCallees(K, Root);
-  std::vector<std::pair<SmallVector<Function *, 1>, bool>> Order;
-  {
-    CallGraph Graph(*K.M);
-    for (auto It = scc_begin(Graph[&Root]); !It.isAtEnd(); ++It) {
-      SmallVector<Function *, 1> Functions;
-      for (CallGraphNode *Node : *It)
-        if (Function *F = Node->getFunction(); F && !F->isDeclaration())
-          Functions.push_back(F);
-      Order.emplace_back(Functions, It.hasCycle());
-    }
+std::vector<CallGroup> Inliner::findGroups() {
+  std::vector<CallGroup> Groups;
+  CallGraph Graph(*K.M);
+  for (auto It = scc_begin(Graph[&K.entry()]); !It.isAtEnd(); ++It) {
+    CallGroup Group{{}, It.hasCycle()};
+    for (CallGraphNode *Node : *It)
+      if (Function *F = Node->getFunction(); F && !F->isDeclaration())
+        Group.Functions.push_back(F);
+    if (!Group.Functions.empty())
+      Groups.push_back(Group);
   }
-  for (auto &[Functions, IsRecursive] : Order) {
+  return Groups;
+}
+
+void Inliner::flatten(bool LeavesRecursion) {
+  importCallees(K, K.entry());
+  // Dead calls go first: `if (!on_device())` may guard a lot of host code.
+  for (const CallGroup &Group : findGroups())
+    for (Function *F : Group.Functions) {
+      pinSerialVariables(*F);
+      tidy(K, *F);
+    }
+  std::vector<CallGroup> Groups = findGroups();
+  KeepingPolicy Policy(Groups);
+  for (const auto &[Functions, IsRecursive] : Groups) {
+    if (IsRecursive)
+      insertAll(Recursive, Functions);
     for (Function *F : Functions)
-      flattenOne(*F, Functions);
+      flattenOne(*F);
+    if (IsRecursive && LeavesRecursion)
+      continue;
     if (IsRecursive && !K.Source.Failed)
-      lowerRecursion(K, Functions);
+      if (Function *Machine = lowerRecursion(K, Functions)) {
+        Policy.decide(K, *Machine, Functions);
+        for (Function *F : Functions)
+          flattenOne(*F);
+      }
+    for (Function *F : Functions)
+      Recursive.erase(F);
+    for (Function *F : Functions)
+      if (!K.Source.Failed)
+        Policy.decide(K, *F, F);
     if (K.Source.Failed)
       return;
   }
 }
 
-/// Drops all but the entry point's body, and then what nothing mentions.
+/// placeBarriers() must see each side effect of a group's serial code.
+void Inliner::flattenSerialCode() {
+  if (K.Source.Kind != rt::launch_kind::groups || K.Shape == GroupShape::Single)
+    return;
+  for (bool Changed = true; Changed && !K.Source.Failed;) {
+    InnerLoops Loops(K.entry());
+    auto IsSerial = [&](CallInst &Call) {
+      return hasBody(Call) && !Loops.around(&Call);
+    };
+    if (K.entry().getInstructionCount() > HugeFunction)
+      return K.error(nullptr,
+                     "this group's serial code has too many paths of calls, "
+                     "which are all inlined; put the calls in a parallel loop");
+    Changed = inlineWhere(K.entry(), IsSerial);
+  }
+}
+
+/// Drops the bodies that are not called, and then what nothing mentions.
 static void dropOtherFunctions(Kernel &K) {
+  SmallPtrSet<Function *, 16> Called;
+  insertAll(Called, K.functions());
   for (Function &F : *K.M)
-    if (&F != &K.entry() && !F.isDeclaration())
+    if (!Called.contains(&F) && !F.isDeclaration())
       F.deleteBody();
   for (Function &F : make_early_inc_range(*K.M))
     if (&F != &K.entry() && F.use_empty())
       F.eraseFromParent();
 }
 
-void ferry::inlineEverything(Kernel &K) {
-  Function &Entry = K.entry();
+static void finishFunctions(Kernel &K) {
+  dropOtherFunctions(K);
+  if (!K.Source.Failed)
+    simplifySignatures(K);
+}
+
+void ferry::inlineCalls(Kernel &K) {
   Inliner Work(K);
   // A function passed by address often becomes a direct call once its caller is
   // inlined. Guessing targets is for the calls that stay indirect.
   constexpr unsigned Rounds = 4;
   for (unsigned Round = 0; Round < Rounds && !K.Source.Failed; ++Round) {
-    Work.flatten(Entry);
-    importCallees(K, Entry);
-    if (!callsAnyBody(Entry))
+    Work.flatten(/*LeavesRecursion=*/true);
+    importCallees(K, K.entry());
+    if (!Work.hasCallToInline())
       break;
   }
   if (!K.Source.Failed) {
-    expandIndirectCalls(K);
-    if (callsAnyBody(Entry))
-      Work.flatten(Entry);
+    // An exception's destructor may call, and throw, more.
+    do
+      expandIndirectCalls(K);
+    while (addExceptionDestructors(K));
+    if (K.functions().size() > 1)
+      Work.flatten();
+    Work.flattenSerialCode();
   }
-  dropOtherFunctions(K);
+  finishFunctions(K);
+}
+
+void ferry::inlineSupport(Kernel &K) {
+  Inliner(K).flatten();
+  finishFunctions(K);
 }

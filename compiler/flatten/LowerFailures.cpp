@@ -12,22 +12,10 @@ using rt::parameter_kind;
 /// Records the failure in its argument, and lets the item go on.
 static constexpr StringLiteral RecordName = "ferry.record_failure";
 
-static Value *recordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
+Value *ferry::failureRecordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
   return B.CreatePtrAdd(
       K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::failure),
       B.getInt64(Offset));
-}
-
-static void expandPoll(Kernel &K, CallInst &Poll) {
-  IRBuilder<> B(&Poll);
-  LoadInst *Failed = B.CreateLoad(
-      B.getInt32Ty(), recordField(K, B, offsetof(failure_record, failed)));
-  Failed->setAtomic(AtomicOrdering::Monotonic);
-  Instruction *End = SplitBlockAndInsertIfThen(B.CreateIsNotNull(Failed),
-                                               Poll.getIterator(), true);
-  B.SetInsertPoint(End);
-  K.leave(B);
-  End->eraseFromParent();
 }
 
 /// A failed item would keep the rest of its sub-group waiting for ever, so each
@@ -63,33 +51,21 @@ static Value *reportedIndex(Kernel &K, IRBuilderBase &B, unsigned Axis) {
 static void record(Kernel &K, Value *Site, Instruction *Before) {
   IRBuilder<> B(Before);
   Value *Earlier = B.CreateAtomicRMW(
-      AtomicRMWInst::Xchg, recordField(K, B, offsetof(failure_record, failed)),
+      AtomicRMWInst::Xchg, failureRecordField(K, B, offsetof(failure_record, failed)),
       B.getInt32(1), Align(4), AtomicOrdering::Monotonic);
   B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNull(Earlier),
                                              Before->getIterator(), false));
   auto Store = [&](Value *V, size_t Offset) {
-    B.CreateStore(V, recordField(K, B, Offset));
+    B.CreateStore(V, failureRecordField(K, B, Offset));
   };
   Store(K.parameter(B, B.getInt32Ty(), parameter_kind::kernel_id),
         offsetof(failure_record, kernel_id));
-  Store(B.CreateZExt(Site, B.getInt64Ty()), offsetof(failure_record, site));
+  // An item that only leaves is never the first, so its number is never stored.
+  Value *Index = B.CreateSub(Site, B.getInt32(Kernel::FirstPlacedFailure));
+  Store(B.CreateZExt(Index, B.getInt64Ty()), offsetof(failure_record, site));
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     Store(reportedIndex(K, B, Axis),
           offsetof(failure_record, item) + Axis * sizeof(uint64_t));
-}
-
-/// Adds the message that Call names to the form, with Call's line, and gives
-/// its number there.
-static ConstantInt *addSite(Kernel &K, CallInst &Call,
-                            ArrayRef<std::string> Messages) {
-  auto *Index = cast<ConstantInt>(Call.getArgOperand(0));
-  // An item that only leaves is never the first, so its number is never stored.
-  if (Index->getSExtValue() == rt::none)
-    return Index;
-  const DILocation *Frame = K.Source.S.userFrame(Call.getDebugLoc());
-  K.Form.failures.push_back(fileAndLine(Frame ? Frame : K.Source.LaunchSite) +
-                            ": " + Messages[Index->getZExtValue()]);
-  return ConstantInt::get(Index->getIntegerType(), K.Form.failures.size() - 1);
 }
 
 void ferry::recordFailureFirst(CallInst &Failure) {
@@ -103,15 +79,9 @@ void ferry::recordFailureFirst(CallInst &Failure) {
 void ferry::lowerFailures(Kernel &K) {
   Function &F = K.entry();
   bool CanFail = any_of(collect(F), Kernel::isFailure);
-  for (CallInst *Poll : callsTo(F, Primitive::leave_if_failed)) {
-    if (CanFail)
-      expandPoll(K, *Poll);
-    Poll->eraseFromParent();
-  }
-  // The form keeps only the messages of the failures that are left.
-  std::vector<std::string> Messages = std::exchange(K.Form.failures, {});
+  expandPolls(K, F, CanFail);
   if (!CanFail)
-    return;
+    return K.Form.failures.clear();
   dissolveSubGroups(F);
 
   IRBuilder<> B(BasicBlock::Create(K.context(), "", &F));
@@ -119,17 +89,19 @@ void ferry::lowerFailures(Kernel &K) {
   ReturnInst *Return = B.CreateRetVoid();
   for (CallInst *Call : collect<CallInst>(F)) {
     if (calleeName(Call) == RecordName) {
-      record(K, addSite(K, *Call, Messages), Call);
+      record(K, K.placeFailure(*Call), Call);
       Call->eraseFromParent();
     } else if (Kernel::isFailure(Call)) {
       assert(isa<UnreachableInst>(Call->getParent()->getTerminator()));
-      Site->addIncoming(addSite(K, *Call, Messages), Call->getParent());
+      Site->addIncoming(K.placeFailure(*Call), Call->getParent());
       ReplaceInstWithInst(Call->getParent()->getTerminator(),
                           BranchInst::Create(Site->getParent()));
       Call->eraseFromParent();
     }
   }
   record(K, Site, Return);
+  // The form keeps only the messages of the failures that are left.
+  K.Form.failures = K.PlacedFailures;
   // A failed item must still meet the others, wherever they stop next.
   if (!callsTo(F, Primitive::barrier).empty())
     meetAtOneBarrier(K, Return->getParent());

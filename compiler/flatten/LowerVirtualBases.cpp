@@ -92,8 +92,8 @@ static Value *findBase(Kernel &K, CallInst &Call) {
   return Base;
 }
 
-void ferry::lowerVirtualBases(Kernel &K) {
-  for (CallInst *Call : collect<CallInst>(K.entry()))
+void ferry::lowerVirtualBases(Kernel &K, Function &F) {
+  for (CallInst *Call : collect<CallInst>(F))
     if (calleeName(Call) == VirtualBaseName)
       replaceAndErase(Call, findBase(K, *Call));
 }

@@ -3,9 +3,9 @@
 // private array.
 
 #include "flatten/Flatten.h"
+#include "flatten/SteadyParameters.h"
 #include "support/RunPasses.h"
 
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -17,7 +17,7 @@ class StackMachine {
 public:
   StackMachine(Kernel &K, ArrayRef<Function *> Functions)
       : K(K), Functions(Functions), B(K.context()) {}
-  void build();
+  Function &build();
 
 private:
   /// Arguments and results pass through variables outside the frames.
@@ -25,8 +25,13 @@ private:
     SmallVector<AllocaInst *> Arguments;
     AllocaInst *Result = nullptr;
     unsigned Start = 0;
+    /// The first of the machine's parameters that are for this function: one
+    /// for each of its own, and then the place for its result.
+    unsigned FirstParameter = 0;
   };
 
+  void declareMachine();
+  void replaceSteadyParameters();
   void absorb(Function &F);
   void moveToFrame(AllocaInst &Variable, uint64_t &FrameSize);
   void expandCall(CallInst &Call);
@@ -53,6 +58,20 @@ private:
 constexpr uint64_t ReturnStateSize = 4;
 constexpr unsigned ExitState = 0;
 constexpr StringLiteral StackMetadata = "ferry.stack";
+
+/// Computes each constant offset where it is used, so that a frame needs only
+/// its base, if that.
+void sinkOffsets(Function &F) {
+  for (auto All = collect<GetElementPtrInst>(F); Instruction *Offset : reverse(All)) {
+    if (!cast<GetElementPtrInst>(Offset)->hasAllConstantIndices())
+      continue;
+    for (Use &U : make_early_inc_range(Offset->uses()))
+      if (auto *By = cast<Instruction>(U.getUser()); !isa<PHINode>(By))
+        U.set(IRBuilder<>(By).Insert(Offset->clone()));
+    if (Offset->use_empty())
+      Offset->eraseFromParent();
+  }
+}
 
 /// Leaves no value alive across a call that is not in a variable.
 void demoteAcrossCalls(Function &F, ArrayRef<CallInst *> Calls) {
@@ -169,6 +188,7 @@ void StackMachine::absorb(Function &F) {
   erase_if(Calls, [&](CallInst *Call) {
     return !is_contained(Functions, Call->getCalledFunction());
   });
+  sinkOffsets(F);
   demoteAcrossCalls(F, Calls);
   auto Variables = collect<AllocaInst>(F);
   auto Returns = collect<ReturnInst>(F);
@@ -181,7 +201,7 @@ void StackMachine::absorb(Function &F) {
   uint64_t Size = ReturnStateSize;
   for (AllocaInst *Variable : Variables) {
     if (!isa<ConstantInt>(Variable->getArraySize()))
-      K.error(Variable, "an array of variable length cannot live on a device");
+      K.error(Variable, "a recursive function cannot have an array of variable length on a device; use a std::vector");
     // An inner recursion has ended before this one goes on, so one stack serves
     // all frames.
     if (Variable->hasMetadata(StackMetadata))
@@ -196,31 +216,61 @@ void StackMachine::absorb(Function &F) {
     expandReturn(*Return, Self);
 }
 
-/// Gives F a body that is a copy of the machine, started at F's state.
+/// Gives F a body that starts the machine at F's state.
 void StackMachine::defineWrapper(Function &F) {
   const Member &Self = Members[&F];
-  ValueToValueMapTy Map;
-  SmallVector<BasicBlock *> Blocks;
-  for (BasicBlock &Block : *Machine) {
-    Blocks.push_back(CloneBasicBlock(&Block, Map, "", &F));
-    Map[&Block] = Blocks.back();
-  }
-  remapInstructionsInBlocks(Blocks, Map);
-
-  B.SetInsertPoint(F.getEntryBlock().getTerminator());
-  for (auto [Arg, Variable] : zip(F.args(), Self.Arguments))
-    B.CreateStore(&Arg, Map[Variable]);
-  B.CreateStore(B.getInt32(Self.Start), Map[NextState]);
-  auto *Exit = cast<BasicBlock>(Map[Dispatch->getDefaultDest()]);
-  B.SetInsertPoint(Exit);
-  B.CreateRet(Self.Result ? B.CreateLoad(F.getReturnType(), Map[Self.Result])
-                          : nullptr);
+  B.SetInsertPoint(BasicBlock::Create(K.context(), "", &F));
+  SmallVector<Value *> Args;
+  for (Argument &Parameter : Machine->args())
+    Args.push_back(Constant::getNullValue(Parameter.getType()));
+  Args[0] = B.getInt32(Self.Start);
+  for (Argument &Arg : F.args())
+    Args[Self.FirstParameter + Arg.getArgNo()] = &Arg;
+  for (Function *Other : Functions)
+    if (const Member &Its = Members[Other]; Its.Result)
+      Args[Its.FirstParameter + Other->arg_size()] =
+          B.CreateAlloca(Other->getReturnType());
+  B.CreateCall(Machine, Args);
+  B.CreateRet(Self.Result
+                  ? B.CreateLoad(F.getReturnType(),
+                                 Args[Self.FirstParameter + F.arg_size()])
+                  : nullptr);
 }
 
-void StackMachine::build() {
+/// Its first parameter is the state to start in.
+void StackMachine::declareMachine() {
+  SmallVector<Type *> Types{B.getInt32Ty()};
+  for (Function *F : Functions) {
+    Members[F].FirstParameter = Types.size();
+    append_range(Types, F->getFunctionType()->params());
+    if (!F->getReturnType()->isVoidTy())
+      Types.push_back(B.getPtrTy());
+  }
+  Machine = Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
+                             Function::InternalLinkage, "ferry_machine", *K.M);
+  Machine->setConvergent();
+  Machine->setDoesNotThrow();
+  Machine->addFnAttr(Attribute::NullPointerIsValid);
+}
+
+/// Each is whatever the function that starts the machine was given.
+void StackMachine::replaceSteadyParameters() {
+  for (const SteadyParameters &Same : findSteadyParameters(Functions)) {
+    Value *Given = nullptr;
+    for (Argument *Arg : Same) {
+      const Member &Of = Members[Arg->getParent()];
+      Value *Own = Machine->getArg(Of.FirstParameter + Arg->getArgNo());
+      Value *Starts = B.CreateICmpEQ(Machine->getArg(0), B.getInt32(Of.Start));
+      Given = Given ? B.CreateSelect(Starts, Own, Given) : Own;
+    }
+    for (Argument *Arg : Same)
+      Arg->replaceAllUsesWith(Given);
+  }
+}
+
+Function &StackMachine::build() {
   LLVMContext &Ctx = K.context();
-  Machine = Function::Create(FunctionType::get(B.getVoidTy(), false),
-                             Function::InternalLinkage, "ferry.machine", *K.M);
+  declareMachine();
   auto *Entry = BasicBlock::Create(Ctx, "", Machine);
   auto *Loop = BasicBlock::Create(Ctx, "", Machine);
   auto *Exit = BasicBlock::Create(Ctx, "", Machine);
@@ -242,6 +292,19 @@ void StackMachine::build() {
   FrameSize = B.Insert(new FreezeInst(B.getInt32(0)));
   B.CreateStore(B.getInt32(0), Depth);
   B.CreateStore(B.getInt32(ExitState), Stack);
+  B.CreateStore(Machine->getArg(0), NextState);
+  IRBuilder<> AtExit(Exit);
+  for (Function *F : Functions) {
+    const Member &Self = Members[F];
+    Argument *Next = Machine->getArg(0) + Self.FirstParameter;
+    for (AllocaInst *Variable : Self.Arguments)
+      B.CreateStore(Next++, Variable);
+    if (Self.Result)
+      AtExit.CreateStore(AtExit.CreateLoad(F->getReturnType(), Self.Result),
+                         Next);
+  }
+  AtExit.CreateRetVoid();
+  replaceSteadyParameters();
   B.CreateBr(Loop);
   B.SetInsertPoint(Dispatch);
   Dispatch->setCondition(B.CreateLoad(B.getInt32Ty(), NextState));
@@ -258,22 +321,21 @@ void StackMachine::build() {
   B.SetCurrentDebugLocation({});
   for (Function *F : Functions)
     defineWrapper(*F);
-  Machine->dropAllReferences();
-  Machine->eraseFromParent();
+  return *Machine;
 }
 
-void ferry::lowerRecursion(Kernel &K, ArrayRef<Function *> Functions) {
+Function *ferry::lowerRecursion(Kernel &K, ArrayRef<Function *> Functions) {
   for (Function *F : Functions)
     for (CallInst *Call : callsTo(*F, Primitive::inner_begin)) {
       K.error(Call, "a group's parallel loop cannot be inside a recursion");
-      return;
+      return nullptr;
     }
   // The machine would enter and leave such a hold at any depth.
   bool HeldAcrossCalls = removeHoldsAroundCalls(Functions);
-  StackMachine(K, Functions).build();
-  for (Function *F : Functions) {
-    if (HeldAcrossCalls)
-      holdThroughout(*F);
-    tidy(K, *F);
-  }
+  K.HasRecursion = true;
+  Function &Machine = StackMachine(K, Functions).build();
+  if (HeldAcrossCalls)
+    holdThroughout(Machine);
+  tidy(K, Machine);
+  return &Machine;
 }

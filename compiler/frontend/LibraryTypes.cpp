@@ -156,3 +156,27 @@ ferry::asPiecedContainer(Sema &Actions, const CXXRecordDecl *Record) {
   return PiecedContainer{
       Element, "hashed_pieces", {NodeSize, Tables[0].Offset / WordSize}};
 }
+
+SmallVector<QualType> ferry::targetsOfFunction(const CXXRecordDecl *Record) {
+  SmallVector<QualType> Found;
+  for (const Decl *Member : Record->decls()) {
+    const auto *Template = dyn_cast<FunctionTemplateDecl>(Member);
+    if (!Template || !isa<CXXConstructorDecl>(Template->getTemplatedDecl()))
+      continue;
+    for (const FunctionDecl *Instance : Template->specializations()) {
+      if (!Instance->isUsed() || Instance->getNumParams() != 1)
+        continue;
+      QualType Target =
+          plain(Instance->getParamDecl(0)->getType().getNonReferenceType());
+      if (Target->isRecordType() && !llvm::is_contained(Found, Target))
+        Found.push_back(Target);
+    }
+  }
+  return Found;
+}
+
+bool ferry::staysInsideFunction(const ASTContext &Ctx, QualType Target) {
+  return sizeOf(Ctx, Target) <= 2 * WordSize &&
+         Ctx.getTypeAlignInChars(Target).getQuantity() <= int64_t(WordSize) &&
+         Target.isTriviallyCopyableType(Ctx);
+}

@@ -42,6 +42,12 @@ struct PiecedContainer {
 std::optional<PiecedContainer>
 asPiecedContainer(clang::Sema &Actions, const clang::CXXRecordDecl *Record);
 
+/// The classes from which this file makes a std::function of Record's type.
+llvm::SmallVector<clang::QualType>
+targetsOfFunction(const clang::CXXRecordDecl *Record);
+/// Whether both standard libraries keep such a target inside the std::function.
+bool staysInsideFunction(const clang::ASTContext &Ctx, clang::QualType Target);
+
 } // namespace ferry
 
 #endif

@@ -354,6 +354,12 @@ void TypeMapper::mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info) {
   if (!Record->isInStdNamespace() || !Record->getIdentifier())
     return;
   StringRef Name = Record->getName();
+  if (Name == "function" && Ctx.getLangOpts().RTTI)
+    for (QualType Target : targetsOfFunction(Record))
+      if (TypeId Id = map(Target);
+          Types[Id].HasPointers || !staysInsideFunction(Ctx, Target))
+        Info.Cases.push_back(
+            addCase(TypeFacts::Kind::Held, typeOf(Record), Target, Id));
   if (Name != "optional" && Name != "variant")
     return;
   auto All = typeArguments(Record);

@@ -6,6 +6,7 @@
 #include "groups/Groups.h"
 #include "support/Accesses.h"
 #include "support/Aliasing.h"
+#include "support/Calls.h"
 #include "support/GroupScope.h"
 #include "support/RunPasses.h"
 #include "support/Scalarise.h"
@@ -26,8 +27,12 @@ bool isShared(const Value *Pointer) {
   return spaceOf(Pointer) == GlobalSpace || spaceOf(Pointer) == LocalSpace;
 }
 
+bool usesAllocator(const Instruction &I) {
+  return calleeName(&I).starts_with(HeapOperationPrefix);
+}
+
 bool isSideEffect(Instruction &I) {
-  return isa<FenceInst>(I) || any_of(accessesOf(I), [&](const Access &A) {
+  return isa<FenceInst>(I) || usesAllocator(I) || any_of(accessesOf(I), [&](const Access &A) {
            return isShared(*A.Pointer) &&
                   (A.Writes || I.isAtomic() || I.isVolatile());
          });
@@ -43,7 +48,7 @@ bool isOrdering(const Instruction &I) {
     return isStrongerThanMonotonic(Update->getOrdering());
   if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
     return isStrongerThanMonotonic(Swap->getMergedOrdering());
-  return isa<FenceInst>(I);
+  return isa<FenceInst>(I) || usesAllocator(I);
 }
 
 /// A kind of access to one object.
@@ -60,7 +65,7 @@ public:
 
 private:
   void guard(Instruction &I);
-  void addTouches(Instruction &I, Instruction &Step);
+  void addTouches(Instruction &Doer, Instruction &I, Instruction &Step);
   bool conflict(const Touch &Earlier, const Touch &Later) const;
   bool mustWait(Instruction &Step, const BitVector &Pending) const;
   bool visit(BasicBlock &Block, const InnerLoops &Loops, bool Place);
@@ -98,13 +103,16 @@ void BarrierPlacer::guard(Instruction &I) {
   Guards[IRBuilder<>(End).CreateStore(&I, Slot)] = Guard;
 }
 
-void BarrierPlacer::addTouches(Instruction &I, Instruction &Step) {
+/// Doer is I, or a call that leads to it.
+void BarrierPlacer::addTouches(Instruction &Doer, Instruction &I,
+ Instruction &Step) {
   auto Add = [&](const Value *Object, bool Writes) {
-    Touch New{Object, Writes, Guards.contains(&I)};
+    Touch New{Object, Writes, Guards.contains(&Doer)};
     auto [It, IsNew] = TouchNumbers.try_emplace(New, Touches.size());
     if (IsNew)
       Touches.push_back(New);
-    Does[&I].push_back(It->second);
+    if (!is_contained(Does[&Doer], It->second))
+      Does[&Doer].push_back(It->second);
     if (!is_contained(Needs[&Step], It->second))
       Needs[&Step].push_back(It->second);
   };
@@ -171,7 +179,13 @@ void BarrierPlacer::run() {
   InnerLoops Loops(F);
   for (Instruction &I : instructions(F)) {
     Instruction *Step = Loops.around(&I) ? Loops.around(&I) : Guards.lookup(&I);
-    addTouches(I, Step ? *Step : I);
+    addTouches(I, I, Step ? *Step : I);
+    if (!hasBody(I))
+      continue;
+    assert(Loops.around(&I) && "the serial code has no calls");
+    for (Function *Callee : reachedFrom(*cast<CallInst>(I).getCalledFunction()))
+      for (Instruction &Inside : instructions(*Callee))
+        addTouches(I, Inside, *Step);
   }
 
   // The first round sees no back edge, so it places the barriers that the way
@@ -200,7 +214,7 @@ void ferry::placeBarriers(Kernel &K) {
     runPasses(K, K.entry(), "early-cse,adce");
     BarrierPlacer(K).run();
     // A broadcast may hold a pair from a compare-and-swap.
-    scalarise(K);
+    scalarise(K, K.entry());
   }
   for (Primitive Marker : {Primitive::inner_begin, Primitive::inner_end})
     for (CallInst *Call : callsTo(K.entry(), Marker))

@@ -1,6 +1,7 @@
 #include "import/Globals.h"
 
 #include "import/SharedCode.h"
+#include "import/SupportLibrary.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -10,7 +11,9 @@ GlobalValue *ferry::findGlobal(const Kernel &K, StringRef Name) {
   GlobalValue *Other = K.Source.Imports && (!Own || Own->isDeclaration())
                            ? K.Source.Imports->definitionOf(Name)
                            : nullptr;
-  return Other ? Other : Own;
+  if (!Other && K.Source.Catches && (!Own || Own->isDeclaration()))
+    Other = standardExceptions(K.Source).getNamedValue(Name);
+  return Other && (!Own || !Other->isDeclaration()) ? Other : Own;
 }
 
 SmallVector<Module *> ferry::visibleModules(const Kernel &K) {
@@ -18,17 +21,30 @@ SmallVector<Module *> ferry::visibleModules(const Kernel &K) {
   if (K.Source.Imports)
     for (const auto &M : K.Source.Imports->modules())
       All.push_back(M.get());
+  if (K.Source.Catches)
+    All.push_back(&standardExceptions(K.Source));
   return All;
 }
 
 GlobalValue *ferry::hostGlobal(const Kernel &K, const GlobalValue &G) {
   Module &Host = K.Source.Host;
-  for (Module *M : visibleModules(K)) {
+  SmallVector<Module *> Modules = visibleModules(K);
+  // It may use a table of the C++ library's.
+  if (K.Source.SupportLibrary && isa<GlobalVariable>(G))
+    Modules.push_back(K.Source.SupportLibrary.get());
+  for (Module *M : Modules) {
     GlobalValue *Found = M->getNamedValue(G.getName());
     if (!Found)
       continue;
     if (M == &Host)
       return Found;
+    // Only a stand-in has string literals that the program lacks.
+    if (auto *Text = dyn_cast<GlobalVariable>(Found);
+        Text && M == K.Source.StandardExceptions.get() &&
+        Text->hasLocalLinkage())
+      return new GlobalVariable(Host, Text->getValueType(), /*isConstant=*/true,
+                                Text->getLinkage(), Text->getInitializer(),
+                                G.getName());
     if (auto *Ty = dyn_cast<FunctionType>(Found->getValueType()))
       return Function::Create(Ty, Function::ExternalLinkage, G.getName(), Host);
     return cast<GlobalValue>(

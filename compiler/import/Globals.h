@@ -15,7 +15,8 @@ llvm::GlobalValue *hostGlobal(const Kernel &K, const llvm::GlobalValue &G);
 /// declaration, if it has one.
 llvm::GlobalValue *findGlobal(const Kernel &K, llvm::StringRef Name);
 
-/// The host's module and the imported ones.
+/// The host's module and the imported ones; and if the kernel catches,
+/// standardExceptions().
 llvm::SmallVector<llvm::Module *> visibleModules(const Kernel &K);
 
 } // namespace ferry

@@ -1,5 +1,6 @@
 #include "import/Import.h"
 
+#include "import/Exceptions.h"
 #include "import/Globals.h"
 #include "import/Rewrites.h"
 #include "import/SharedCode.h"
@@ -14,7 +15,8 @@ using namespace ferry;
 /// Call it for each definition that is copied into the kernel.
 static void dependOn(Kernel &K, GlobalValue &Definition) {
   if (Module *Home = Definition.getParent();
-      Home != &K.Source.Host && Home != K.Source.SupportLibrary.get())
+      Home != &K.Source.Host && Home != K.Source.SupportLibrary.get() &&
+      Home != K.Source.StandardExceptions.get())
     K.Source.symbolIndex(hostGlobal(K, *ImportedCode::versionOf(*Home)));
 }
 
@@ -103,10 +105,12 @@ void Importer::importBody(Function &From, Function &To) {
   To.setSubprogram(From.getSubprogram());
   importInitialisers();
 
-  stripHostResidue(K, To);
+  lowerExceptionEdges(K, To);
+  stripHostResidue(To);
   applyForm(K, To);
   recogniseMemberCalls(To);
   recogniseVirtualBases(To);
+  recogniseDynamicTypes(To);
   recogniseFailures(K, To);
   expandHostVectors(To);
   replaceLibraryCalls(K, To);

@@ -1,3 +1,4 @@
+#include "import/Allocation.h"
 #include "import/Globals.h"
 #include "import/Rewrites.h"
 #include "import/SupportLibrary.h"
@@ -152,6 +153,15 @@ static Value *replaceLibcxxHash(Kernel &K, IRBuilderBase &B, CallInst &Call,
                       SmallVector<Value *>(Call.args()));
 }
 
+/// Eigen asks the processor for its caches, to cut large products into blocks.
+static Value *replaceCacheQuery(IRBuilderBase &B, CallInst &Call,
+                                StringRef Name) {
+  if (!Name.starts_with("_ZN5Eigen8internal20manage_caching_sizesE"))
+    return nullptr;
+  return callSupport(B, "eigen_cache_sizes", B.getVoidTy(),
+                     SmallVector<Value *>(Call.args()));
+}
+
 static Value *replacePrint(IRBuilderBase &B, CallInst &Call, StringRef Name) {
   if (Name != "printf" && Name != "__printf_chk")
     return nullptr;
@@ -176,7 +186,9 @@ static Value *replacePointerMask(IRBuilderBase &B, CallInst &Call) {
 /// Whether it is the C library's, or compiled into the C++ library. The user's
 /// own function of the same name is not.
 static bool isFromLibrary(const Kernel &K, StringRef Name) {
-  bool IsOutsideStd = Name.starts_with("_Z") && !Name.starts_with("_ZSt");
+  bool IsInStd = Name.starts_with("_ZSt") || Name.starts_with("_ZNS") ||
+                 Name.starts_with("_ZNKS");
+  bool IsOutsideStd = Name.starts_with("_Z") && !IsInStd;
   if (Name.empty() || Name.starts_with("ferry") || IsOutsideStd)
     return false;
   const GlobalValue *Original = findGlobal(K, Name);
@@ -202,6 +214,10 @@ static Value *replacementFor(Kernel &K, CallInst &Call) {
     return Result;
   if (Value *Null = replaceTemporaryBuffer(Call, Name))
     return Null;
+  if (Value *Result = replaceAllocation(K, B, Call))
+    return Result;
+  if (Value *Result = replaceCacheQuery(B, Call, Name))
+    return Result;
   if (Value *Hash = replaceLibcxxHash(K, B, Call, Name))
     return Hash;
   if (!isFromLibrary(K, Name))

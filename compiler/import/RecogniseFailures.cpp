@@ -1,3 +1,5 @@
+#include "import/Exceptions.h"
+#include "import/Globals.h"
 #include "import/Rewrites.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -20,15 +22,17 @@ static std::string withDetail(const std::string &Summary,
   return Detail.empty() ? Summary : Summary + ": " + Detail;
 }
 
-/// Describes the exception that is built after Allocation: its type, and the
-/// first string literal that goes into it.
-static std::string describeThrow(CallInst &Allocation) {
+/// Finds the throw of the exception that is built after Allocation, and
+/// describes it: its type, and the first string literal that goes into it.
+static std::pair<CallInst *, std::string> describeThrow(CallInst &Allocation) {
+  CallInst *Throw = nullptr;
   std::string Type = "an exception", Text;
   SmallSetVector<Instruction *, 32> Path;
   Path.insert(&Allocation);
   for (size_t I = 0; I < Path.size(); ++I) {
-    auto *Call = dyn_cast<CallBase>(Path[I]);
+    auto *Call = dyn_cast<CallInst>(Path[I]);
     if (calleeName(Path[I]) == "__cxa_throw") {
+      Throw = Call;
       std::string Info = demangle(Call->getArgOperand(1)->getName());
       if (StringRef Name = Info; Name.consume_front("typeinfo for "))
         Type = Name.str();
@@ -43,7 +47,7 @@ static std::string describeThrow(CallInst &Allocation) {
       for (BasicBlock *Next : successors(Path[I]))
         Path.insert(&Next->front());
   }
-  return withDetail("threw " + Type, Text);
+  return {Throw, withDetail("threw " + Type, Text)};
 }
 
 /// The counts of a shared_ptr make a virtual call only to destroy or free.
@@ -59,11 +63,11 @@ static std::optional<std::string> describeFailure(CallInst &Call) {
   StringRef Name = calleeName(&Call);
   if (primitiveOf(&Call) == Primitive::fail)
     return literalArgument(Call, 0);
-  if (releasesLastOwner(Call))
-    return "released the last owner of a std::shared_ptr, but a kernel cannot "
-           "free memory";
   if (Name == "__cxa_allocate_exception")
-    return describeThrow(Call);
+    return describeThrow(Call).second;
+  for (StringRef Type : {"bad_cast", "bad_typeid", "bad_array_new_length"})
+    if (Name.starts_with("__cxa_") && Name.ends_with(Type))
+      return "threw std::" + Type.str();
   if (Name == "__assert_fail")
     return withDetail("assertion failed", literalArgument(Call, 0));
   if (Name.starts_with("_ZSt21__glibcxx_assert_fail"))
@@ -88,15 +92,60 @@ static std::optional<std::string> describeFailure(CallInst &Call) {
   return {};
 }
 
+/// Whether Call starts an exception that the kernel can build and throw.
+static bool staysAThrow(const Kernel &K, const CallInst &Call) {
+  StringRef Name = calleeName(&Call);
+  if (!K.Source.Catches ||
+      (!Name.starts_with("__cxa_") && !Name.contains("__throw_")))
+    return false;
+  const GlobalValue *Code = findGlobal(K, Name);
+  return (Code && !Code->isDeclaration()) || Name.contains("out_of_range_fmt");
+}
+
+static void lowerThrows(Kernel &K, Function &F) {
+  MapVector<CallInst *, std::string> Throws;
+  for (CallInst *Call : collect<CallInst>(F)) {
+    StringRef Name = calleeName(Call);
+    if (Name == "__cxa_throw")
+      Throws.insert({Call, "threw an exception"});
+    else if (Name == "__cxa_rethrow" || !staysAThrow(K, *Call))
+      continue;
+    else if (Name != "__cxa_allocate_exception") {
+      if (std::optional<std::string> Message = describeFailure(*Call))
+        Throws[Call] = *Message;
+    } else if (auto [Throw, Message] = describeThrow(*Call); Throw)
+      Throws[Throw] = Message;
+  }
+  for (auto &[Call, Message] : Throws)
+    lowerThrow(K, *Call, Message);
+}
+
+static std::optional<std::string> noteLastOwner(Kernel &K, CallInst &Call) {
+  if (K.Source.ReleasesLastOwners) {
+    Call.setMetadata(OwnerCountsMetadata, MDNode::get(K.context(), {}));
+    return {};
+  }
+  IRBuilder<> B(&Call);
+  callOperation(B, LastOwnerName, Effect::Opaque, B.getVoidTy(), {});
+  return "released the last owner of a std::shared_ptr that the host made; "
+         "keep another owner on the host until the launch has ended";
+}
+
 void ferry::recogniseFailures(Kernel &K, Function &F) {
+  if (K.Source.Catches)
+    lowerThrows(K, F);
   SmallVector<std::pair<CallInst *, std::string>> Failures;
   for (BasicBlock &Block : F)
-    for (Instruction &I : Block)
-      if (auto *Call = dyn_cast<CallInst>(&I))
-        if (auto Message = describeFailure(*Call)) {
-          Failures.push_back({Call, *Message});
-          break;
-        }
+    for (Instruction &I : Block) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      if (!Call || staysAThrow(K, *Call))
+        continue;
+      if (auto Message = releasesLastOwner(*Call) ? noteLastOwner(K, *Call)
+                                                  : describeFailure(*Call)) {
+        Failures.push_back({Call, *Message});
+        break;
+      }
+    }
   for (auto &[Call, Message] : Failures) {
     BasicBlock *Block = Call->getParent();
     DebugLoc Loc = Call->getDebugLoc();

@@ -1,5 +1,5 @@
-// What Import.cpp does to each function as it copies it, in this order. None of
-// these copies anything: they only name what Import.cpp is to copy next.
+// What Import.cpp does to each function as it copies it, in this order and
+// after lowerExceptionEdges(). None of these copies anything: they only name what Import.cpp is to copy next.
 
 #ifndef FERRY_IMPORT_REWRITES_H
 #define FERRY_IMPORT_REWRITES_H
@@ -8,9 +8,9 @@
 
 namespace ferry {
 
-/// Removes what only means something on the host: attributes, exception edges,
+/// Removes what only means something on the host: attributes,
 /// instrumentation and debug records.
-void stripHostResidue(Kernel &K, llvm::Function &F);
+void stripHostResidue(llvm::Function &F);
 /// Whether Call only instruments the host's code, or advises its optimiser.
 bool isInstrumentation(const llvm::CallBase &Call);
 
@@ -31,8 +31,21 @@ inline constexpr llvm::StringLiteral MemberCallMetadata = "ferry.member";
 void recogniseVirtualBases(llvm::Function &F);
 inline constexpr llvm::StringLiteral VirtualBaseName = "ferry.virtual_base";
 
-/// Turns `throw`, failed assertions and the like into failures.
+/// Turns `dynamic_cast`, `typeid` and the reading of a type's name into calls.
+void recogniseDynamicTypes(llvm::Function &F);
+/// Takes the object, and the type_info of its static type and of the target.
+inline constexpr llvm::StringLiteral DynamicCastName = "ferry.dynamic_cast";
+/// From a vtable pointer to a type_info, and from that to its name.
+inline constexpr llvm::StringLiteral TypeOfName = "ferry.type_of";
+inline constexpr llvm::StringLiteral TypeNameName = "ferry.type_name";
+
+/// Turns failed assertions and the like into failures, and `throw` too unless
+/// the kernel catches.
 void recogniseFailures(Kernel &K, llvm::Function &F);
+/// Marks the failure that stands for the end of a shared_ptr's object; see
+/// chooseRewrites(). If that end is compiled, its virtual calls have the second.
+inline constexpr llvm::StringLiteral LastOwnerName = "ferry.last_owner";
+inline constexpr llvm::StringLiteral OwnerCountsMetadata = "ferry.counts";
 
 /// Turns the host's vector instructions into operations on each lane.
 void expandHostVectors(llvm::Function &F);

@@ -2,7 +2,6 @@
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -44,23 +43,6 @@ static bool dropEmptyAssembly(CallInst &Call) {
   return true;
 }
 
-static bool catchesExceptions(const InvokeInst &Invoke) {
-  const LandingPadInst *Pad = Invoke.getLandingPadInst();
-  if (!Pad || !Pad->getNumClauses())
-    return false;
-  // A `noexcept` function catches everything too, to terminate.
-  SmallSetVector<const BasicBlock *, 8> Blocks;
-  Blocks.insert(Pad->getParent());
-  for (size_t I = 0; I < Blocks.size(); ++I) {
-    if (any_of(*Blocks[I], [](const Instruction &Call) {
-          return calleeName(&Call) == "__cxa_begin_catch";
-        }))
-      return true;
-    insertAll(Blocks, successors(Blocks[I]));
-  }
-  return false;
-}
-
 /// Makes the callee copy what it takes by value, so that the copy is one of its
 /// own variables.
 static void copyByValueArguments(Function &F) {
@@ -75,18 +57,6 @@ static void copyByValueArguments(Function &F) {
       B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, Arg.getParamAlign(),
                      sizeOf(*Copy));
     }
-}
-
-static void dropExceptionEdges(Kernel &K, Function &F) {
-  for (InvokeInst *Invoke : collect<InvokeInst>(F)) {
-    // The standard library's handlers only clean up and throw again.
-    if (K.Source.S.userFrame(Invoke->getDebugLoc()) &&
-        catchesExceptions(*Invoke)) {
-      IRBuilder<> B(Invoke);
-      callOperation(B, TryName, Effect::Opaque, B.getVoidTy(), {});
-    }
-    changeToCall(Invoke);
-  }
 }
 
 /// Takes the branch on which each of UBSan's checks passes.
@@ -106,9 +76,8 @@ static void denySingleThread(Function &F) {
       replaceAndErase(Load, Constant::getNullValue(Load->getType()));
 }
 
-void ferry::stripHostResidue(Kernel &K, Function &F) {
+void ferry::stripHostResidue(Function &F) {
   denySingleThread(F);
-  dropExceptionEdges(K, F);
   passSanitizerChecks(F);
   copyByValueArguments(F);
 

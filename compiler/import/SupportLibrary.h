@@ -14,6 +14,14 @@ bool supportLibraryDefines(Kernel &K, llvm::StringRef Name);
 
 /// Read on first use; the bodies of its functions are read later still.
 llvm::Module &supportLibrary(Kernel &K);
+/// Calls its function of this name, without the prefix.
+llvm::CallInst *callSupport(llvm::IRBuilderBase &B, const llvm::Twine &Name,
+                            llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Args);
+
+/// Stands in for the C++ library's exceptions, under their own names. To a
+/// kernel that catches, it is one more visible module.
+llvm::Module &standardExceptions(KernelSource &Source);
 
 } // namespace ferry
 

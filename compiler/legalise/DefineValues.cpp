@@ -5,8 +5,8 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::defineValues(Kernel &K) {
-  for (Instruction *I : collect(K.entry())) {
+void ferry::defineValues(Kernel &, Function &F) {
+  for (Instruction *I : collect(F)) {
     for (Use &U : I->operands())
       if (isa<UndefValue>(U))
         U.set(Constant::getNullValue(U->getType()));

@@ -255,20 +255,18 @@ static Value *convertWide(IRBuilderBase &B, CastInst &Cast) {
                         Negated, Result);
 }
 
-/// A driver has one switch for the whole kernel.
-static bool isAllFastMath(Function &F) {
-  auto Arithmetic = make_filter_range(instructions(F), [](Instruction &I) {
-    return isa<FPMathOperator>(I) &&
-           isa<BinaryOperator, FCmpInst, IntrinsicInst>(I);
+void ferry::noteFastMath(Kernel &K) {
+  auto Arithmetic = collect(K);
+  erase_if(Arithmetic, [](Instruction *I) {
+    return !isa<FPMathOperator>(I) ||
+           !isa<BinaryOperator, FCmpInst, IntrinsicInst>(I);
   });
-  return !Arithmetic.empty() &&
-         all_of(Arithmetic, [](Instruction &I) { return I.isFast(); });
+  if (!Arithmetic.empty() &&
+      all_of(Arithmetic, [](Instruction *I) { return I->isFast(); }))
+    K.Form.features |= rt::feature_fast_math;
 }
 
-void ferry::expandIntrinsics(Kernel &K) {
-  Function &F = K.entry();
-  if (isAllFastMath(F))
-    K.Form.features |= rt::feature_fast_math;
+void ferry::expandIntrinsics(Kernel &K, Function &F) {
   for (Instruction *I : collect(F)) {
     IRBuilder<> B(I);
     if (I->getOpcode() == Instruction::FRem)
@@ -300,5 +298,5 @@ void ferry::expandIntrinsics(Kernel &K) {
     else if (Value *Result = expand(B, *Call))
       replaceAndErase(Call, Result);
   }
-  scalarise(K);
+  scalarise(K, F);
 }

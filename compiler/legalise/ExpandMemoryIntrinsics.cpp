@@ -74,8 +74,8 @@ static void expand(Kernel &K, MemIntrinsic &Call) {
   Write(Read(Index), Index);
 }
 
-void ferry::expandMemoryIntrinsics(Kernel &K) {
-  for (MemIntrinsic *Call : collect<MemIntrinsic>(K.entry())) {
+void ferry::expandMemoryIntrinsics(Kernel &K, Function &F) {
+  for (MemIntrinsic *Call : collect<MemIntrinsic>(F)) {
     expand(K, *Call);
     Call->eraseFromParent();
   }

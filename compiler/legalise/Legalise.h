@@ -11,32 +11,39 @@ namespace ferry {
 void lowerPrints(Kernel &K);
 
 /// Folds or expands the primitives that no emitter needs to know.
-void lowerPrimitives(Kernel &K);
+void lowerPrimitives(Kernel &K, llvm::Function &F);
+
+/// Leaves no value of 16-bit floating point, outside vectors and aggregates.
+void widenHalves(Kernel &K);
 
 /// Turns memcpy, memmove and memset into loads and stores.
-void expandMemoryIntrinsics(Kernel &K);
+void expandMemoryIntrinsics(Kernel &K, llvm::Function &F);
+
+/// Notes whether all arithmetic allows fast maths: a driver has one switch for
+/// the whole kernel.
+void noteFastMath(Kernel &K);
 
 /// Turns the remaining intrinsics into plain operations or built-in functions.
-void expandIntrinsics(Kernel &K);
+void expandIntrinsics(Kernel &K, llvm::Function &F);
 
 /// Turns LLVM's atomics into AtomicOperation calls on 32 and 64 bits.
-void lowerAtomics(Kernel &K);
+void lowerAtomics(Kernel &K, llvm::Function &F);
 
 /// Leaves integers of 1, 8, 16, 32 and 64 bits only.
-void legaliseIntegers(Kernel &K);
+void legaliseIntegers(Kernel &K, llvm::Function &F);
 
 /// Leaves only byte offsets, accesses that are aligned for their type, and no
 /// alignment above LargestAlignment.
-void legaliseMemory(Kernel &K);
+void legaliseMemory(Kernel &K, llvm::Function &F);
 
 /// Leaves reducible control flow with two-way branches only.
-void legaliseControlFlow(Kernel &K);
+void legaliseControlFlow(Kernel &K, llvm::Function &F);
 
 /// Turns each undefined value into zero, and drops `freeze`.
-void defineValues(Kernel &K);
+void defineValues(Kernel &K, llvm::Function &F);
 
 /// Defines the portable IR, and reports whatever lies outside it.
-void verifyPortableIR(Kernel &K);
+void verifyPortableIR(Kernel &K, llvm::Function &F);
 
 } // namespace ferry
 

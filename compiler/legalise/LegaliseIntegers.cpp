@@ -28,7 +28,7 @@ unsigned limbWidth(unsigned Width) {
 class Legaliser {
 public:
   explicit Legaliser(Kernel &K) : K(K), B(K.context()) {}
-  void run();
+  void run(Function &F);
 
 private:
   Limbs limbsOf(Value *V);
@@ -254,8 +254,7 @@ std::optional<Limbs> Legaliser::rewrite(Instruction &I) {
   }
 }
 
-void Legaliser::run() {
-  Function &F = K.entry();
+void Legaliser::run(Function &F) {
   SmallVector<Instruction *> Old;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *Block)
@@ -285,8 +284,7 @@ void Legaliser::run() {
     I->eraseFromParent();
 }
 
-void ferry::legaliseIntegers(Kernel &K) {
-  Function &F = K.entry();
+void ferry::legaliseIntegers(Kernel &K, Function &F) {
   // An index of any width becomes one of 64 bits.
   for (GetElementPtrInst *Element : collect<GetElementPtrInst>(F))
     for (Use &Index : Element->indices())
@@ -295,6 +293,6 @@ void ferry::legaliseIntegers(Kernel &K) {
             Index, Type::getInt64Ty(K.context())));
   runPasses(K, F, "lower-switch");
   removeUnreachableBlocks(F);
-  Legaliser(K).run();
+  Legaliser(K).run(F);
   runPasses(K, F, "instsimplify,adce");
 }

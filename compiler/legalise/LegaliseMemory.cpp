@@ -40,8 +40,7 @@ static void splitAccess(Instruction &I) {
                                        : nullptr);
 }
 
-void ferry::legaliseMemory(Kernel &K) {
-  Function &F = K.entry();
+void ferry::legaliseMemory(Kernel &K, Function &F) {
   for (Instruction *I : collect(F))
     if (isa<LoadInst, StoreInst>(I) && !getLoadStoreType(I)->isPointerTy() &&
         getLoadStoreType(I)->isSingleValueType())

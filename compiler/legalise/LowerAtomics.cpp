@@ -142,8 +142,8 @@ static void makePlain(Instruction &I) {
     lowerAtomicCmpXchgInst(cast<AtomicCmpXchgInst>(&I));
 }
 
-void ferry::lowerAtomics(Kernel &K) {
-  for (Instruction *I : collect(K.entry())) {
+void ferry::lowerAtomics(Kernel &K, Function &F) {
+  for (Instruction *I : collect(F)) {
     if (!I->isAtomic())
       continue;
     bool GroupScope = getAtomicSyncScopeID(I) != SyncScope::System;
@@ -169,5 +169,5 @@ void ferry::lowerAtomics(Kernel &K) {
         I, AtomicLowering(*I, Pointer, Ty, orderOf(*I), GroupScope).lower());
   }
   // Takes apart the pairs, and expands a loop's fmin or fmax.
-  expandIntrinsics(K);
+  expandIntrinsics(K, F);
 }

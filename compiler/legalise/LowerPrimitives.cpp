@@ -66,8 +66,7 @@ static Value *lower(Kernel &K, CallInst &Call, Primitive P) {
   }
 }
 
-void ferry::lowerPrimitives(Kernel &K) {
-  Function &F = K.entry();
+void ferry::lowerPrimitives(Kernel &K, Function &F) {
   if (K.Shape == GroupShape::Single) {
     K.Form.group_size = 1;
     for (CallInst *Barrier : callsTo(F, Primitive::barrier))

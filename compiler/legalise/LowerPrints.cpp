@@ -26,11 +26,7 @@ public:
 
 private:
   Value *support(StringRef Name, Type *Result, ArrayRef<Value *> Args) {
-    auto Types = map_to_vector(Args, [](Value *V) { return V->getType(); });
-    return B.CreateCall(
-        K.M->getOrInsertFunction((SupportPrefix + "print_" + Name).str(),
-                                 FunctionType::get(Result, Types, false)),
-        Args);
+    return callSupport(B, "print_" + Name, Result, Args);
   }
   bool addArgument(Takes Kind, int Precision);
 
@@ -124,7 +120,7 @@ void Print::record() {
 }
 
 void ferry::lowerPrints(Kernel &K) {
-  for (CallInst *Call : collect<CallInst>(K.entry())) {
+  for (CallInst *Call : collect<CallInst>(K)) {
     if (calleeName(Call) != PrintName)
       continue;
     Print One(K, *Call);
@@ -134,5 +130,5 @@ void ferry::lowerPrints(Kernel &K) {
     Call->eraseFromParent();
   }
   if (!K.Form.prints.empty())
-    inlineEverything(K);
+    inlineSupport(K);
 }

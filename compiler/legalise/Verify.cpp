@@ -1,11 +1,11 @@
 // The portable IR, which both emitters take:
-// - one function, with reducible control flow of `br` and `ret` only;
+// - functions with no recursion, and reducible control flow of `br` and `ret`;
 // - values of i1, i8, i16, i32, i64, float, double, or a pointer in one of
 //   OpenCL's four address spaces, with no casts between the spaces;
 // - variables that are arrays of bytes, and offsets that count bytes;
 // - plain loads and stores of numbers, aligned for their type;
-// - calls of built-in functions, atomic operations, build constants and some
-//   primitives;
+// - calls of those functions, of built-in ones, of atomic operations, of build
+//   constants and of some primitives;
 // - no undefined values and no constant expressions.
 
 #include "legalise/Legalise.h"
@@ -41,7 +41,7 @@ static bool isPortableOperand(const Value *V) {
 
 static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
-  return !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
+  return hasBody(Call) || !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
          isSubGroupCall(&Call) || calleeName(&Call) == BuildConstantName ||
          (P >= Primitive::global_id && P <= Primitive::barrier);
 }
@@ -91,8 +91,7 @@ static std::string objectionTo(Instruction &I) {
   return Text;
 }
 
-void ferry::verifyPortableIR(Kernel &K) {
-  Function &F = K.entry();
+void ferry::verifyPortableIR(Kernel &K, Function &F) {
   for (Instruction &I : instructions(F))
     if (std::string Objection = objectionTo(I); !Objection.empty())
       return K.error(&I, "this code needs " + Objection +

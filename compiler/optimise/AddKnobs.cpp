@@ -47,15 +47,13 @@ static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
                   K.MarkedValues.contains({P->index, P->offset})};
 }
 
-/// A driver that folds `sin` of a constant need not get its own device's
-/// answer, and a variant must give the same bits. So no argument can become
-/// one.
-static void hideInexactArguments(Kernel &K) {
-  for (CallInst *Call : collect<CallInst>(K.entry())) {
+void ferry::hideInexactArguments(Kernel &K) {
+  // A driver may carry a constant into another function.
+  for (CallInst *Call : collect<CallInst>(K)) {
     StringRef Name = builtinOf(Call);
     if (Name.empty() || !Call->getType()->isFloatingPointTy() ||
         is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint", "fma",
-                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp"},
+                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp", "from_half"},
                      Name))
       continue;
     IRBuilder<> B(Call);
@@ -101,5 +99,4 @@ void ferry::addKnobs(Kernel &K) {
     if (IsIndex)
       Call->eraseFromParent();
   }
-  hideInexactArguments(K);
 }

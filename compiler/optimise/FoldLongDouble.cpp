@@ -24,12 +24,12 @@ static Constant *logarithm(const ConstantFP &Operand) {
                          APFloat(APFloat::x87DoubleExtended(), Bits));
 }
 
-void ferry::foldLongDouble(Kernel &K) {
-  auto Long = collect(K.entry());
+void ferry::foldLongDouble(Kernel &, Function &F) {
+  auto Long = collect(F);
   erase_if(Long, [](Value *V) { return !V->getType()->isX86_FP80Ty(); });
   if (Long.empty())
     return;
-  DominatorTree Dominators(K.entry());
+  DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   for (Instruction *I : Long) {
     auto *Call = dyn_cast<IntrinsicInst>(I);

@@ -7,7 +7,7 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::optimise(Kernel &K) {
+void ferry::optimise(Kernel &K, Function &F) {
   // A speculative load of local memory is harmless, but a race detector reports
   // it. LLVM makes none from a variable that might not exist.
   SmallVector<GlobalVariable *> Shared;
@@ -17,7 +17,7 @@ void ferry::optimise(Kernel &K) {
       G.setLinkage(GlobalValue::ExternalWeakLinkage);
       Shared.push_back(&G);
     }
-  runPasses(K, K.entry(), [](PassBuilder &PB) {
+  runPasses(K, F, [](PassBuilder &PB) {
     return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
                                                   ThinOrFullLTOPhase::None);
   });
@@ -25,5 +25,5 @@ void ferry::optimise(Kernel &K) {
     G->setLinkage(GlobalValue::InternalLinkage);
     G->setInitializer(PoisonValue::get(G->getValueType()));
   }
-  runPasses(K, K.entry(), "sroa<preserve-cfg>,infer-alignment");
+  runPasses(K, F, "sroa<preserve-cfg>,infer-alignment");
 }

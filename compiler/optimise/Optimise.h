@@ -8,16 +8,21 @@
 namespace ferry {
 
 /// Helps the optimiser to remove constant `long double` arithmetic.
-void foldLongDouble(Kernel &K);
+void foldLongDouble(Kernel &K, llvm::Function &F);
 
-/// LLVM's scalar optimisations, on the entry point.
-void optimise(Kernel &K);
+/// LLVM's scalar optimisations.
+void optimise(Kernel &K, llvm::Function &F);
 
 /// Starts the guarded loads of several `if` in a row before any is waited for.
 void issueLoadsEarly(Kernel &K);
 
 /// Gives neighbouring accesses of local memory one base and constant offsets.
 void exposeOffsets(Kernel &K);
+
+/// A driver that folds `sin` of a constant need not get its own device's
+/// answer, and a variant must give the same bits. So no argument can become
+/// one.
+void hideInexactArguments(Kernel &K);
 
 /// Lets the runtime tell the driver what it knows about integers.
 void addKnobs(Kernel &K);

@@ -2,6 +2,7 @@
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -15,6 +16,75 @@ Function &Kernel::entry() const {
   return *M->getFunction(rt::entry_point_name);
 }
 
+static void addCalleesFirst(Function &F, SmallPtrSetImpl<Function *> &Seen,
+                            SmallVectorImpl<Function *> &Order) {
+  if (!Seen.insert(&F).second)
+    return;
+  for (Instruction &I : instructions(F))
+    if (hasBody(I))
+      addCalleesFirst(*cast<CallInst>(I).getCalledFunction(), Seen, Order);
+  Order.push_back(&F);
+}
+
+SmallVector<Function *> Kernel::functions() const {
+  SmallPtrSet<Function *, 16> Seen;
+  SmallVector<Function *> Order;
+  addCalleesFirst(entry(), Seen, Order);
+  return Order;
+}
+
+/// Unlike LLVM's function, this shares the host's debug information.
+static std::unique_ptr<Module> copyModule(Module &Old) {
+  auto New = std::make_unique<Module>(Old.getName(), Old.getContext());
+  New->setDataLayout(Old.getDataLayout());
+  ValueToValueMapTy Map;
+  for (GlobalVariable &G : Old.globals()) {
+    auto *Copy = new GlobalVariable(
+        *New, G.getValueType(), G.isConstant(), G.getLinkage(), nullptr,
+        G.getName(), nullptr, G.getThreadLocalMode(), G.getAddressSpace());
+    Copy->setAlignment(G.getAlign());
+    Map[&G] = Copy;
+  }
+  for (Function &F : Old) {
+    Function *Copy = Function::Create(F.getFunctionType(), F.getLinkage(),
+                                      F.getName(), *New);
+    Copy->setAttributes(F.getAttributes());
+    Copy->setSubprogram(F.getSubprogram());
+    Map[&F] = Copy;
+    for (auto [Before, After] : zip(F.args(), Copy->args()))
+      Map[&Before] = &After;
+    for (BasicBlock &Block : F)
+      Map[&Block] = CloneBasicBlock(&Block, Map, "", Copy);
+  }
+  for (auto [Before, After] : zip(Old.globals(), New->globals()))
+    if (Before.hasInitializer())
+      After.setInitializer(
+          MapValue(Before.getInitializer(), Map, RF_NoModuleLevelChanges));
+  for (Function &F : *New)
+    for (Instruction &I : instructions(F))
+      RemapInstruction(&I, Map, RF_NoModuleLevelChanges);
+  return New;
+}
+
+std::unique_ptr<Kernel> Kernel::fork() const {
+  assert(Form.captures.empty());
+  auto Copy = std::make_unique<Kernel>(Source, copyModule(*M));
+  Copy->Shape = Shape;
+  Copy->HasRecursion = HasRecursion;
+  Copy->Form = Form;
+  Copy->Uses = Uses;
+  Copy->PlacedFailures = PlacedFailures;
+  return Copy;
+}
+
+/// One of the calls of the function that I is in; null for the entry point.
+static const Instruction *someCallAround(const Instruction &I) {
+  for (const User *By : I.getFunction()->users())
+    if (const auto *Call = dyn_cast<CallInst>(By))
+      return Call;
+  return nullptr;
+}
+
 void Kernel::error(const Instruction *At, const Twine &Message) {
   // One mistake tends to show in many instructions, and in every form.
   if (std::exchange(Source.Failed, true))
@@ -25,7 +95,14 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
   }
   const Session &S = Source.S;
   const DILocation *Exact = At ? At->getDebugLoc().get() : nullptr;
-  const DILocation *Frame = S.userFrame(Exact);
+  // The user's frames, from the innermost. A recursion may lead back.
+  SmallVector<const DILocation *> Frames;
+  SmallPtrSet<const Instruction *, 8> Seen;
+  for (; At && Seen.insert(At).second; At = someCallAround(*At))
+    for (const DILocation *Frame = S.userFrame(At->getDebugLoc()); Frame;
+         Frame = S.userFrame(Frame->getInlinedAt()))
+      Frames.push_back(Frame);
+  const DILocation *Frame = Frames.empty() ? nullptr : Frames.front();
   S.Report(Severity::Error, SourcePlace::of(Frame ? Frame : Source.LaunchSite),
            Message.str());
   auto Note = [&](const char *Text, const DILocation *Loc) {
@@ -38,8 +115,8 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
     Note("inside", Exact);
   if (!Frame)
     return;
-  while ((Frame = S.userFrame(Frame->getInlinedAt())))
-    Note("called from", Frame);
+  for (const DILocation *Caller : drop_begin(Frames))
+    Note("called from", Caller);
   S.Report(Severity::Note, SourcePlace::of(Source.LaunchSite),
            "in the kernel launched here");
 }
@@ -80,11 +157,9 @@ std::optional<unsigned> Kernel::captureOf(const Value *V) {
   return cast<ConstantInt>(cast<CallInst>(V)->getArgOperand(0))->getZExtValue();
 }
 
-/// Site indexes Form.failures.
-/// lowerFailures() adds the line, which is known only after inlining.
-static void emitFailure(IRBuilderBase &B, int32_t Site) {
-  CallInst *Call = callOperation(B, "ferry.fail", Effect::Opaque, B.getVoidTy(),
-                                 {B.getInt32(Site)});
+void Kernel::failAs(IRBuilderBase &B, Value *Number) {
+  CallInst *Call =
+      callOperation(B, "ferry.fail", Effect::Opaque, B.getVoidTy(), {Number});
   Call->getCalledFunction()->setDoesNotReturn();
   Call->getCalledFunction()->removeFnAttr(Attribute::WillReturn);
   Call->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
@@ -94,10 +169,24 @@ static void emitFailure(IRBuilderBase &B, int32_t Site) {
 
 void Kernel::fail(IRBuilderBase &B, const Twine &Message) {
   Form.failures.push_back(Message.str());
-  emitFailure(B, int32_t(Form.failures.size() - 1));
+  // The line is known only after inlining.
+  failAs(B, B.getInt32(Form.failures.size() - 1));
 }
 
-void Kernel::leave(IRBuilderBase &B) { emitFailure(B, rt::none); }
+void Kernel::leave(IRBuilderBase &B) { failAs(B, ConstantInt::getSigned(B.getInt32Ty(), rt::none)); }
+
+Value *Kernel::placeFailure(CallInst &Call) {
+  auto *Number = dyn_cast<ConstantInt>(Call.getArgOperand(0));
+  if (!Number || Number->getValue().uge(Form.failures.size()))
+    return Call.getArgOperand(0);
+  const DILocation *Frame = Source.S.userFrame(Call.getDebugLoc());
+  std::string Text = fileAndLine(Frame ? Frame : Source.LaunchSite) + ": " +
+                     Form.failures[Number->getZExtValue()];
+  auto Index = find(PlacedFailures, Text) - PlacedFailures.begin();
+  if (size_t(Index) == PlacedFailures.size())
+    PlacedFailures.push_back(Text);
+  return ConstantInt::get(Number->getType(), FirstPlacedFailure + Index);
+}
 
 bool Kernel::isFailure(const Value *V) { return calleeName(V) == "ferry.fail"; }
 
@@ -135,4 +224,10 @@ Function &ferry::moveEntry(Function &Old, ArrayRef<Type *> Types) {
   New->splice(New->end(), &Old);
   New->takeName(&Old);
   return *New;
+}
+
+ReturnInst *ferry::returnAnything(Function &F) {
+  Type *Ty = F.getReturnType();
+  return ReturnInst::Create(
+      F.getContext(), Ty->isVoidTy() ? nullptr : Constant::getNullValue(Ty));
 }

@@ -58,7 +58,11 @@ struct KernelSource {
   bool NeedsCheckedForm = false;
   std::set<CapturePath> LooseObjects{};
 
-  std::unique_ptr<llvm::Module> SupportLibrary{};
+  /// What the first copy of the kernel has shown that it needs; see
+  /// chooseRewrites().
+  bool Catches = false, ReleasesLastOwners = false;
+
+  std::unique_ptr<llvm::Module> SupportLibrary{}, StandardExceptions{};
   bool Failed = false;
 
   int32_t symbolIndex(llvm::GlobalValue *HostValue);
@@ -71,6 +75,12 @@ enum class GroupShape : uint8_t {
   Single, ///< One item.
 };
 
+/// A type that a kernel throws, and may catch.
+struct ThrownType {
+  std::string Name;        ///< The symbol of its type_info.
+  llvm::WeakVH Destructor; ///< Null if it is trivial.
+};
+
 class Kernel {
 public:
   Kernel(KernelSource &Source, std::unique_ptr<llvm::Module> M)
@@ -81,6 +91,7 @@ public:
   std::unique_ptr<llvm::Module> M;
   GroupShape Shape = GroupShape::Any;
   bool NeedsRegularBarriers = false, MeetsAtOneBarrier = false;
+  bool HasRecursion = false;
   rt::form Form;
   SourceUses Uses;
   /// Between emitSPIRV() and finishSPIRV().
@@ -92,10 +103,24 @@ public:
   llvm::DenseSet<std::pair<int32_t, int64_t>> MarkedValues;
   /// A comment for each access in the OpenCL C; see noteSources().
   llvm::DenseMap<const llvm::Instruction *, std::string> Notes;
+  /// A promoted pointer is a member of a union, which may hold another.
+  bool HasDoubtfulPointers = false;
   /// False once `Form.distinct` has made a difference to the code.
   bool ServesAliasedLaunches = true;
 
+  /// The messages of the failures whose lines are known; see placeFailure().
+  std::vector<std::string> PlacedFailures;
+  std::vector<ThrownType> ThrownTypes;
+  /// The kernel must be copied again, as Source now says.
+  bool MustRestart = false;
+
+  /// A copy, to become another form. It is for the time before planCaptures().
+  std::unique_ptr<Kernel> fork() const;
+
   llvm::Function &entry() const;
+  /// All that have a body and may run, with callees before their callers. So
+  /// the entry point is the last.
+  llvm::SmallVector<llvm::Function *> functions() const;
   llvm::LLVMContext &context() const { return M->getContext(); }
   const llvm::DataLayout &layout() const { return M->getDataLayout(); }
 
@@ -111,6 +136,12 @@ public:
                          int64_t Offset = 0);
   static std::optional<rt::parameter> parameterOf(const llvm::Value *V);
 
+  /// A parameter that describes the kernel heap, as an i64.
+  llvm::Value *heapValue(llvm::IRBuilderBase &B, rt::heap_value Which) {
+    return parameter(B, B.getInt64Ty(), rt::parameter_kind::heap_value,
+                     int32_t(Which));
+  }
+
   /// The address of Form.captures[Index], until resolvePointers().
   llvm::Value *capture(llvm::IRBuilderBase &B, unsigned Index);
   static std::optional<unsigned> captureOf(const llvm::Value *V);
@@ -119,7 +150,14 @@ public:
   void fail(llvm::IRBuilderBase &B, const llvm::Twine &Message);
   /// Ends B's block with a departure that follows another item's failure.
   void leave(llvm::IRBuilderBase &B);
+  /// Ends B's block with a failure whose number placeFailure() has given.
+  void failAs(llvm::IRBuilderBase &B, llvm::Value *Number);
   static bool isFailure(const llvm::Value *V);
+  /// Call's first operand is the number of a failure. Gives one that stands for
+  /// Call's line too, and so may be kept in a variable. It is never 0.
+  llvm::Value *placeFailure(llvm::CallInst &Call);
+  /// That of PlacedFailures[0].
+  static constexpr int32_t FirstPlacedFailure = 1 << 30;
   /// Fails before `Before` unless Holds.
   void require(llvm::Value *Holds, llvm::Instruction *Before,
                const llvm::Twine &Message);
@@ -137,6 +175,25 @@ llvm::SmallVector<T *, 0> collect(llvm::Function &F) {
       Found.push_back(Match);
   return Found;
 }
+
+/// The same for all of the kernel's functions.
+template <class T = llvm::Instruction>
+llvm::SmallVector<T *, 0> collect(const Kernel &K) {
+  llvm::SmallVector<T *, 0> Found;
+  for (llvm::Function *F : K.functions())
+    Found.append(collect<T>(*F));
+  return Found;
+}
+
+/// Whether I calls a function that has a body.
+inline bool hasBody(const llvm::Instruction &I) {
+  const auto *Call = llvm::dyn_cast<llvm::CallInst>(&I);
+  const llvm::Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration();
+}
+
+/// A return from F whose value does not matter. It is in no block yet.
+llvm::ReturnInst *returnAnything(llvm::Function &F);
 
 inline void replaceAndErase(llvm::Instruction *I, llvm::Value *With) {
   if (!I->use_empty())

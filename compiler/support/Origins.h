@@ -5,6 +5,8 @@
 
 #include "support/Kernel.h"
 
+#include <map>
+
 namespace ferry {
 
 struct Origin {
@@ -19,14 +21,15 @@ struct Origin {
 
 enum class LoadedPointers : uint8_t {
   AreUnknown,
-  AreRoots, ///< As is the function's argument.
+  AreRoots, ///< As is the entry point's argument.
 };
 
 class Origins {
 public:
-  /// Also rewrites F so that each root is one value, available everywhere, and
-  /// no constant expression hides an offset.
-  explicit Origins(llvm::Function &F,
+  /// Also rewrites each function so that each root is one value, available
+  /// everywhere in it, and no constant expression hides an offset. A parameter
+  /// has the origins of all that is passed for it.
+  explicit Origins(const Kernel &K,
                    LoadedPointers Loaded = LoadedPointers::AreUnknown);
 
   llvm::SmallVector<Origin, 2> of(llvm::Value *Pointer) const;
@@ -34,12 +37,20 @@ public:
   const llvm::SetVector<llvm::Value *> &exposed() const { return Exposed; }
 
 private:
-  bool update(llvm::Instruction &I, bool Widen);
+  void hoistRoots(llvm::Function &F);
+  bool derivesPointer(const llvm::Value *V) const;
+  bool update(llvm::Value &V, bool Widen);
 
+  const llvm::Function &Entry;
   LoadedPointers Loaded;
+  /// One call stands for the same in all functions. The key is its operands.
+  std::map<llvm::SmallVector<llvm::Value *, 4>, llvm::Value *> RootCalls;
   llvm::DenseMap<llvm::Value *, llvm::SmallVector<Origin, 2>> Derived;
   llvm::SetVector<llvm::Value *> Exposed;
 };
+
+/// Whether V is a root that any function can ask for.
+bool isRootCall(const llvm::Value *V);
 
 /// Turns the constant expressions that F uses into instructions.
 void expandConstantExpressions(llvm::Function &F);

@@ -66,7 +66,8 @@ llvm::Value *expandForLoneItem(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 
 /// Calls a pure built-in function that OpenCL C and SPIR-V both have, as
 /// "ferry.builtin.NAME.TYPES". Integers are unsigned, except the exponent that
-/// ldexp and pown take. `mad` may or may not round its product.
+/// ldexp and pown take. `mad` may or may not round its product. `to_half` and
+/// `from_half` convert between a float and the bits of a half.
 llvm::Value *callBuiltin(llvm::IRBuilderBase &B, llvm::StringRef Name,
                          llvm::Type *Result,
                          llvm::ArrayRef<llvm::Value *> Args);
@@ -97,8 +98,13 @@ struct AtomicOperation {
 inline constexpr llvm::StringLiteral BuildConstantName = "ferry.build_constant";
 llvm::Value *callBuildConstant(llvm::IRBuilderBase &B, uint32_t Number);
 
-/// Stands for a call in a `try` block, which checkHostOnlyCode() reports.
+/// Marks a call in a `try` block; see chooseRewrites().
 inline constexpr llvm::StringLiteral TryName = "ferry.try";
+
+/// Starts the name of each operation on the kernel heap. They give an i64.
+inline constexpr llvm::StringLiteral HeapOperationPrefix = "ferry.heap.";
+/// How many bytes the kernel may use from a pointer to host memory on.
+inline constexpr llvm::StringLiteral BytesAfterName = "ferry.bytes_after";
 
 /// The function of the headers that each launch calls with its entry point.
 inline constexpr llvm::StringLiteral DescribeName = "ferry_describe_kernel";

@@ -94,8 +94,8 @@ void ferry::runPasses(Kernel &K, Function &F, StringRef Passes) {
   });
 }
 
-void ferry::splitVectors(Kernel &K) {
-  runPasses(K, K.entry(), [](PassBuilder &) {
+void ferry::splitVectors(Kernel &K, Function &F) {
+  runPasses(K, F, [](PassBuilder &) {
     ScalarizerPassOptions Options;
     Options.ScalarizeLoadStore = true;
     FunctionPassManager FPM;

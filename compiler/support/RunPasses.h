@@ -21,7 +21,7 @@ void runPasses(Kernel &K, llvm::Function &F, MakePasses Make);
 void runPasses(Kernel &K, llvm::Function &F, llvm::StringRef Passes);
 
 /// LLVM's scalarizer, on loads, stores and reductions too.
-void splitVectors(Kernel &K);
+void splitVectors(Kernel &K, llvm::Function &F);
 
 /// Promotes variables to values and folds constants. It moves no access, and
 /// keeps the shape of the control flow.

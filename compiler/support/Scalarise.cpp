@@ -102,8 +102,7 @@ static bool forwardInsertedFields(Function &F) {
   return Changed;
 }
 
-void ferry::scalarise(Kernel &K) {
-  Function &F = K.entry();
+void ferry::scalarise(Kernel &K, Function &F) {
   SmallVector<Instruction *, 0> Work = collect(F);
   while (!Work.empty())
     splitAggregate(*Work.pop_back_val(), Work);
@@ -112,6 +111,6 @@ void ferry::scalarise(Kernel &K) {
 
   for (BitCastInst *Cast : collect<BitCastInst>(F))
     expandVectorCast(*Cast);
-  splitVectors(K);
+  splitVectors(K, F);
   runPasses(K, F, "instsimplify,adce");
 }

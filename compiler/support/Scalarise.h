@@ -8,7 +8,7 @@
 namespace ferry {
 
 /// Splits values of struct, array and vector type into scalars.
-void scalarise(Kernel &K);
+void scalarise(Kernel &K, llvm::Function &F);
 
 } // namespace ferry
 

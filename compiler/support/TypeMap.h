@@ -65,6 +65,9 @@ struct TypeFacts {
   /// Only it names its members: a lambda, or Ferry's own wrapper.
   bool IsPrivate = false;
   bool HasPointers = false, HasArrays = false, HasLambda = false;
+
+  /// Or any other class none of whose members is known.
+  bool isUnion() const { return Is == Kind::Record && Fields.empty(); }
 };
 
 /// What lies at an offset in a type.

@@ -192,8 +192,7 @@ static bool needsGuard(const Kernel &K, Loop &L, ScalarEvolution &Evolution) {
          });
 }
 
-void ferry::guardLoops(Kernel &K) {
-  Function &F = K.entry();
+void ferry::guardLoops(Kernel &K, Function &F) {
   DominatorTree Dominators(F);
   LoopInfo Loops(Dominators);
   TargetLibraryInfoImpl NoTarget{Triple()};

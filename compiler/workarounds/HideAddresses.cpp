@@ -30,8 +30,8 @@ SmallPtrSet<const Value *, 4> ferry::findAddressesToHide(Kernel &K) {
       Hidden.insert(&G);
 
   DenseMap<const Value *, std::optional<uint64_t>> FirstSizes;
-  for (Instruction &I : instructions(K.entry()))
-    for (const Access &A : accessesOf(I)) {
+  for (Instruction *I : collect(K))
+    for (const Access &A : accessesOf(*I)) {
       if (spaceOf(*A.Pointer) != PrivateSpace)
         continue;
       SmallVector<const Value *, 4> Variables;

@@ -20,8 +20,8 @@ static bool mayBeWrappingNegation(const Value *V) {
          !Op->hasNoSignedWrap();
 }
 
-void ferry::hideNegations(Kernel &K) {
-  for (BinaryOperator *Shift : collect<BinaryOperator>(K.entry())) {
+void ferry::hideNegations(Kernel &K, Function &F) {
+  for (BinaryOperator *Shift : collect<BinaryOperator>(F)) {
     Value *X = Shift->getOperand(0);
     auto *By = dyn_cast<ConstantInt>(Shift->getOperand(1));
     if (Shift->getOpcode() != Instruction::AShr ||

@@ -8,6 +8,6 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::keepFloatBits(Kernel &K) {
-  K.entry().addFnAttr(Attribute::NoImplicitFloat);
+void ferry::keepFloatBits(Kernel &, Function &F) {
+  F.addFnAttr(Attribute::NoImplicitFloat);
 }

@@ -9,11 +9,14 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::avoidNullPrivatePointers(Kernel &K) {
-  auto *Variable = dyn_cast<AllocaInst>(startOf(K.entry()));
+void ferry::avoidNullPrivatePointers(Kernel &, Function &F) {
+  Value *Variable = dyn_cast<AllocaInst>(startOf(F));
+  for (Argument &Arg : F.args())
+    if (!Variable && Arg.getType() == PointerType::getUnqual(F.getContext()))
+      Variable = &Arg;
   if (!Variable)
     return;
-  for (Instruction &I : instructions(K.entry()))
+  for (Instruction &I : instructions(F))
     for (Use &U : I.operands())
       if (isa<ConstantPointerNull, UndefValue>(U) &&
           U->getType() == Variable->getType() && !isa<ICmpInst>(I))

@@ -13,24 +13,27 @@ namespace ferry {
 void regulariseBarriers(Kernel &K);
 
 /// Lets the runtime keep a driver from vectorising loops that it gets wrong.
-void guardLoops(Kernel &K);
+void guardLoops(Kernel &K, llvm::Function &F);
 
 /// Keeps a driver from seeing that a shift spreads the sign of a negation.
-void hideNegations(Kernel &K);
+void hideNegations(Kernel &K, llvm::Function &F);
 
 /// Keeps LLVM from turning work on a float's bits into floating point.
-void keepFloatBits(Kernel &K);
+void keepFloatBits(Kernel &K, llvm::Function &F);
 
 /// Keeps a driver from adding barriers to a kernel for groups of one item.
 void hideUniformity(Kernel &K);
 
 /// Replaces null and undefined private pointers by the address of a variable.
-void avoidNullPrivatePointers(Kernel &K);
+void avoidNullPrivatePointers(Kernel &K, llvm::Function &F);
 
 /// Names the local variables after the kernel.
 void nameLocalVariables(Kernel &K);
 
 //===- For the emitters ---------------------------------------------------===//
+
+/// Whether the kernel is to have a `vec_type_hint`.
+bool keepsItemsApart(const Kernel &K);
 
 /// Leaves no integer cast of an integer cast.
 void mergeIntegerCasts(llvm::Function &F);

@@ -18,13 +18,19 @@ template <class T> struct managed_allocator {
   template <class U> managed_allocator(const managed_allocator<U>&) noexcept {}
 
   T* allocate(std::size_t n) {
+    if (on_device()) return std::allocator<T>().allocate(n);
     std::size_t size = 0;
     const bool is_too_large = __builtin_mul_overflow(n, sizeof(T), &size);
     void* const memory = is_too_large ? nullptr : detail::allocate_managed(size, alignof(T));
     if (!memory) detail::throw_bad_alloc();
     return static_cast<T*>(memory);
   }
-  void deallocate(T* memory, std::size_t) noexcept { detail::free_managed(memory); }
+  void deallocate(T* memory, std::size_t n) noexcept {
+    if (on_device())
+      std::allocator<T>().deallocate(memory, n);
+    else
+      detail::free_managed(memory);
+  }
 
   friend bool operator==(managed_allocator, managed_allocator) = default;
 };

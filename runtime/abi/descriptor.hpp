@@ -8,6 +8,7 @@
 #include "build_constants.hpp"
 #include "capture_plan.hpp"
 #include "hash.hpp"
+#include "kernel_heap.hpp"
 #include "records.hpp"
 
 #include <cstddef>
@@ -21,7 +22,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 5;
+inline constexpr std::uint32_t descriptor_version = 6;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 
 enum class parameter_kind : std::uint8_t {
@@ -33,12 +34,14 @@ enum class parameter_kind : std::uint8_t {
   launch_value, ///< See `launch_slot` in primitives.hpp.
   kernel_id,    ///< Names this form in a failure record.
   zero,         ///< 0, where the driver must not know that.
+  heap_value,   ///< See the enumeration of that name.
   // Pointers.
   memory,        ///< The memory object that holds capture `index`.
   local_memory,  ///< Holds every `local<T>`.
   scratch,       ///< `scratch_bytes` of global memory for each group.
   failure,       ///< A `failure_record`.
   output,        ///< A `print_header` and its records.
+  heap,          ///< See kernel_heap.hpp.
   address_table, ///< An `address_header` and its entries.
   address_slot,  ///< Memory object `index` of that table.
   spill,         ///< Eight bytes for each spilled scalar, in order.
@@ -94,7 +97,7 @@ enum feature : std::uint8_t {
   feature_atomics64 = 2,
   feature_sub_groups = 4, ///< Only the SPIR-V needs them; the OpenCL C does without.
   feature_fast_math = 8,  ///< All its arithmetic was compiled with -ffast-math.
-  feature_guesses = 16,   ///< It holds targets of indirect calls, whose pointers it may never follow.
+  feature_guesses = 16,   ///< It may never follow some pointers: those of guessed calls, and those in unions.
 };
 
 /// A kernel as it was compiled under some assumptions. A launch uses the first form whose assumptions hold.
@@ -106,6 +109,7 @@ struct form {
   bool indirect_pointer_writes = false; ///< and what it writes so may be a pointer.
   std::uint8_t write_unit = 1;          ///< Each write to captured memory covers whole, aligned units of so many bytes.
   bool irregular_barriers = false;      ///< It assumes a driver that handles conditional barriers.
+  bool may_keep_blocks = false;         ///< It is built for ferry-managed, so its heap may have host addresses.
   bool has_loops = false;
   bool is_light = false;             ///< It does so little between its accesses that memory sets its speed.
   std::uint8_t indices_per_item = 1; ///< Of a flat launch: along x in one dimension, else along y.
@@ -121,7 +125,7 @@ struct form {
 
   static void fields(auto& f, auto& io) {
     io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
-       f.irregular_barriers, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
+       f.irregular_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
        f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };

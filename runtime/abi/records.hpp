@@ -28,9 +28,18 @@ inline constexpr unsigned chunk_shift = 16;
 /// managed memory. In the place of entry `index` start the 32-bit numbers of the entries for `chunks` chunks of that.
 /// So items that follow pointers to many chunks still read few cache lines. The number 0 says to search: a library's
 /// small blocks are copied, and may lie between the chunks that have mirrors.
+///
+/// If it has no such index, it may have a hash table of `hash_mask + 1` numbers in that place. Each small entry is there
+/// for every granule that it touches, as one more than its number, at `hash_of_granule` or soon after.
 struct address_header {
   std::uint64_t searched, index, first_chunk, chunks;
+  std::uint64_t hash_mask, unused[3]; ///< An entry then lies in one cache line.
 };
+
+inline constexpr unsigned granule_shift = 5;
+constexpr std::uint32_t hash_of_granule(std::uint64_t address) {
+  return (address >> granule_shift) * 0x9e3779b97f4a7c15 >> 32;
+}
 
 /// Filled by the first item that fails.
 struct failure_record {

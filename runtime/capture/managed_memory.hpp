@@ -43,6 +43,8 @@ public:
   /// Whether the commands write chunks that had to stay at home. Then wait for the queue, and call the next.
   virtual bool has_results() const = 0;
   virtual void finish_receiving(std::size_t write_unit) = 0;
+  /// The pointers that the kernel has stored may lead to this new block too.
+  virtual void link_to(interval block) = 0;
   /// Empty if the launch cannot be replayed.
   virtual std::optional<remembered_uses> remember() const = 0;
 };

@@ -31,10 +31,13 @@ struct alignas(cache_line_size) chunk_record {
   interval held;                         ///< A span may hold more addresses than it has chunks, to align or to grow.
   std::atomic<const free_runs*> free_in; ///< Null but at the ends of a free run.
   std::atomic<std::size_t> used_size;    ///< The size of `heap_span::used`.
-  std::uint64_t words_with_free_blocks;  ///< Of a slab: a bit for each word of its bitmap.
+  union {
+    std::uint64_t words_with_free_blocks; ///< Of a slab: a bit for each word of its bitmap.
+    std::uint64_t parts_in_use;           ///< Of a `divided_block`.
+  };
   std::uint16_t free_blocks;             ///< Of a slab.
   std::uint8_t pool;                     ///< As in the label, which a retired span no longer has.
-  bool is_watched;
+  bool is_watched, is_divided;
   bool starts_huge_page; ///< The system was last advised to put one here.
 };
 static_assert(sizeof(chunk_record) == cache_line_size);

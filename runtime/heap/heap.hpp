@@ -2,6 +2,7 @@
 // it. It does not touch a block to allocate or free it, as the block's pages may be protected.
 #pragma once
 
+#include <ferry/runtime/heap/parts.hpp>
 #include <ferry/runtime/heap/slabs.hpp>
 #include <ferry/runtime/heap/span_pool.hpp>
 
@@ -45,15 +46,29 @@ public:
     const chunk_label label = label_of_block(block);
     if (label.use == chunk_use::slab)
       give_blocks(&block, 1);
-    else
-      end_span(label.pool, address_of(block));
+    else if (const std::uintptr_t begin = label.span_begin(address_of(block));
+             !is_part(address_of(block), label) || divided_block(arena_, begin).free(address_of(block)))
+      end_span(label.pool, begin);
+  }
+
+  /// Shrinks a new large block to `whole`, and makes its parts the blocks that are to be freed. None is at its start.
+  void divide(interval whole, std::span<const std::uintptr_t> parts) {
+    pools_[label_at(whole.begin).pool].resize_span(whole.begin, pages_for(whole.size()));
+    divided_block(arena_, whole.begin).divide(parts);
+  }
+
+  std::size_t usable_size(const void* block) const {
+    const std::uintptr_t address = address_of(block);
+    const chunk_label label = label_at(address);
+    return is_part(address, label) ? divided_block(arena_, label.span_begin(address)).size_of(address)
+                                   : block_at(address).size();
   }
 
   /// As `realloc`, for a block that is not null. It keeps its owner.
   void* reallocate(void* block, std::size_t size) {
     const chunk_label label = label_of_block(block);
     if (resize(block, label, size)) return block;
-    const std::size_t old_size = block_at(address_of(block)).size();
+    const std::size_t old_size = usable_size(block);
     const block_owner owner = owner_of_bin(label.bin);
     // Blocks that grow in turn by small steps would otherwise stand in each other's way each time.
     const bool wants_room = size > old_size && size > largest_shared_span && size - old_size < old_size / 2;
@@ -64,7 +79,7 @@ public:
   }
 
   /// The block that the address is in or just past, with all its usable bytes; empty if there is none. No lock.
-  /// A small block may be a free one.
+  /// A small block may be a free one, and a divided one counts as a whole.
   interval block_at(std::uintptr_t address) const {
     const chunk_label label = label_at(address);
     if (label.use == chunk_use::none) return {};
@@ -176,12 +191,16 @@ private:
     for (span_pool& pool : pools_) visit(pool.lock());
   }
 
+  bool is_part(std::uintptr_t address, chunk_label label) const {
+    return label.use == chunk_use::large_block && divided_block(arena_, label.span_begin(address)).has_part_at(address);
+  }
+
   /// Ends the process unless a block starts there.
   chunk_label label_of_block(const void* block) const {
     const std::uintptr_t address = address_of(block);
     const chunk_label label = label_at(address);
     const bool starts_large_block = label.use == chunk_use::large_block && label.offset_in_span(address) == 0;
-    if (!starts_large_block && !starts_small_block(address, label)) abort_for_bad_block(address);
+    if (!starts_large_block && !starts_small_block(address, label) && !is_part(address, label)) abort_for_bad_block(address);
     return label;
   }
 
@@ -202,13 +221,13 @@ private:
 
   bool resize(void* block, chunk_label label, std::size_t size) {
     if (label.use == chunk_use::slab) return suits_class(size, label.class_index);
-    return !is_small(size) && is_possible(size) && pools_[label.pool].resize_span(address_of(block), pages_for(size));
+    return !is_part(address_of(block), label) && !is_small(size) && is_possible(size) && pools_[label.pool].resize_span(address_of(block), pages_for(size));
   }
 
   /// A block that is too large for the cache is purged as it is copied, so that it never has its memory twice.
   void move_and_free(void* block, chunk_label label, void* target, std::size_t size) {
     const std::uintptr_t begin = address_of(block);
-    if (size < span_pool::root_cache_size || !pools_[label.pool].withdraw_span(begin)) {
+    if (size < span_pool::root_cache_size || is_part(begin, label) || !pools_[label.pool].withdraw_span(begin)) {
       std::memcpy(target, block, size);
       return free(block);
     }

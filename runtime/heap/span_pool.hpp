@@ -134,6 +134,7 @@ private:
     chunk_record& record = arena_->record(held.begin);
     record.held = held;
     record.pool = number_;
+    record.is_divided = false;
     record.used_size.store(request.used_size, std::memory_order_relaxed);
     const chunk_label label{0, request.use, static_cast<std::uint8_t>(request.bin),
                             static_cast<std::uint8_t>(class_of_bin(request.bin)), number_};

@@ -53,10 +53,36 @@ inline std::vector<area> table_areas(const resolved_captures& captures, const pl
   return apart;
 }
 
+/// A linked structure has an entry for each node, and a search among those would take most of a kernel's time.
+inline void add_hash_table(std::span<const interval> searched, std::vector<std::uint64_t>& words) {
+  constexpr std::size_t few_entries = 32, granule = std::size_t{1} << granule_shift, largest_hashed = 16 * granule;
+  const auto for_each_granule = [&](auto visit) {
+    for (std::uint32_t number = 0; number < searched.size(); ++number)
+      if (const interval bytes = searched[number]; bytes.size() <= largest_hashed)
+        for (std::uintptr_t at = bytes.begin / granule * granule; at <= bytes.end; at += granule) visit(at, number);
+  };
+  std::size_t count = 0;
+  for_each_granule([&](std::uintptr_t, std::uint32_t) { ++count; });
+  if (searched.size() <= few_entries || count == 0) return;
+
+  std::vector<std::uint32_t> places(std::bit_ceil(3 * count));
+  const address_header header{searched.size(), searched.size() + 1, 0, 0, places.size() - 1, {}};
+  for_each_granule([&](std::uintptr_t at, std::uint32_t number) {
+    std::uint32_t place = hash_of_granule(at);
+    while (places[place & header.hash_mask] != 0) ++place;
+    places[place & header.hash_mask] = number + 1;
+  });
+  std::memcpy(words.data(), &header, sizeof header);
+  const std::size_t start = words.size();
+  words.resize(start + places.size() / 2);
+  std::memcpy(&words[start], places.data(), std::span(places).size_bytes());
+}
+
 inline address_table make_address_table(const launch_site& site, const resolved_captures& captures,
                                         const memory_map& map) {
   address_table table;
   table.words.resize(sizeof(address_header) / sizeof table.words[0]);
+  std::vector<interval> searched;
   for (const area& one : table_areas(captures, map.places)) {
     const auto [memory, offset] = map.locate(one, one.bytes.begin);
     const std::size_t slot = memory.object ? slot_for(site, memory, table) : address_slots;
@@ -69,10 +95,12 @@ inline address_table make_address_table(const launch_site& site, const resolved_
       table.runs.push_back(entry);
     } else {
       append_entry(entry, table.words);
-      ++table.words[0];
+      searched.push_back(one.bytes);
     }
   }
   append_entry(missing_entry, table.words);
+  table.words[0] = searched.size();
+  if (table.runs.empty()) add_hash_table(searched, table.words);
   return table;
 }
 

@@ -7,11 +7,19 @@
 
 namespace ferry::detail {
 
+/// See `heap_value`.
+struct heap_values {
+  std::uint64_t address = 0, size = 0, shards = 0, shards_in_group = 0;
+
+  std::uint64_t operator[](std::int32_t index) const { return std::array{address, size, shards, shards_in_group}[index]; }
+};
+
 /// What a launch gives its kernel besides the captures.
 struct launch_services {
   std::uint32_t form_id = 0;
   std::size_t local_bytes = 0;
-  memory_argument failure{}, output{}, scratch{}, table{}, spill{};
+  memory_argument failure{}, output{}, scratch{}, table{}, spill{}, heap{};
+  heap_values of_heap{};
   std::span<const memory_argument> slots{};
 };
 
@@ -56,6 +64,7 @@ struct argument_inputs {
     case parameter_kind::address: return captures.list[p.index].address;
     case parameter_kind::symbol: return address_of(site.request.image->symbols[p.index]);
     case parameter_kind::kernel_id: return services.form_id;
+    case parameter_kind::heap_value: return services.of_heap[p.index];
     case parameter_kind::offset:
       return code.captures[p.index].kind == capture_kind::local ? captures.list[p.index].local_offset
                                                                 : address_of_capture(p.index).offset;
@@ -68,6 +77,7 @@ struct argument_inputs {
     switch (p.kind) {
     case parameter_kind::local_memory: return {.local_bytes = services.local_bytes};
     case parameter_kind::scratch: return services.scratch;
+    case parameter_kind::heap: return services.heap;
     case parameter_kind::failure: return services.failure;
     case parameter_kind::output: return services.output;
     case parameter_kind::address_table: return services.table;

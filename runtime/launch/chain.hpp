@@ -8,6 +8,7 @@
 #include <ferry/runtime/launch/description.hpp>
 #include <ferry/runtime/launch/device_kernels.hpp>
 #include <ferry/runtime/launch/exchange.hpp>
+#include <ferry/runtime/launch/kernel_heap.hpp>
 
 namespace ferry::detail {
 
@@ -41,7 +42,7 @@ public:
         visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
     const signature& layout = form_.layout;
-    if (!places_.regions.empty() || layout.has_scratch || layout.has_table || layout.spilled != 0)
+    if (!places_.regions.empty() || layout.has_scratch || layout.has_heap || layout.has_table || layout.spilled != 0)
       exchange_.emplace(queue_, context.heap, places_);
   }
 
@@ -85,6 +86,7 @@ private:
       const triple largest_piece = piece_cursor(grid_.groups, grid_.shape).box(grid_.most_groups);
       services_.scratch = reserve(scratch_, code_.scratch_bytes * product(largest_piece));
     }
+    if (layout.has_heap) prepare_heap();
     if (layout.has_table) {
       table_ = make_address_table(site_, values_.captures, map());
       services_.table = table_->runs.empty() ? reserve(table_memory_, table_->words.size() * sizeof(std::uint64_t))
@@ -94,6 +96,14 @@ private:
     }
     if (layout.spilled != 0) services_.spill = reserve(spill_memory_, layout.spilled * sizeof(std::uint64_t));
   }
+
+  [[gnu::noinline]] void prepare_heap() {
+    kernel_heap_ = std::make_unique<kernel_heap>(site_.device, grid_, *exchange_);
+    if (code_.may_keep_blocks && managed() && managed()->has_whole_heap()) kernel_heap_->make_lasting();
+    services_.heap = kernel_heap_->argument();
+    services_.of_heap = kernel_heap_->values();
+  }
+  bool has_lasting_heap() const { return kernel_heap_ && kernel_heap_->is_lasting(); }
 
   memory_map map() const { return {places_, exchange_ ? exchange_->homes() : std::span<const memory_argument>{}}; }
 
@@ -147,6 +157,7 @@ private:
     if (!exchange_) return;
     exchange_->send(launch);
     if (scratch_) use(launch, scratch_->users, scratch_->addresses, true);
+    if (kernel_heap_) kernel_heap_->clear(launch);
     if (table_memory_)
       exchange_->send(launch, *table_memory_, std::move(table_->words));
     else if (table_)
@@ -217,7 +228,7 @@ private:
 
   /// Pages that are protected show a launch's results to the host as soon as it looks, but not a failure or output.
   bool must_wait() const {
-    if (places_.must_wait) return true;
+    if (places_.must_wait || has_lasting_heap()) return true;
     return visit_ && visit_->uses_mirrors() &&
            (visit_->has_results() || form_.layout.may_fail || form_.layout.may_print);
   }
@@ -229,10 +240,17 @@ private:
       return {};
     }
     if (exchange_) exchange_->start_receiving(launch);
+    if (has_lasting_heap()) kernel_heap_->start_receiving(launch);
     std::optional<std::string> failure = wait_for_own_work(queue_, context_.lock);
     if (exchange_) exchange_->finish_receiving(code_.write_unit);
     if (visit_) visit_->finish_receiving(code_.write_unit);
+    if (has_lasting_heap()) take_over_blocks();
     return failure;
+  }
+
+  [[gnu::noinline]] void take_over_blocks() {
+    const interval block = kernel_heap_->finish_receiving(queue_, context_.heap, context_.location());
+    if (visit_ && !block.empty()) visit_->link_to(block);
   }
 
   const launch_context& context_;
@@ -246,6 +264,7 @@ private:
   const std::unique_ptr<managed_visit> visit_; ///< Null unless some of the memory can be protected.
   const placement places_;
   std::optional<host_exchange> exchange_; ///< Empty if all the memory is in buffers and mirrors.
+  std::unique_ptr<kernel_heap> kernel_heap_; ///< Null unless the kernel allocates.
   launch_services services_;
   std::optional<address_table> table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;

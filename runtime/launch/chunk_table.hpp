@@ -40,7 +40,7 @@ public:
       memory_ = heap.pool.borrow(q, sizeof(address_header) + index_ * sizeof(address_entry) +
                                         round_up(chunks, 2) * sizeof(std::uint32_t));
     }
-    const address_header header{searched, index_, first, chunks};
+    const address_header header{searched, index_, first, chunks, 0, {}};
     std::memcpy(table.words.data(), &header, sizeof header);
     return memory_->memory->argument;
   }

@@ -21,6 +21,7 @@ struct signature {
       may_fail |= p.kind == parameter_kind::failure;
       may_print |= p.kind == parameter_kind::output;
       has_table |= p.kind == parameter_kind::address_table;
+      has_heap |= p.kind == parameter_kind::heap || p.kind == parameter_kind::heap_value;
       has_scratch |= p.kind == parameter_kind::scratch;
     }
     words = padded_scalars(scalars);
@@ -39,7 +40,7 @@ struct signature {
   std::vector<launch_value> launch_values;
   /// For each knob, the index of the value or offset that it is about; or `none`.
   std::vector<std::int32_t> knob_parameters;
-  bool may_fail = false, may_print = false, has_table = false, has_scratch = false;
+  bool may_fail = false, may_print = false, has_table = false, has_scratch = false, has_heap = false;
   bool uses_local_memory = false, has_marks = false;
 
 private:

@@ -24,6 +24,7 @@ public:
   bool uses_mirrors() const override { return false; }
   bool has_results() const override { return false; }
   void finish_receiving(std::size_t) override {}
+  void link_to(interval) override {}
   std::optional<remembered_uses> remember() const override { return {}; }
 
 private:
@@ -86,6 +87,25 @@ public:
   bool uses_mirrors() const override { return true; }
   bool has_results() const override { return travellers_.has_results(); }
   void finish_receiving(std::size_t write_unit) override { travellers_.finish_receiving(write_unit); }
+
+  void link_to(interval block) override {
+    const std::lock_guard lock(state_);
+    std::map<std::shared_ptr<const links>, std::shared_ptr<links>> extended;
+    const auto extend = [&](interval run) {
+      for (std::uintptr_t address = run.begin; address != run.end; address += chunk_size) {
+        const std::shared_ptr<const links> before = state_.links_of(address);
+        std::shared_ptr<links>& after = extended[before];
+        if (!after) {
+          after = std::make_shared<links>(*before);
+          after->chunks.push_back(block.begin);
+          after->tidy();
+        }
+        state_.set_links(address, after);
+      }
+    };
+    for (const mirrored_use& one : uses_)
+      if (one.writes_pointers) for_each_run(one.bytes, [](const chunk& next) { return next.has_links; }, extend);
+  }
 
   std::optional<remembered_uses> remember() const override {
     if (!travellers_.is_empty()) return {};

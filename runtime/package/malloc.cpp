@@ -83,7 +83,7 @@ void* reallocate(void* block, std::size_t size, std::uintptr_t caller) {
   if (void* const resized = cached_heap::reallocate(block, size)) return resized;
   void* const outside = glibc_malloc(size);
   if (!outside) return nullptr;
-  std::memcpy(outside, block, std::min(size, managed_heap::instance().block_at(address_of(block)).size()));
+  std::memcpy(outside, block, std::min(size, managed_heap::instance().usable_size(block)));
   release(block);
   return outside;
 }
@@ -165,7 +165,7 @@ void* pvalloc(std::size_t size) noexcept {
 }
 
 std::size_t malloc_usable_size(void* block) noexcept {
-  if (managed_heap::holds(address_of(block))) return managed_heap::instance().block_at(address_of(block)).size();
+  if (managed_heap::holds(address_of(block))) return managed_heap::instance().usable_size(block);
   return block ? glibc_usable_size(block) : 0;
 }
 

@@ -1,10 +1,16 @@
 // The parts of the C library and of the compiler's runtime that kernels call. This file becomes bitcode inside the
-// plugin, which uses `ferry_support_NAME` wherever a kernel calls `NAME`. It can have no global variables.
+// plugin, which uses `ferry_support_NAME` wherever a kernel calls `NAME`. It can define no global variables.
+#include "allocation.hpp"
 #include "complex.hpp"
-#include "containers.hpp"
+#include "halves.hpp"
+#include "hashing.hpp"
+#include "heap.hpp"
+#include "lists.hpp"
 #include "math.hpp"
 #include "print.hpp"
+#include "strings.hpp"
 #include "text.hpp"
+#include "trees.hpp"
 
 namespace {
 
@@ -31,6 +37,14 @@ address_entry* ferry_support_find_address(address_header* table, std::uint64_t a
     if (const std::uint32_t number = reinterpret_cast<entry_number*>(entries + table->index)[chunk]; number != 0)
       return entries + number;
   const std::uint64_t count = table->searched;
+  // Null, or with the tag of the kernel's own memory.
+  if (address - 1 >= std::uint64_t{1} << 56) return entries + count;
+  if (const std::uint64_t mask = table->hash_mask; mask != 0) {
+    entry_number* const places = reinterpret_cast<entry_number*>(entries + table->index);
+    for (std::uint32_t at = ferry::detail::hash_of_granule(address); places[at & mask] != 0; ++at)
+      if (address_entry* const one = entries + places[at & mask] - 1; address - one->begin <= one->end - one->begin)
+        return one;
+  }
   std::uint64_t low = 0;
   for (std::uint64_t high = count; low < high;) {
     const std::uint64_t middle = (low + high) / 2;

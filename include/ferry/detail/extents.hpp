@@ -87,7 +87,7 @@ template <class R> byte_range range_extent(const void* object) {
   }
 }
 
-/// The plugin instantiates this for each type that an optional or a variant may hold, and for each
+/// The plugin instantiates this for each type that an optional, a variant or a `std::function` may hold, and for each
 /// class that a polymorphic object may have. Empty unless `Case` is the one.
 template <class T, class Case> byte_range case_extent(const void* object) {
   const T& value = *static_cast<const T*>(object);
@@ -99,6 +99,8 @@ template <class T, class Case> byte_range case_extent(const void* object) {
 #ifdef __cpp_rtti
     if (typeid(value) == typeid(Case)) found = dynamic_cast<const void*>(__builtin_addressof(value));
 #endif
+  } else if constexpr (requires { value.target_type(); }) {
+    found = value.template target<Case>();
   } else if constexpr (requires { value.has_value(); }) {
     if (value.has_value()) consider(*value);
   } else if (!value.valueless_by_exception()) {
