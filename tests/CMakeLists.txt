@@ -114,6 +114,10 @@ foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody 
   ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)
   add_test(NAME host/samples/${sample} COMMAND "${on_driver}" host $<TARGET_FILE:${sample}>)
 endforeach()
+# Oclgrind would take minutes.
+foreach(driver IN ITEMS ${quick_drivers} pocl)
+  ferry_test_on(${driver} samples/path_tracer $<TARGET_FILE:path_tracer> "${CMAKE_CURRENT_BINARY_DIR}/${driver}.ppm" 64 2)
+endforeach()
 ferry_test_on_drivers(samples/filter env "FERRY_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.txt" $<TARGET_FILE:filter> 21)
 # rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
 foreach(sample IN ITEMS mandelbrot transpose histogram)

@@ -42,8 +42,8 @@ static void popUntil(Kernel &K, Value *Last, Instruction &Before,
 
 void ferry::lowerVariableArrays(Kernel &K, Function &F) {
   auto Arrays = collect<AllocaInst>(F);
-  erase_if(Arrays, [](AllocaInst *A) { return isa<Constant>(A->getOperand(0)); });
-  if (Arrays.empty())
+  erase_if(Arrays, [](AllocaInst *A) { return A->isStaticAlloca(); });
+  if (Arrays.empty() && !K.M->getFunction("llvm.stacksave.p0"))
     return;
   IRBuilder<> B(&*startOf(F));
   Value *None = Constant::getNullValue(B.getPtrTy());

@@ -94,6 +94,9 @@ BasicBlock *EdgeLowering::newExit(bool Fails, const DebugLoc &Loc) {
 }
 
 void EdgeLowering::testAfter(CallInst &Call, BasicBlock *Handler) {
+  // It throws by returning.
+  if (Function *Callee = Call.getCalledFunction())
+    Callee->removeFnAttr(Attribute::NoReturn);
   BasicBlock *Block = Call.getParent();
   BasicBlock *Rest = Block->splitBasicBlock(Call.getNextNode());
   Block->getTerminator()->eraseFromParent();

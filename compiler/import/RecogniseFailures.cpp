@@ -131,6 +131,16 @@ static std::optional<std::string> noteLastOwner(Kernel &K, CallInst &Call) {
          "keep another owner on the host until the launch has ended";
 }
 
+/// The mark lies at the throw, which goes with all else after Call.
+static void keepMarkOfTry(CallInst &Call) {
+  if (calleeName(&Call) != "__cxa_allocate_exception")
+    return;
+  CallInst *Throw = describeThrow(Call).first;
+  if (Instruction *Mark = Throw ? Throw->getPrevNode() : nullptr;
+      Mark && calleeName(Mark) == TryName)
+    moveBefore(*Mark, Call);
+}
+
 void ferry::recogniseFailures(Kernel &K, Function &F) {
   if (K.Source.Catches)
     lowerThrows(K, F);
@@ -149,6 +159,7 @@ void ferry::recogniseFailures(Kernel &K, Function &F) {
   for (auto &[Call, Message] : Failures) {
     BasicBlock *Block = Call->getParent();
     DebugLoc Loc = Call->getDebugLoc();
+    keepMarkOfTry(*Call);
     changeToUnreachable(Call);
     Block->getTerminator()->eraseFromParent();
     IRBuilder<> B(Block);

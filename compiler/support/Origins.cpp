@@ -31,7 +31,9 @@ bool ferry::isRootCall(const Value *V) {
 void Origins::hoistRoots(Function &F) {
   std::map<SmallVector<Value *, 4>, Instruction *> Seen;
   for (Instruction *I : collect(F)) {
-    if (!isa<AllocaInst>(I) && !isRootCall(I))
+    // One with a count is made anew each time that it is reached.
+    auto *Variable = dyn_cast<AllocaInst>(I);
+    if (Variable ? Variable->isArrayAllocation() : !isRootCall(I))
       continue;
     moveBefore(*I, *startOf(F));
     if (isa<AllocaInst>(I))

@@ -18,6 +18,16 @@ constexpr auto is_approx = [](const auto& a, const auto& b) { return a.isApprox(
 
 } // namespace
 
+TEST_CASE("Eigen's dynamic matrices as temporaries", "[large]") {
+  const auto solve = [](int size) {
+    Eigen::MatrixXd a = Eigen::MatrixXd::Identity(size, size) * size;
+    a.row(0).array() += 1;
+    const Eigen::MatrixXd square = a * a.transpose();
+    return Eigen::VectorXd(square * Eigen::VectorXd::LinSpaced(size, 1, 2)).norm();
+  };
+  require_near(std::vector{1, 3, 8, 21}, solve, [](double a, double b) { return std::abs(a / b - 1) < 1e-12; });
+}
+
 TEST_CASE("Eigen's fixed sizes") {
   std::vector<Eigen::Matrix4f> in(5);
   for (Eigen::Matrix4f& m : in) m = Eigen::Matrix4f::Random() + 3 * Eigen::Matrix4f::Identity();

@@ -11,6 +11,7 @@
 using std::size_t;
 
 template <size_t> float cells[9];
+struct unseen { virtual void key(); };
 
 void launch([[maybe_unused]] std::vector<float>& v) {
 #ifdef HOST_CALL
@@ -28,9 +29,14 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   // NO_DEFINITION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'elsewhere' cannot run on a device: its definition is not visible
   ferry::parallel_for(v.size(), [&](size_t i) { v[i] = elsewhere(i); });
 #endif
-#ifdef ALLOCATION
-  // ALLOCATION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a kernel cannot allocate
-  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = std::vector<float>(i + 1, 2).back(); });
+#ifdef LASTING_BLOCK
+  std::vector<float*> blocks(9);
+  // LASTING_BLOCK: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: this kernel stores a pointer to its own allocation{{.*}}ferry-managed
+  ferry::parallel_for(9, [&](size_t i) { blocks[i] = new float(1); });
+#endif
+#ifdef RANDOM_NUMBER
+  // RANDOM_NUMBER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'rand' cannot run on a device; {{.*}}<random>
+  ferry::parallel_for(9, [&](size_t i) { v[i] = static_cast<float>(std::rand()); });
 #endif
 #ifdef GROWTH
   // GROWTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} resize a container
@@ -53,9 +59,15 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   // ASSEMBLY: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: the host's inline assembly
   ferry::parallel_for(v.size(), [](size_t) { asm volatile("nop"); });
 #endif
-#ifdef TRY_CATCH
-  // TRY_CATCH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'try' and 'catch' cannot run on a device
-  ferry::parallel_for(v.size(), [&](size_t i) { try { v.at(i + 1) = 1; } catch (...) { v[i] = 2; } });
+#ifdef UNSEEN_BASE
+  struct thrown : unseen { void key() override {} };
+  // UNSEEN_BASE: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: cannot tell whether this handler takes the {{.*}}thrown
+  ferry::parallel_for(v.size(), [&](size_t i) { try { if (v[i] < 0) throw thrown(); } catch (const std::exception&) { v[i] = 2; } });
+#endif
+#ifdef HALF_ATOMIC
+  std::vector<_Float16> halves(1);
+  // HALF_ATOMIC: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: atomic arithmetic in half precision
+  ferry::parallel_for(9, [&](size_t) { __atomic_fetch_add(halves.data(), 1, __ATOMIC_RELAXED); });
 #endif
 #ifdef THREAD_LOCAL
   static thread_local float own = 1;
@@ -63,8 +75,9 @@ void launch([[maybe_unused]] std::vector<float>& v) {
   ferry::parallel_for(v.size(), [&](size_t i) { v[i] = own; });
 #endif
 #ifdef VARIABLE_LENGTH
-  // VARIABLE_LENGTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: an array of variable length
-  ferry::parallel_for(v.size(), [&](size_t i) { float a[i + 1]; for (float& x : a) x = v[0]; v[i] = a[i / 2]; });
+  // VARIABLE_LENGTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a recursive function cannot have an array of variable length
+  const auto sum = [](auto& self, size_t n) -> float { float a[n + 1]; for (float& x : a) x = n == 0 ? 1 : self(self, n - 1); return a[n / 2]; };
+  ferry::parallel_for(v.size(), [&](size_t i) { v[i] = sum(sum, i); });
 #endif
 #ifdef NESTED_LOOPS
   // NESTED_LOOPS: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} cannot be nested

@@ -5,12 +5,14 @@ function(ferry_add_managed_test name)
 endfunction()
 
 ferry_add_managed_test(pointers)
+ferry_add_managed_test(growing)
 foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS)
   set(filter "")
   if(driver STREQUAL "oclgrind")
     set(filter "~[large]")
   endif()
   ferry_test_on(${driver} managed-pointers $<TARGET_FILE:test-managed-pointers> ${filter})
+  ferry_test_on(${driver} managed-growing $<TARGET_FILE:test-managed-growing> ${filter})
 endforeach()
 
 # A library that knows nothing of Ferry: one copy to link, and one to load.

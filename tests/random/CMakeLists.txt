@@ -1,7 +1,7 @@
 set(FERRY_RANDOM_SEED 1 CACHE STRING "The seed of the first random group-scope program")
 set(FERRY_RANDOM_PROGRAMS 4 CACHE STRING "How many random group-scope programs to test")
 
-foreach(kind IN ITEMS groups kernels loops captures)
+foreach(kind IN ITEMS groups kernels loops objects captures)
   add_executable(generate-${kind} generate_${kind}.cpp)
   # Each runs for milliseconds.
   target_compile_options(generate-${kind} PRIVATE -O0)
@@ -23,7 +23,7 @@ function(ferry_add_random_program kind count)
   target_compile_options(test-random-${kind} PRIVATE -w)
 endfunction()
 
-foreach(kind IN ITEMS kernels loops)
+foreach(kind IN ITEMS kernels loops objects)
   ferry_add_random_program(${kind} 8)
   ferry_test_on_drivers(random-${kind} $<TARGET_FILE:test-random-${kind}>)
 endforeach()
