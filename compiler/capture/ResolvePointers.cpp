@@ -2,6 +2,7 @@
 // kinds of memory branches on its pointer's tag.
 
 #include "capture/Capture.h"
+#include "capture/CheckedSpans.h"
 #include "capture/HoistBounds.h"
 #include "capture/Mirrors.h"
 #include "flatten/Flatten.h"
@@ -27,6 +28,9 @@ public:
 
 private:
   Value *mirror(Value *Pointer, View V) { return Views.of(Pointer, V, F); }
+  bool isUnknown(Value *Pointer) const {
+    return any_of(Roots.of(Pointer), [](const Origin &O) { return !O.Root; });
+  }
   SmallVector<View, 4> kindsOf(Value *Pointer) const;
   Value *isInBounds(Value *Pointer, const Access &A, Instruction &At);
   Value *decode(Value *Pointer, const Access &A, View Memory, Instruction &At);
@@ -38,6 +42,7 @@ private:
   const Origins &Roots;
   Mirrors &Views;
   Type *Int64;
+  CheckedSpans Spans;
   SmallVector<ICmpInst *> BoundsChecks;
   /// Each instruction that only gives a number, and that number.
   SmallVector<std::pair<Instruction *, WeakTrackingVH>> Numbers;
@@ -101,6 +106,13 @@ Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
   Value *Size =
       A.Size ? B.getInt64(*A.Size)
              : B.CreateZExtOrTrunc(cast<MemIntrinsic>(At).getLength(), Int64);
+  if (auto Joined = Spans.find(&At); Joined != Spans.end()) {
+    auto [First, Last] = Joined->second;
+    if (First == Last)
+      return B.getTrue();
+    Address = B.CreateAdd(Address, B.getInt64(First));
+    Size = B.getInt64(Last - First);
+  }
   // Only the last comparison depends on an index.
   Value *Length = B.CreateSelect(
       B.CreateICmpEQ(Delta, B.getInt64(rt::missing_delta)), B.getInt64(0),
@@ -123,7 +135,8 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     IRBuilder<> B(&At);
     Value *Native =
         B.CreateIntToPtr(B.CreateAdd(Address, Delta), Views.typeOf(Memory));
-    K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
+    if (IsKnown != B.getTrue())
+      K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
     if (auto *Check = dyn_cast<ICmpInst>(IsKnown))
       BoundsChecks.push_back(Check);
     return Native;
@@ -198,7 +211,7 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   unsigned Operand = A.Pointer->getOperandNo();
 
   SmallVector<View, 4> Kinds = kindsOf(Pointer);
-  bool IsUnknown = any_of(Roots.of(Pointer), [](auto &O) { return !O.Root; });
+  bool IsUnknown = isUnknown(Pointer);
   if (A.Writes)
     erase(Kinds, View::Constant);
   if ((Kinds.empty() || (IsUnknown && followsStoredPointers(K))) &&
@@ -236,6 +249,11 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
 }
 
 void Resolver::resolveAll() {
+  Spans = joinChecks(F, [&](Value *Pointer) {
+    return isUnknown(Pointer) && all_of(kindsOf(Pointer), [](View Memory) {
+             return Memory == View::Host;
+           });
+  });
   for (Instruction *I : collect(F)) {
     IRBuilder<> B(I);
     if (isa<ICmpInst>(I) && I->getOperand(0)->getType()->isPointerTy()) {

@@ -3,10 +3,9 @@
 // private array.
 
 #include "flatten/Flatten.h"
+#include "flatten/FrameValues.h"
 #include "flatten/SteadyParameters.h"
 #include "support/RunPasses.h"
-
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -58,50 +57,6 @@ private:
 constexpr uint64_t ReturnStateSize = 4;
 constexpr unsigned ExitState = 0;
 constexpr StringLiteral StackMetadata = "ferry.stack";
-
-/// Computes each constant offset where it is used, so that a frame needs only
-/// its base, if that.
-void sinkOffsets(Function &F) {
-  for (auto All = collect<GetElementPtrInst>(F); Instruction *Offset : reverse(All)) {
-    if (!cast<GetElementPtrInst>(Offset)->hasAllConstantIndices())
-      continue;
-    for (Use &U : make_early_inc_range(Offset->uses()))
-      if (auto *By = cast<Instruction>(U.getUser()); !isa<PHINode>(By))
-        U.set(IRBuilder<>(By).Insert(Offset->clone()));
-    if (Offset->use_empty())
-      Offset->eraseFromParent();
-  }
-}
-
-/// Leaves no value alive across a call that is not in a variable.
-void demoteAcrossCalls(Function &F, ArrayRef<CallInst *> Calls) {
-  SmallPtrSet<BasicBlock *, 8> Resumes;
-  for (CallInst *Call : Calls)
-    Resumes.insert(Call->getParent()->splitBasicBlock(Call->getNextNode()));
-  SmallVector<Instruction *> Crossing;
-  for (Instruction &I : instructions(F)) {
-    if (isa<AllocaInst>(I))
-      continue;
-    // Walk back from each use to the definition, looking for a call.
-    SmallSetVector<BasicBlock *, 16> Live;
-    for (Use &U : I.uses()) {
-      auto *Phi = dyn_cast<PHINode>(U.getUser());
-      Live.insert(Phi ? Phi->getIncomingBlock(U)
-                      : cast<Instruction>(U.getUser())->getParent());
-    }
-    for (size_t N = 0; N < Live.size(); ++N) {
-      if (Live[N] == I.getParent())
-        continue;
-      if (Resumes.contains(Live[N])) {
-        Crossing.push_back(&I);
-        break;
-      }
-      insertAll(Live, predecessors(Live[N]));
-    }
-  }
-  for (Instruction *I : Crossing)
-    DemoteRegToStack(*I);
-}
 
 } // namespace
 
@@ -188,8 +143,7 @@ void StackMachine::absorb(Function &F) {
   erase_if(Calls, [&](CallInst *Call) {
     return !is_contained(Functions, Call->getCalledFunction());
   });
-  sinkOffsets(F);
-  demoteAcrossCalls(F, Calls);
+  auto InFrame = findFrameValues(F, Calls);
   auto Variables = collect<AllocaInst>(F);
   auto Returns = collect<ReturnInst>(F);
 
@@ -200,11 +154,12 @@ void StackMachine::absorb(Function &F) {
     Load->setOperand(0, Variable);
   uint64_t Size = ReturnStateSize;
   for (AllocaInst *Variable : Variables) {
-    if (!isa<ConstantInt>(Variable->getArraySize()))
+    bool IsFixed = isa<ConstantInt>(Variable->getArraySize());
+    if (!IsFixed)
       K.error(Variable, "a recursive function cannot have an array of variable length on a device; use a std::vector");
     // An inner recursion has ended before this one goes on, so one stack serves
     // all frames.
-    if (Variable->hasMetadata(StackMetadata))
+    if (Variable->hasMetadata(StackMetadata) || (IsFixed && !InFrame.contains(Variable)))
       moveBefore(*Variable, *Stack);
     else
       moveToFrame(*Variable, Size);

@@ -1,8 +1,9 @@
-// Driver: PoCL 3.1 and 7.1.
+// Driver: PoCL 3.1 and 7.1, and Intel's CPU driver 2026.22.
 // Bug:    A barrier that can be skipped, or that lies in a loop with several
-//         exits, may vanish, hang, or take minutes to compile.
+//         exits, may vanish, hang, or take minutes to compile. Intel's compiler
+//         corrupts the heap if there are dozens of them.
 // Cure:   A kernel with such a barrier gets one more form, with a single
-//         barrier in a plain loop. The runtime chooses it on this driver.
+//         barrier in a plain loop. The runtime chooses it on these drivers.
 
 #include "support/OneBarrier.h"
 #include "workarounds/Workarounds.h"
@@ -32,7 +33,10 @@ void ferry::regulariseBarriers(Kernel &K) {
   if (K.MeetsAtOneBarrier || !hasIrregularBarriers(K.entry()))
     return;
   if (K.NeedsRegularBarriers)
-    meetAtOneBarrier(K, nullptr);
-  else
-    K.Form.irregular_barriers = true;
+    return meetAtOneBarrier(K, nullptr);
+  // Each may start two regions, and the driver unrolls some loops.
+  constexpr size_t FewBarriers = 16;
+  K.Form.irregular_barriers = true;
+  K.Form.has_many_barriers =
+      callsTo(K.entry(), Primitive::barrier).size() > FewBarriers;
 }

@@ -109,6 +109,7 @@ struct form {
   bool indirect_pointer_writes = false; ///< and what it writes so may be a pointer.
   std::uint8_t write_unit = 1;          ///< Each write to captured memory covers whole, aligned units of so many bytes.
   bool irregular_barriers = false;      ///< It assumes a driver that handles conditional barriers.
+  bool has_many_barriers = false;       ///< Only noted if they are irregular.
   bool may_keep_blocks = false;         ///< It is built for ferry-managed, so its heap may have host addresses.
   bool has_loops = false;
   bool is_light = false;             ///< It does so little between its accesses that memory sets its speed.
@@ -125,7 +126,7 @@ struct form {
 
   static void fields(auto& f, auto& io) {
     io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
-       f.irregular_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
+       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
        f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };

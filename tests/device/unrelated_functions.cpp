@@ -31,12 +31,6 @@ short with_assembly(short x) {
   asm volatile("nop");
   return x;
 }
-short with_variable_length(short x) {
-  // NOLINTNEXTLINE(clang-analyzer-core.VLASize)
-  auto* cells = static_cast<volatile short*>(__builtin_alloca(2 * (x + size_t{1})));
-  cells[x] = x;
-  return cells[x];
-}
 short with_variable_arguments(short x) { return short(sum_of(1, x)); }
 short with_a_format(short x) {
   std::printf(format, x);
@@ -88,7 +82,7 @@ std::vector<short> apply(short (*f)(short)) {
 
 } // namespace
 
-short (*unfit[])(short) = {with_thread_local,       with_assembly, with_variable_length,
+short (*unfit[])(short) = {with_thread_local,       with_assembly,
                            with_variable_arguments, with_a_format, with_a_group_array,
                            with_a_resize,           counting,      with_an_unknown_target};
 [[gnu::used]] account savings;

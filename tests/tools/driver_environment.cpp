@@ -14,7 +14,7 @@ std::string options_after(const char* before, const char* name, const char* libr
   const char* const variable = "FERRY_TEST_OPTIONS";
   for (const char* driver : drivers) REQUIRE(dlopen(driver, RTLD_NOW) != nullptr);
   REQUIRE(setenv(variable, before, 1) == 0);
-  const std::string values = ferry::detail::prepare_environment({.needed_options = {{name}, variable, library}});
+  const std::string values = ferry::detail::prepare_environment({.needed_option = {name, variable, library}});
   const std::string after(ferry::detail::setting(variable));
   REQUIRE(values == after + '\n');
   return after;
@@ -28,8 +28,6 @@ TEST_CASE("an option that the driver knows is added once") {
     CHECK(options_after("", "known-option", driver) == "-known-option");
     CHECK(options_after("-own", "known-option", driver) == "-own -known-option");
     CHECK(options_after("-known-option -own", "known-option", driver) == "-known-option -own");
-    CHECK(options_after("", "known-option=0", driver) == "-known-option=0");
-    CHECK(options_after("-known-option=1", "known-option=0", driver) == "-known-option=1");
   }
 }
 

@@ -13,12 +13,9 @@ namespace ferry::detail {
 
 /// LLVM ends the process on an option that it does not know, and no query lists them. So this looks for the option's
 /// name in the driver's constants.
-inline bool driver_knows(const char* driver_file, const std::string& name) {
-  struct option {
-    const char *library, *name;
-  } sought{driver_file, name.c_str()};
+inline bool driver_knows(llvm_option option) {
   const auto search = [](dl_phdr_info* library, std::size_t, void* data) {
-    const auto& wanted = *static_cast<const option*>(data);
+    const auto& wanted = *static_cast<const llvm_option*>(data);
     if (!contains(library->dlpi_name, wanted.library)) return 0;
     const std::span segments(library->dlpi_phdr, library->dlpi_phnum);
     // The code is large, so it is read only if the linker put the constants with it.
@@ -33,7 +30,7 @@ inline bool driver_knows(const char* driver_file, const std::string& name) {
     }
     return 0;
   };
-  return dl_iterate_phdr(search, &sought) != 0;
+  return dl_iterate_phdr(search, &option) != 0;
 }
 
 /// Returns the values of the variables concerned, as they decide what code the driver makes.
@@ -44,14 +41,11 @@ inline std::string prepare_environment(const quirks& quirk) {
     values += value + '\n';
   };
   if (quirk.turned_off) set(quirk.turned_off, "0");
-  if (const llvm_options& needed = quirk.needed_options; needed.variable) {
-    std::string options(setting(needed.variable));
-    for (const std::string_view option : needed.list) {
-      const std::string name(option.substr(0, option.find('=')));
-      if (!contains(options, name) && driver_knows(needed.library, name))
-        options.append(options.empty() ? "-" : " -").append(option);
-    }
-    set(needed.variable, options);
+  if (const llvm_option& option = quirk.needed_option; option.name) {
+    std::string options(setting(option.variable));
+    if (!contains(options, option.name) && driver_knows(option))
+      options.append(options.empty() ? "-" : " -").append(option.name);
+    set(option.variable, options);
   }
   return values;
 }

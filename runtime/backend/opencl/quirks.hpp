@@ -6,15 +6,13 @@
 #include <ferry/runtime/backend/device_info.hpp>
 #include <ferry/runtime/support/basics.hpp>
 
-#include <array>
-
 namespace ferry::detail {
 
-/// Switches of the LLVM inside a driver.
-struct llvm_options {
-  std::array<std::string_view, 2> list{}; ///< Each is empty, a name, or a name with `=` and a value.
-  const char* variable = nullptr;         ///< The environment variable that takes them.
-  const char* library = nullptr;          ///< Part of the name of the driver's file.
+/// A switch of the LLVM inside a driver.
+struct llvm_option {
+  const char* name = nullptr;
+  const char* variable = nullptr; ///< The environment variable that takes it.
+  const char* library = nullptr;  ///< Part of the name of the driver's file.
 };
 
 struct quirks {
@@ -29,7 +27,7 @@ struct quirks {
   const char* build_options = "";
   const char* more_registers = "";  ///< Lets a kernel in groups of the usual size take as many as it can use.
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
-  llvm_options needed_options{};    ///< For the versions that have them.
+  llvm_option needed_option{};      ///< For the versions that have it.
 };
 
 inline constexpr quirks quirk_table[] = {
@@ -59,17 +57,18 @@ inline constexpr quirks quirk_table[] = {
 
     {.platform = "Intel(R) OpenCL",
      .cpu_only = true,
-     // Its loop vectoriser does better in one item than its vectoriser of items does over a group.
-     .traits = {.one_item_groups = true, .waits_at_exit = true},
+     .traits = {// Its loop vectoriser does better in one item than its vectoriser of items does over a group.
+                .one_item_groups = true,
+                // Version 2026.22 writes to freed memory once it has cut a kernel into 48 regions between barriers.
+                .few_irregular_barriers = true,
+                .waits_at_exit = true},
      .workarounds = set_of(workaround::guard_loops),
      // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
      // private array after narrower writes in a loop.
      .build_options = " -DFERRY_HIDE_ADDRESSES",
      // Version 2026.22 moves scalar work to vector registers. With AVX-512 it then gets `~x` wrong, which it also makes
-     // of `high - low - 1`. And as it copies values past dozens of barriers, it writes to memory that it has freed.
-     .needed_options = {{"disable-x86-scalar-to-vector", "sycl-barrier-copy-instruction-threshold=0"},
-                        "CL_CONFIG_LLVM_OPTIONS",
-                        "libintelocl"}},
+     // of `high - low - 1`.
+     .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
 
     // The platform's other devices may be under the same exit handler.
     {.platform = "Intel(R) OpenCL", .traits = {.waits_at_exit = true}},
