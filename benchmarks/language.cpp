@@ -1,7 +1,7 @@
 // Ordinary C++ in kernels: the path tracer, and a vector in each item. The baseline is CUDA on its GPUs, and elsewhere
 // the host device.
-#include "harness.hpp"
 #include "language.hpp"
+#include "harness.hpp"
 
 #include "../samples/path_tracer/scene.hpp"
 
@@ -35,8 +35,8 @@ void path_tracer(int width, int samples) {
     const by_cuda::array<ball> cuda_balls(balls);
     const by_cuda::array<vec3> cuda_pixels(expected);
     const std::shared_ptr<void> cuda_world = by_cuda::make_world(cuda_balls.data(), static_cast<int>(balls.size()));
-    compare("path tracer", {own, with_cuda([&] { by_cuda::trace(cuda_pixels.data(), cuda_world.get(), view, samples); })},
-            1, 1, 7);
+    compare("path tracer",
+            {own, with_cuda([&] { by_cuda::trace(cuda_pixels.data(), cuda_world.get(), view, samples); })}, 1, 1, 7);
     expected = cuda_pixels.to_vector();
   } else {
     compare("path tracer", {own, on_host([&] { trace(host, expected); })}, 1, 1, 7);

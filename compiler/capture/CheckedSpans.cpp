@@ -22,10 +22,12 @@ CheckedSpans ferry::joinChecks(Function &F,
       auto [First, Start] =
           Firsts.try_emplace(Base, &I, Offset.getSExtValue()).first->second;
       int64_t Begin = Offset.getSExtValue() - Start;
-      auto Size = int64_t(F.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)));
+      auto Size =
+          int64_t(F.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)));
       Spans[&I] = {};
       rt::byte_span &Joined = Spans[First];
-      Joined = {std::min(Joined.begin, Begin), std::max(Joined.end, Begin + Size)};
+      Joined = {std::min(Joined.begin, Begin),
+                std::max(Joined.end, Begin + Size)};
     }
   }
   return Spans;

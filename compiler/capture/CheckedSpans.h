@@ -8,8 +8,8 @@
 
 namespace ferry {
 
-/// For some loads and stores, the bytes to check, from the access's own address.
-/// They are none if an earlier check covers it.
+/// For some loads and stores, the bytes to check, from the access's own
+/// address. They are none if an earlier check covers it.
 using CheckedSpans = llvm::DenseMap<const llvm::Instruction *, rt::byte_span>;
 
 /// Joins only accesses through pointers that are always checked.

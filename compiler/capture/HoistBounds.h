@@ -9,7 +9,8 @@ namespace ferry {
 
 /// Each of Checks is an `icmp ult Offset, Limit`, whose one user is a branch
 /// that fails with Message unless it holds.
-void hoistBounds(Kernel &K, llvm::Function &F, llvm::ArrayRef<llvm::ICmpInst *> Checks,
+void hoistBounds(Kernel &K, llvm::Function &F,
+                 llvm::ArrayRef<llvm::ICmpInst *> Checks,
                  llvm::StringRef Message);
 
 } // namespace ferry

@@ -185,7 +185,8 @@ void Mirrors::replaceParameters() {
 }
 
 Value *Mirrors::ofRoot(Value *Root, View V, IRBuilderBase &B) {
-  if (auto *Arg = dyn_cast<Argument>(Root); Arg && Arg->getParent() != &K.entry())
+  if (auto *Arg = dyn_cast<Argument>(Root);
+      Arg && Arg->getParent() != &K.entry())
     return ofParameter(*Arg, V, B);
   if (V == View::Tag)
     return tagOf(Root, B);
@@ -279,4 +280,3 @@ Value *Mirrors::of(Value *Pointer, View V, Function &In) {
                          Element->getNoWrapFlags());
   return Known[Key] = Result;
 }
-

@@ -1,9 +1,9 @@
-// C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. So each
-// pointer's computation is mirrored in several views, on demand: its integer
-// address, a tag for its kind of memory, a typed pointer for each kind that it
-// may point into, the distance from its host address to its device address, and
-// the bounds of the host memory that it may reach. A function gets a parameter
-// for each view that it needs of a pointer that it is passed.
+// C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. So
+// each pointer's computation is mirrored in several views, on demand: its
+// integer address, a tag for its kind of memory, a typed pointer for each kind
+// that it may point into, the distance from its host address to its device
+// address, and the bounds of the host memory that it may reach. A function gets
+// a parameter for each view that it needs of a pointer that it is passed.
 
 #ifndef FERRY_CAPTURE_MIRRORS_H
 #define FERRY_CAPTURE_MIRRORS_H

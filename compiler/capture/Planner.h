@@ -12,8 +12,7 @@ namespace ferry {
 class Planner {
 public:
   explicit Planner(Kernel &K)
-      : K(K), Types(K.Source.S.Types), Captures(K.Form.captures) {
-  }
+      : K(K), Types(K.Source.S.Types), Captures(K.Form.captures) {}
   void run();
 
 private:

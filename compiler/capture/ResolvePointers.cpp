@@ -146,7 +146,8 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
     if (O.Root)
       Candidates.insert(O.Root);
   IRBuilder<> B(&At);
-  Candidates.remove_if([&](Value *Root) { return Views.memoryOf(Root) != Memory; });
+  Candidates.remove_if(
+      [&](Value *Root) { return Views.memoryOf(Root) != Memory; });
   if (Memory == View::Heap) {
     Value *Start = mirror(Candidates.front(), View::Address);
     return B.CreatePtrAdd(mirror(Candidates.front(), Memory),
@@ -155,10 +156,11 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
   Value *Offset = B.CreateAnd(Address, maskTrailingOnes<uint64_t>(ObjectShift));
   Value *Start = B.CreateSub(Address, Offset), *Base = nullptr;
   for (Value *Root : Candidates)
-      Base = Base ? B.CreateSelect(
-                        B.CreateICmpEQ(Start, mirror(Root, View::Address)),
-                        mirror(Root, Memory), Base)
-                  : mirror(Root, Memory);
+    Base =
+        Base
+            ? B.CreateSelect(B.CreateICmpEQ(Start, mirror(Root, View::Address)),
+                             mirror(Root, Memory), Base)
+            : mirror(Root, Memory);
   return B.CreatePtrAdd(Base, Offset);
 }
 

@@ -20,10 +20,11 @@ void Planner::refuseResizing(Instruction &At, unsigned Index, int64_t Offset) {
   if (!IsLibrarys || (Range.IsView && !Range.IsLocal))
     return;
   if (!K.Source.S.IsManaged || Range.IsLocal)
-    return K.error(&At,
-                   "a kernel cannot resize or reassign the captured container '" +
-                       Place.Name + "'; give it its size before the launch" +
-                       (Range.IsLocal ? "" : ", or build with the package ferry-managed"));
+    return K.error(
+        &At,
+        "a kernel cannot resize or reassign the captured container '" +
+            Place.Name + "'; give it its size before the launch" +
+            (Range.IsLocal ? "" : ", or build with the package ferry-managed"));
   auto Begin = int64_t(Place.RangeOffset);
   Captures[Index].may_write_pointers = true;
   Captures[Index].risky_writes.push_back({Begin, Begin + int64_t(Range.Size)});

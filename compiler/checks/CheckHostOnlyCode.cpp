@@ -65,7 +65,8 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
     return Text + "; " + Advice.str();
   const GlobalValue *Host = findGlobal(K, Name);
   if (Host && !Host->isDeclaration())
-    return Text + ": it takes a variable number of arguments; use a parameter pack";
+    return Text +
+           ": it takes a variable number of arguments; use a parameter pack";
   // The C and C++ libraries cannot be imported.
   if (!Name.starts_with("_Z") || StringRef(Text).starts_with("'std::"))
     return Text + ": its definition is not visible in this file";
@@ -80,12 +81,14 @@ static std::string describe(const Kernel &K, const Instruction &I) {
     return Ty->isFloatingPointTy() && Ty->getScalarSizeInBits() > 64;
   };
   if (IsExotic(&I) || any_of(I.operands(), IsExotic))
-    return "'long double' and '__float128' cannot run on a device; use 'double'";
+    return "'long double' and '__float128' cannot run on a device; use "
+           "'double'";
   for (const Value *Operand : I.operands())
     if (const auto *G = dyn_cast<GlobalVariable>(Operand);
         G && G->isThreadLocal())
       return "the thread_local variable '" + demangle(G->getName()) +
-             "' does not exist on a device; use a local variable, or capture a reference to it";
+             "' does not exist on a device; use a local variable, or capture a "
+             "reference to it";
   if (isa<IndirectBrInst>(I))
     return "a computed 'goto' cannot run on a device; use a 'switch'";
   if (const auto *Call = dyn_cast<CallBase>(&I))

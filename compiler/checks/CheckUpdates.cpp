@@ -160,9 +160,10 @@ void ferry::checkUpdates(Kernel &K) {
     return;
   for (StoreInst *Store : Races)
     if (Store->getValueOperand()->getType()->isPointerTy())
-      return K.error(Store, "all items move this captured pointer at once; "
-                            "copy a pointer or a span to a variable of the "
-                            "kernel first, and let only one item resize a container");
+      return K.error(Store,
+                     "all items move this captured pointer at once; "
+                     "copy a pointer or a span to a variable of the "
+                     "kernel first, and let only one item resize a container");
   K.error(Races.front(),
           "all items update this variable at once, so updates would "
           "be lost; use 'parallel_reduce', a group's 'reduce', or "

@@ -100,8 +100,7 @@ static std::optional<rt::form> compileCheckedForm(FormMaker &Maker) {
     return {};
   GuessRecord Before = Source.Guesses;
   Source.Guesses.Purpose = Attempt::Spare;
-  StartedForm Checked =
-      Maker.start({.RegularBarriers = true, .Checked = true});
+  StartedForm Checked = Maker.start({.RegularBarriers = true, .Checked = true});
   finishSPIRV(*Checked);
   Source.Guesses = std::move(Before);
   if (std::exchange(Source.Failed, false))

@@ -135,8 +135,8 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   std::string Name = builtinOf(&Call).str(), Arguments;
   ListSeparator Comma;
   for (const Value *Arg : Call.args()) {
-    bool IsExponent = (Name == "ldexp" || Name == "pown") &&
-                      Arg->getType()->isIntegerTy();
+    bool IsExponent =
+        (Name == "ldexp" || Name == "pown") && Arg->getType()->isIntegerTy();
     Arguments +=
         StringRef(Comma).str() + (IsExponent ? asSigned(Arg) : value(Arg));
   }

@@ -60,7 +60,8 @@ static void noteWeight(Kernel &K) {
 
 /// A launch is refused if a raw pointer that the kernel follows leads nowhere.
 /// If that may be the pointer of a guess that is never called, or a union's
-/// inactive member, the launch takes the checked form instead, which fails only on following it.
+/// inactive member, the launch takes the checked form instead, which fails only
+/// on following it.
 static void noteGuesses(Kernel &K) {
   bool FollowsRawPointer = any_of(K.Form.captures, [](const rt::capture &C) {
     return C.kind == rt::capture_kind::pointer && C.accessed;

@@ -96,7 +96,8 @@ FunctionWriter::FunctionWriter(Kernel &K, Function &F, ExpressionWriter &Code)
   }
 }
 
-void FunctionWriter::writeEdge(BasicBlock *From, BasicBlock *To, Context Where) {
+void FunctionWriter::writeEdge(BasicBlock *From, BasicBlock *To,
+                               Context Where) {
   for (PHINode &Phi : To->phis())
     line() << Code.value(&Phi)
            << "_next = " << Code.value(Phi.getIncomingValueForBlock(From))
@@ -145,7 +146,7 @@ void FunctionWriter::writeBranch(BranchInst &Branch, Context Where) {
 }
 
 void FunctionWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
-                                   Context Where) {
+                                    Context Where) {
   for (auto [N, Block] : enumerate(Blocks)) {
     placeLabel(label(Block, false));
     writeTree(Block, {N + 1 < Blocks.size() ? Blocks[N + 1] : Where.Next,
@@ -189,7 +190,8 @@ void FunctionWriter::writeTree(BasicBlock *Block, Context Where) {
 }
 
 /// All at the top, so that no `goto` passes a declaration.
-void FunctionWriter::writeVariables(const SmallPtrSetImpl<const Value *> &Hidden) {
+void FunctionWriter::writeVariables(
+    const SmallPtrSetImpl<const Value *> &Hidden) {
   auto Array = [&](Value &V, Type *Ty, Align Alignment) {
     StringRef Space = spaceOf(&V) == LocalSpace ? "__local " : "__private ";
     std::string Name = Code.value(&V);

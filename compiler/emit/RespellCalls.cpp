@@ -22,9 +22,8 @@ enum : uint16_t {
 };
 
 Value *callFunction(IRBuilderBase &B, const Twine &Symbol, Type *Result,
- ArrayRef<Value *> Args) {
-  CallInst *Call = callOperation(B, Symbol,
-                                 Effect::Collective, Result, Args);
+                    ArrayRef<Value *> Args) {
+  CallInst *Call = callOperation(B, Symbol, Effect::Collective, Result, Args);
   Call->setCallingConv(CallingConv::SPIR_FUNC);
   Call->getCalledFunction()->setCallingConv(CallingConv::SPIR_FUNC);
   return Call;
@@ -122,14 +121,16 @@ Value *respellAtomic(IRBuilderBase &B, CallInst &Call, AtomicOperation Op) {
 
 /// OpenCL converts half precision only on the way to or from memory.
 Value *respellHalf(IRBuilderBase &B, CallInst &Call) {
-  Value *Place = IRBuilder<>(&*startOf(*Call.getFunction()))
-                     .CreateAlloca(B.getInt16Ty());
+  Value *Place =
+      IRBuilder<>(&*startOf(*Call.getFunction())).CreateAlloca(B.getInt16Ty());
   Value *Given = Call.getArgOperand(0), *Index = B.getInt64(0);
   if (Call.getType()->isFloatTy()) {
     B.CreateStore(Given, Place);
-    return callFunction(B, "_Z10vload_halfmPKDh", Call.getType(), {Index, Place});
+    return callFunction(B, "_Z10vload_halfmPKDh", Call.getType(),
+                        {Index, Place});
   }
-  callFunction(B, "_Z15vstore_half_rtefmPDh", B.getVoidTy(), {Given, Index, Place});
+  callFunction(B, "_Z15vstore_half_rtefmPDh", B.getVoidTy(),
+               {Given, Index, Place});
   return B.CreateLoad(Call.getType(), Place);
 }
 

@@ -24,7 +24,7 @@ struct CallTarget {
 
 TargetKey keyOf(llvm::CallInst &Call);
 llvm::SmallVector<CallTarget> findTargets(Kernel &K, llvm::CallInst &Call,
- TargetKey Key);
+                                          TargetKey Key);
 
 } // namespace ferry
 

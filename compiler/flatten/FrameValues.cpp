@@ -12,7 +12,8 @@ using Blocks = SetVector<BasicBlock *>;
 /// Computes each constant offset where it is used, so that a frame needs only
 /// its base, if that.
 static void sinkOffsets(Function &F) {
-  for (auto All = collect<GetElementPtrInst>(F); Instruction *Offset : reverse(All)) {
+  for (auto All = collect<GetElementPtrInst>(F);
+       Instruction *Offset : reverse(All)) {
     if (!cast<GetElementPtrInst>(Offset)->hasAllConstantIndices())
       continue;
     for (Use &U : make_early_inc_range(Offset->uses()))

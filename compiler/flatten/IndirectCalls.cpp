@@ -86,9 +86,9 @@ void Expander::expand(CallInst &Call) {
 
   // The kernel's own call is a mistake if no target would do. Then the call or
   // its unfit targets stay, for a later pass to report.
-  bool NeedsTarget =
-      Call.getFunction() == &K.entry() && !Call.hasMetadata(MemberCallMetadata) &&
-      !Call.hasMetadata(OwnerCountsMetadata);
+  bool NeedsTarget = Call.getFunction() == &K.entry() &&
+                     !Call.hasMetadata(MemberCallMetadata) &&
+                     !Call.hasMetadata(OwnerCountsMetadata);
   if (NeedsTarget && Targets.empty())
     return;
   bool KeepsAll =

@@ -1,6 +1,6 @@
-// A kernel has no copy of a vtable or a type_info, but knows their addresses. So
-// each question about a type is answered here for every address that it could
-// be asked of.
+// A kernel has no copy of a vtable or a type_info, but knows their addresses.
+// So each question about a type is answered here for every address that it
+// could be asked of.
 
 #include "flatten/Flatten.h"
 #include "import/Classes.h"

@@ -51,8 +51,9 @@ static Value *reportedIndex(Kernel &K, IRBuilderBase &B, unsigned Axis) {
 static void record(Kernel &K, Value *Site, Instruction *Before) {
   IRBuilder<> B(Before);
   Value *Earlier = B.CreateAtomicRMW(
-      AtomicRMWInst::Xchg, failureRecordField(K, B, offsetof(failure_record, failed)),
-      B.getInt32(1), Align(4), AtomicOrdering::Monotonic);
+      AtomicRMWInst::Xchg,
+      failureRecordField(K, B, offsetof(failure_record, failed)), B.getInt32(1),
+      Align(4), AtomicOrdering::Monotonic);
   B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNull(Earlier),
                                              Before->getIterator(), false));
   auto Store = [&](Value *V, size_t Offset) {

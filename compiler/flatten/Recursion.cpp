@@ -156,10 +156,12 @@ void StackMachine::absorb(Function &F) {
   for (AllocaInst *Variable : Variables) {
     bool IsFixed = isa<ConstantInt>(Variable->getArraySize());
     if (!IsFixed)
-      K.error(Variable, "a recursive function cannot have an array of variable length on a device; use a std::vector");
+      K.error(Variable, "a recursive function cannot have an array of variable "
+                        "length on a device; use a std::vector");
     // An inner recursion has ended before this one goes on, so one stack serves
     // all frames.
-    if (Variable->hasMetadata(StackMetadata) || (IsFixed && !InFrame.contains(Variable)))
+    if (Variable->hasMetadata(StackMetadata) ||
+        (IsFixed && !InFrame.contains(Variable)))
       moveBefore(*Variable, *Stack);
     else
       moveToFrame(*Variable, Size);

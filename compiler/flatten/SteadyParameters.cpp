@@ -5,8 +5,8 @@
 using namespace llvm;
 using namespace ferry;
 
-/// Start, and all that is passed for it in the recursion. Empty unless those are
-/// only parameters, and at most one of each function.
+/// Start, and all that is passed for it in the recursion. Empty unless those
+/// are only parameters, and at most one of each function.
 static SteadyParameters traceBack(Argument &Start,
                                   ArrayRef<Function *> Functions) {
   SteadyParameters Found{&Start};

@@ -32,7 +32,8 @@ bool usesAllocator(const Instruction &I) {
 }
 
 bool isSideEffect(Instruction &I) {
-  return isa<FenceInst>(I) || usesAllocator(I) || any_of(accessesOf(I), [&](const Access &A) {
+  return isa<FenceInst>(I) || usesAllocator(I) ||
+         any_of(accessesOf(I), [&](const Access &A) {
            return isShared(*A.Pointer) &&
                   (A.Writes || I.isAtomic() || I.isVolatile());
          });
@@ -105,7 +106,7 @@ void BarrierPlacer::guard(Instruction &I) {
 
 /// Doer is I, or a call that leads to it.
 void BarrierPlacer::addTouches(Instruction &Doer, Instruction &I,
- Instruction &Step) {
+                               Instruction &Step) {
   auto Add = [&](const Value *Object, bool Writes) {
     Touch New{Object, Writes, Guards.contains(&Doer)};
     auto [It, IsNew] = TouchNumbers.try_emplace(New, Touches.size());

@@ -223,7 +223,8 @@ void ferry::shareGroupVariables(Kernel &K) {
     auto *Variable = cast<AllocaInst>(Pin->getArgOperand(0));
     if (!isa<ConstantInt>(Variable->getArraySize()))
       return K.error(Pin,
-                     "a group's serial code cannot have an array of variable length; use a std::vector, or a ferry::local");
+                     "a group's serial code cannot have an array of variable "
+                     "length; use a std::vector, or a ferry::local");
     Pin->eraseFromParent();
     if (!K.Form.group_size || !spreadOverItems(K, *Variable))
       Shared.push_back(Variable);

@@ -86,8 +86,9 @@ static SmallVector<Value *> describeHeap(Kernel &K, IRBuilderBase &B) {
   Value *Group = linearId(B, Primitive::group_id, Primitive::group_count);
   Value *Item = linearId(B, Primitive::local_id, Primitive::local_size);
   Value *Spread = Narrow(heap_value::shards_in_group);
-  Value *Shard = B.CreateAdd(B.CreateMul(Group, Spread),
-                             B.CreateAnd(Item, B.CreateSub(Spread, B.getInt32(1))));
+  Value *Shard =
+      B.CreateAdd(B.CreateMul(Group, Spread),
+                  B.CreateAnd(Item, B.CreateSub(Spread, B.getInt32(1))));
   return {heapMemory(K, B), K.heapValue(B, heap_value::address),
           K.heapValue(B, heap_value::size), Narrow(heap_value::shards), Shard};
 }

@@ -70,7 +70,9 @@ CompleteObject::CompleteObject(Kernel &K, StringRef Type, GlobalVariable *Table)
 }
 
 size_t CompleteObject::indexOf(StringRef Type, int64_t Offset) const {
-  auto IsIt = [&](const Part &P) { return P.Type == Type && P.Offset == Offset; };
+  auto IsIt = [&](const Part &P) {
+    return P.Type == Type && P.Offset == Offset;
+  };
   return find_if(Parts, IsIt) - Parts.begin();
 }
 

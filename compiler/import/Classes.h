@@ -1,5 +1,5 @@
-// What type_info objects and vtables tell about classes, by the Itanium C++ ABI.
-// A type is the name of its type_info's symbol.
+// What type_info objects and vtables tell about classes, by the Itanium C++
+// ABI. A type is the name of its type_info's symbol.
 
 #ifndef FERRY_IMPORT_CLASSES_H
 #define FERRY_IMPORT_CLASSES_H

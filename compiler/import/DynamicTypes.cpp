@@ -7,7 +7,8 @@ using namespace ferry;
 
 static constexpr int64_t TypeInfoSlot = -8, NameOffset = 8;
 
-/// The pointer from which Load reads at this offset; null if it reads elsewhere.
+/// The pointer from which Load reads at this offset; null if it reads
+/// elsewhere.
 static Value *baseOf(LoadInst &Load, int64_t Wanted) {
   APInt Offset(64, 0);
   Value *Base = Load.getPointerOperand()->stripAndAccumulateConstantOffsets(
@@ -22,8 +23,9 @@ static Value *baseOf(LoadInst &Load, int64_t Wanted) {
 static bool loadsTypeInfo(LoadInst &Load, LoadInst &Table) {
   if (MDNode *Tag = Table.getMetadata(LLVMContext::MD_tbaa))
     return Tag->isTBAAVtableAccess();
-  return any_of(Load.users(),
-                [](User *By) { return calleeName(By).contains("St9type_info"); });
+  return any_of(Load.users(), [](User *By) {
+    return calleeName(By).contains("St9type_info");
+  });
 }
 
 void ferry::recogniseDynamicTypes(Function &F) {
@@ -45,9 +47,8 @@ void ferry::recogniseDynamicTypes(Function &F) {
       continue;
     // The last argument is only a hint.
     IRBuilder<> B(Call);
-    replaceAndErase(Call,
-                    callOperation(B, DynamicCastName, Effect::Opaque,
-                                  B.getPtrTy(),
-                                  SmallVector<Value *>(drop_end(Call->args()))));
+    replaceAndErase(
+        Call, callOperation(B, DynamicCastName, Effect::Opaque, B.getPtrTy(),
+                            SmallVector<Value *>(drop_end(Call->args()))));
   }
 }

@@ -76,9 +76,9 @@ private:
 /// An exception cannot leave the kernel, an inner loop or a hold.
 bool EdgeLowering::mustNotUnwind() {
   return &F == &K.entry() || any_of(instructions(F), [](Instruction &I) {
-           auto P = primitiveOf(&I);
-           return P && isBracket(*P);
-         });
+    auto P = primitiveOf(&I);
+    return P && isBracket(*P);
+  });
 }
 
 BasicBlock *EdgeLowering::newExit(bool Fails, const DebugLoc &Loc) {
@@ -134,7 +134,8 @@ void EdgeLowering::lowerPad(LandingPadInst &Pad) {
   }
   if (!isa<Constant>(Selector))
     callRuntime(B, "match", B.getVoidTy(), {Exception, Offset, IsPointer});
-  Value *Pair = B.CreateInsertValue(PoisonValue::get(Pad.getType()), Exception, 0);
+  Value *Pair =
+      B.CreateInsertValue(PoisonValue::get(Pad.getType()), Exception, 0);
   replaceAndErase(&Pad, B.CreateInsertValue(Pair, Selector, 1));
 }
 

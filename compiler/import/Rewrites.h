@@ -1,5 +1,6 @@
 // What Import.cpp does to each function as it copies it, in this order and
-// after lowerExceptionEdges(). None of these copies anything: they only name what Import.cpp is to copy next.
+// after lowerExceptionEdges(). None of these copies anything: they only name
+// what Import.cpp is to copy next.
 
 #ifndef FERRY_IMPORT_REWRITES_H
 #define FERRY_IMPORT_REWRITES_H
@@ -43,7 +44,8 @@ inline constexpr llvm::StringLiteral TypeNameName = "ferry.type_name";
 /// the kernel catches.
 void recogniseFailures(Kernel &K, llvm::Function &F);
 /// Marks the failure that stands for the end of a shared_ptr's object; see
-/// chooseRewrites(). If that end is compiled, its virtual calls have the second.
+/// chooseRewrites(). If that end is compiled, its virtual calls have the
+/// second.
 inline constexpr llvm::StringLiteral LastOwnerName = "ferry.last_owner";
 inline constexpr llvm::StringLiteral OwnerCountsMetadata = "ferry.counts";
 

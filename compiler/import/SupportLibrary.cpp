@@ -33,10 +33,10 @@ Module &ferry::standardExceptions(KernelSource &Source) {
 CallInst *ferry::callSupport(IRBuilderBase &B, const Twine &Name, Type *Result,
                              ArrayRef<Value *> Args) {
   auto Types = map_to_vector(Args, [](Value *V) { return V->getType(); });
-  return B.CreateCall(
-      B.GetInsertBlock()->getModule()->getOrInsertFunction(
-          (SupportPrefix + Name).str(), FunctionType::get(Result, Types, false)),
-      Args);
+  return B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                          (SupportPrefix + Name).str(),
+                          FunctionType::get(Result, Types, false)),
+                      Args);
 }
 
 Module &ferry::supportLibrary(Kernel &K) {

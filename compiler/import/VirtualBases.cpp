@@ -1,6 +1,7 @@
 // Knows how Clang converts to a virtual base or to the complete object, and how
-// a thunk converts back: all add an offset that lies before the address in the object's vtable
-// pointer. Optimisation blurs that, so it is noted as a function is copied.
+// a thunk converts back: all add an offset that lies before the address in the
+// object's vtable pointer. Optimisation blurs that, so it is noted as a
+// function is copied.
 
 #include "import/Rewrites.h"
 

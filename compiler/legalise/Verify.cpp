@@ -41,8 +41,9 @@ static bool isPortableOperand(const Value *V) {
 
 static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
-  return hasBody(Call) || !builtinOf(&Call).empty() || AtomicOperation::of(&Call) ||
-         isSubGroupCall(&Call) || calleeName(&Call) == BuildConstantName ||
+  return hasBody(Call) || !builtinOf(&Call).empty() ||
+         AtomicOperation::of(&Call) || isSubGroupCall(&Call) ||
+         calleeName(&Call) == BuildConstantName ||
          (P >= Primitive::global_id && P <= Primitive::barrier);
 }
 

@@ -45,7 +45,8 @@ static Value *computeInFloat(Instruction &I) {
   if (isa<FPTruncInst>(I))
     return narrow(B, I.getOperand(0), Ty);
   if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
-    auto Args = map_to_vector(Call->args(), [&](Value *V) { return widen(B, V); });
+    auto Args =
+        map_to_vector(Call->args(), [&](Value *V) { return widen(B, V); });
     return narrow(B, B.CreateIntrinsic(Wide, Call->getIntrinsicID(), Args), Ty);
   }
   if (!isa<BinaryOperator, UnaryOperator, FCmpInst, CastInst>(I) ||

@@ -53,7 +53,8 @@ void ferry::hideInexactArguments(Kernel &K) {
     StringRef Name = builtinOf(Call);
     if (Name.empty() || !Call->getType()->isFloatingPointTy() ||
         is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint", "fma",
-                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp", "from_half"},
+                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp",
+                      "from_half"},
                      Name))
       continue;
     IRBuilder<> B(Call);

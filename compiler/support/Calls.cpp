@@ -79,9 +79,10 @@ void ferry::passDown(Kernel &K, function_ref<bool(CallInst &)> Matches) {
         replaceAndErase(Call, It->second);
         continue;
       }
-      Added.push_back({Call, [Callee = Call->getCalledFunction(),
-                              Args = SmallVector<Value *>(Call->args())](
-                                 CallInst &Site) -> Value * {
+      Added.push_back({Call,
+                       [Callee = Call->getCalledFunction(),
+                        Args = SmallVector<Value *>(Call->args())](
+                           CallInst &Site) -> Value * {
                          return IRBuilder<>(&Site).CreateCall(Callee, Args);
                        }});
     }

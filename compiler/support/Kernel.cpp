@@ -173,7 +173,9 @@ void Kernel::fail(IRBuilderBase &B, const Twine &Message) {
   failAs(B, B.getInt32(Form.failures.size() - 1));
 }
 
-void Kernel::leave(IRBuilderBase &B) { failAs(B, ConstantInt::getSigned(B.getInt32Ty(), rt::none)); }
+void Kernel::leave(IRBuilderBase &B) {
+  failAs(B, ConstantInt::getSigned(B.getInt32Ty(), rt::none));
+}
 
 Value *Kernel::placeFailure(CallInst &Call) {
   auto *Number = dyn_cast<ConstantInt>(Call.getArgOperand(0));

@@ -126,8 +126,9 @@ struct form {
 
   static void fields(auto& f, auto& io) {
     io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
-       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes,
-       f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
+       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item,
+       f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs,
+       f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };
 

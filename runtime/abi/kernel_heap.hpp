@@ -53,9 +53,9 @@ struct heap_control {
   };
   static constexpr std::uint32_t tallies = 32;
 
-  counter units_used;     ///< It may count past the heap's end.
-  counter has_run_out;    ///< An item has looked everywhere in vain.
-  counter kept[tallies];  ///< Their sum is the number of blocks that are not free, unless the heap is temporary.
+  counter units_used;    ///< It may count past the heap's end.
+  counter has_run_out;   ///< An item has looked everywhere in vain.
+  counter kept[tallies]; ///< Their sum is the number of blocks that are not free, unless the heap is temporary.
 };
 
 enum class free_outcome : std::uint8_t { done, is_hosts, is_no_block, has_no_room };

@@ -29,8 +29,8 @@ inline constexpr unsigned chunk_shift = 16;
 /// So items that follow pointers to many chunks still read few cache lines. The number 0 says to search: a library's
 /// small blocks are copied, and may lie between the chunks that have mirrors.
 ///
-/// If it has no such index, it may have a hash table of `hash_mask + 1` numbers in that place. Each small entry is there
-/// for every granule that it touches, as one more than its number, at `hash_of_granule` or soon after.
+/// If it has no such index, it may have a hash table of `hash_mask + 1` numbers in that place. Each small entry is
+/// there for every granule that it touches, as one more than its number, at `hash_of_granule` or soon after.
 struct address_header {
   std::uint64_t searched, index, first_chunk, chunks;
   std::uint64_t hash_mask, unused[3]; ///< An entry then lies in one cache line.

@@ -35,8 +35,8 @@ struct alignas(cache_line_size) chunk_record {
     std::uint64_t words_with_free_blocks; ///< Of a slab: a bit for each word of its bitmap.
     std::uint64_t parts_in_use;           ///< Of a `divided_block`.
   };
-  std::uint16_t free_blocks;             ///< Of a slab.
-  std::uint8_t pool;                     ///< As in the label, which a retired span no longer has.
+  std::uint16_t free_blocks; ///< Of a slab.
+  std::uint8_t pool;         ///< As in the label, which a retired span no longer has.
   bool is_watched, is_divided;
   bool starts_huge_page; ///< The system was last advised to put one here.
 };

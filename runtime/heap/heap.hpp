@@ -200,7 +200,8 @@ private:
     const std::uintptr_t address = address_of(block);
     const chunk_label label = label_at(address);
     const bool starts_large_block = label.use == chunk_use::large_block && label.offset_in_span(address) == 0;
-    if (!starts_large_block && !starts_small_block(address, label) && !is_part(address, label)) abort_for_bad_block(address);
+    if (!starts_large_block && !starts_small_block(address, label) && !is_part(address, label))
+      abort_for_bad_block(address);
     return label;
   }
 
@@ -221,7 +222,8 @@ private:
 
   bool resize(void* block, chunk_label label, std::size_t size) {
     if (label.use == chunk_use::slab) return suits_class(size, label.class_index);
-    return !is_part(address_of(block), label) && !is_small(size) && is_possible(size) && pools_[label.pool].resize_span(address_of(block), pages_for(size));
+    return !is_part(address_of(block), label) && !is_small(size) && is_possible(size) &&
+           pools_[label.pool].resize_span(address_of(block), pages_for(size));
   }
 
   /// A block that is too large for the cache is purged as it is copied, so that it never has its memory twice.

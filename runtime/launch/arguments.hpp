@@ -11,7 +11,9 @@ namespace ferry::detail {
 struct heap_values {
   std::uint64_t address = 0, size = 0, shards = 0, shards_in_group = 0;
 
-  std::uint64_t operator[](std::int32_t index) const { return std::array{address, size, shards, shards_in_group}[index]; }
+  std::uint64_t operator[](std::int32_t index) const {
+    return std::array{address, size, shards, shards_in_group}[index];
+  }
 };
 
 /// What a launch gives its kernel besides the captures.

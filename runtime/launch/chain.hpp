@@ -263,7 +263,7 @@ private:
   const geometry grid_;
   const std::unique_ptr<managed_visit> visit_; ///< Null unless some of the memory can be protected.
   const placement places_;
-  std::optional<host_exchange> exchange_; ///< Empty if all the memory is in buffers and mirrors.
+  std::optional<host_exchange> exchange_;    ///< Empty if all the memory is in buffers and mirrors.
   std::unique_ptr<kernel_heap> kernel_heap_; ///< Null unless the kernel allocates.
   launch_services services_;
   std::optional<address_table> table_;

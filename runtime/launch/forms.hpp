@@ -49,7 +49,8 @@ inline const char* missing_feature(const device_info& device, const form& code) 
 inline bool suits(const launch_site& site, const form& code, variant_mode mode) {
   if (missing_feature(site.device, code)) return false;
   const device_traits& traits = site.device.traits;
-  if (code.irregular_barriers && (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers)))
+  if (code.irregular_barriers &&
+      (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers)))
     return false;
   if (mode == variant_mode::off && (code.distinct || code.indices_per_item > 1)) return false;
   if (code.indices_per_item > 1)

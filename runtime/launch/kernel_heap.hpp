@@ -118,7 +118,8 @@ private:
     parts.reserve(kept.size());
     for (const interval part : kept) parts.push_back(whole.begin + part.begin);
     managed_heap::instance().divide(whole, parts);
-    for (const interval part : kept) std::memcpy(as_pointer(whole.begin + part.begin), blocks + part.begin, part.size());
+    for (const interval part : kept)
+      std::memcpy(as_pointer(whole.begin + part.begin), blocks + part.begin, part.size());
     return whole;
   }
 

@@ -77,12 +77,12 @@ struct exception {
 exception::~exception() = default;
 const char* exception::what() const noexcept { return "std::exception"; }
 
-#define FERRY_PLAIN_EXCEPTION(name, base, text) \
-  struct name : base { \
-    ~name() override; \
-    const char* what() const noexcept override; \
-  }; \
-  name::~name() = default; \
+#define FERRY_PLAIN_EXCEPTION(name, base, text)                                                                        \
+  struct name : base {                                                                                                 \
+    ~name() override;                                                                                                  \
+    const char* what() const noexcept override;                                                                        \
+  };                                                                                                                   \
+  name::~name() = default;                                                                                             \
   const char* name::what() const noexcept { return text; }
 
 FERRY_PLAIN_EXCEPTION(bad_alloc, exception, "std::bad_alloc")
@@ -92,36 +92,36 @@ FERRY_PLAIN_EXCEPTION(bad_typeid, exception, "std::bad_typeid")
 FERRY_PLAIN_EXCEPTION(bad_function_call, exception, "bad_function_call")
 FERRY_PLAIN_EXCEPTION(bad_weak_ptr, exception, "bad_weak_ptr")
 
-#define FERRY_EXCEPTION_WITH_TEXT(name) \
-  struct name : exception { \
-    explicit name(const char*); \
-    explicit name(const string&); \
-    name(const name&) noexcept; \
-    name(name&&) noexcept; \
-    ~name() override; \
-    const char* what() const noexcept override; \
-    message said; \
-  }; \
-  name::name(const char* text) : said(text) {} \
-  name::name(const string& text) : said(text.data, text.length) {} \
-  name::name(const name& other) noexcept : exception(), said(other.said) {} \
-  name::name(name&& other) noexcept : exception(), said(other.said) {} \
-  name::~name() = default; \
-  const char* name::what() const noexcept { return said.text(); } \
+#define FERRY_EXCEPTION_WITH_TEXT(name)                                                                                \
+  struct name : exception {                                                                                            \
+    explicit name(const char*);                                                                                        \
+    explicit name(const string&);                                                                                      \
+    name(const name&) noexcept;                                                                                        \
+    name(name&&) noexcept;                                                                                             \
+    ~name() override;                                                                                                  \
+    const char* what() const noexcept override;                                                                        \
+    message said;                                                                                                      \
+  };                                                                                                                   \
+  name::name(const char* text) : said(text) {}                                                                         \
+  name::name(const string& text) : said(text.data, text.length) {}                                                     \
+  name::name(const name& other) noexcept : exception(), said(other.said) {}                                            \
+  name::name(name&& other) noexcept : exception(), said(other.said) {}                                                 \
+  name::~name() = default;                                                                                             \
+  const char* name::what() const noexcept { return said.text(); }                                                      \
   [[noreturn]] void __throw_##name(const char* text) { throw name(text); }
 
 FERRY_EXCEPTION_WITH_TEXT(logic_error)
 FERRY_EXCEPTION_WITH_TEXT(runtime_error)
 
-#define FERRY_DERIVED_EXCEPTION(name, base) \
-  struct name : base { \
-    explicit name(const char*); \
-    explicit name(const string&); \
-    ~name() override; \
-  }; \
-  name::name(const char* text) : base(text) {} \
-  name::name(const string& text) : base(text) {} \
-  name::~name() = default; \
+#define FERRY_DERIVED_EXCEPTION(name, base)                                                                            \
+  struct name : base {                                                                                                 \
+    explicit name(const char*);                                                                                        \
+    explicit name(const string&);                                                                                      \
+    ~name() override;                                                                                                  \
+  };                                                                                                                   \
+  name::name(const char* text) : base(text) {}                                                                         \
+  name::name(const string& text) : base(text) {}                                                                       \
+  name::~name() = default;                                                                                             \
   [[noreturn]] void __throw_##name(const char* text) { throw name(text); }
 
 FERRY_DERIVED_EXCEPTION(domain_error, logic_error)

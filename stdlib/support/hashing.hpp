@@ -1,5 +1,5 @@
-// What libstdc++'s unordered containers call in its shared library. They must give the same values, or a container would
-// have another order on the host.
+// What libstdc++'s unordered containers call in its shared library. They must give the same values, or a container
+// would have another order on the host.
 #pragma once
 
 #include <algorithm>

@@ -37,7 +37,8 @@ struct heap {
   block_header& header(std::uint32_t block) const { return reinterpret_cast<block_header*>(memory)[block - 1]; }
   heap_control& control() const { return *reinterpret_cast<heap_control*>(memory + size); }
   heap_word* list(std::uint32_t shard, std::uint32_t class_index) const {
-    return reinterpret_cast<heap_word*>(&control() + 1) + std::size_t{shard & (shards - 1)} * heap_classes + class_index;
+    return reinterpret_cast<heap_word*>(&control() + 1) + std::size_t{shard & (shards - 1)} * heap_classes +
+           class_index;
   }
 
   void tally(std::uint32_t change) const {
@@ -101,7 +102,7 @@ struct heap {
     // Another item may have a list in its hands, so the right class gets several tries before the larger ones.
     constexpr std::uint32_t tries = 4;
     heap_word* const has_run_out = &control().has_run_out.value;
-    for (std::uint32_t step = 0, from = class_index; from < heap_classes; from += ++step > tries) {
+    for (std::uint32_t step = 0, from = class_index; from<heap_classes; from += ++step> tries) {
       if (const std::uint32_t block = search(from, count < shards ? count : shards)) return block;
       if (const std::uint32_t block = step == 0 ? cut(class_index) : 0) return block;
       if (__atomic_load_n(has_run_out, __ATOMIC_RELAXED) != 0 || units_in_class(from) > size / heap_unit) break;
@@ -174,18 +175,19 @@ struct heap {
 // compiler/heap/LowerAllocation.cpp calls these, with the members of `heap` first.
 extern "C" {
 
-std::uint64_t ferry_support_heap_take(heap_byte* memory, std::uint64_t address, std::uint64_t size, std::uint32_t shards,
-                                      std::uint32_t shard, std::uint64_t bytes, std::uint64_t alignment) {
+std::uint64_t ferry_support_heap_take(heap_byte* memory, std::uint64_t address, std::uint64_t size,
+                                      std::uint32_t shards, std::uint32_t shard, std::uint64_t bytes,
+                                      std::uint64_t alignment) {
   return heap{memory, address, size, shards, shard}.take(bytes, alignment);
 }
 
-std::uint64_t ferry_support_heap_give(heap_byte* memory, std::uint64_t address, std::uint64_t size, std::uint32_t shards,
-                                      std::uint32_t shard, std::uint64_t pointer) {
+std::uint64_t ferry_support_heap_give(heap_byte* memory, std::uint64_t address, std::uint64_t size,
+                                      std::uint32_t shards, std::uint32_t shard, std::uint64_t pointer) {
   return static_cast<std::uint64_t>(heap{memory, address, size, shards, shard}.give(pointer));
 }
 
-std::uint64_t ferry_support_heap_room(heap_byte* memory, std::uint64_t address, std::uint64_t size, std::uint32_t shards,
-                                      std::uint32_t shard, std::uint64_t pointer) {
+std::uint64_t ferry_support_heap_room(heap_byte* memory, std::uint64_t address, std::uint64_t size,
+                                      std::uint32_t shards, std::uint32_t shard, std::uint64_t pointer) {
   return heap{memory, address, size, shards, shard}.room(pointer);
 }
 

@@ -21,8 +21,10 @@ void end_allocator(void*) {}
 void end_base_allocator(void*) {}
 
 /// From GCC 13 on. Replaces `old_size` bytes at `place`, which `tail` more follow, by some of the string's own.
-void replace_with_own(void*, char* place, std::size_t old_size, const char* text, std::size_t size, std::size_t tail) __asm__(
-    "ferry_support__ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15_M_replace_coldEPcmPKcmm");
+void replace_with_own(
+    void*, char* place, std::size_t old_size, const char* text, std::size_t size,
+    std::size_t
+        tail) __asm__("ferry_support__ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15_M_replace_coldEPcmPKcmm");
 void replace_with_own(void*, char* place, std::size_t old_size, const char* text, std::size_t size, std::size_t tail) {
   void* const copy = std::memcpy(std::malloc(size), text, size);
   std::memmove(place + size, place + old_size, tail);

@@ -27,8 +27,8 @@ TEST_CASE("arithmetic and conversions of _Float16 give the host's bits") {
     const auto a = std::bit_cast<_Float16>(static_cast<u16>(x)), b = std::bit_cast<_Float16>(static_cast<u16>(x >> 16));
     // Just above a tie, which rounding twice would miss.
     const double near_tie = 1 + 0x1p-11 + static_cast<double>(x >> 62) * 0x1p-40;
-    const _Float16 results[] = {a + b, a * b, a / b, -a, a < b ? a : b, static_cast<_Float16>(near_tie),
-                                static_cast<_Float16>(x % 70000)};
+    const _Float16 results[] = {
+        a + b, a * b, a / b, -a, a < b ? a : b, static_cast<_Float16>(near_tie), static_cast<_Float16>(x % 70000)};
     u64 hash = std::isfinite(static_cast<float>(a)) ? static_cast<u64>(static_cast<int>(a)) : 0;
     for (const _Float16 one : results) hash = hash * 65599 + bits_of(one);
     return hash;

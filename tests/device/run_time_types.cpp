@@ -75,18 +75,17 @@ TEST_CASE("typeid compares, and has the host's names") {
   const auto all = make_animals();
   require_host_answers([&](u64 x) {
     const animal &first = *all[x % all.size()], &second = *all[x / 8 % all.size()];
-    return (typeid(first) == typeid(second)) + 2 * (typeid(first) == typeid(seal)) + 4 * (typeid(first) == typeid(int)) +
-           8 * std::hash<std::string_view>()(typeid(second).name());
+    return (typeid(first) == typeid(second)) + 2 * (typeid(first) == typeid(seal)) +
+           4 * (typeid(first) == typeid(int)) + 8 * std::hash<std::string_view>()(typeid(second).name());
   });
 }
 
 TEST_CASE("a std::function from the host, with what its target holds") {
   const std::vector<u64> table = sample_values<u64>(16);
   const u64 step = table[0];
-  const std::vector<std::function<u64(u64)>> all{[](u64 x) { return x / 3; }, [&step](u64 x) { return x + step; },
-                                                 [table](u64 x) { return table[x % 16]; },
-                                                 [a = u64{1}, b = u64{2}, c = u64{3}](u64 x) { return a + b * x + c; },
-                                                 +[](u64 x) { return x * x; }};
+  const std::vector<std::function<u64(u64)>> all{
+      [](u64 x) { return x / 3; }, [&step](u64 x) { return x + step; }, [table](u64 x) { return table[x % 16]; },
+      [a = u64{1}, b = u64{2}, c = u64{3}](u64 x) { return a + b * x + c; }, +[](u64 x) { return x * x; }};
   require_host_answers([&](u64 x) { return all[x % all.size()](x); });
   for (const auto& one : all) require_host_answers([&one](u64 x) { return one(x); });
 }

@@ -82,9 +82,8 @@ std::vector<short> apply(short (*f)(short)) {
 
 } // namespace
 
-short (*unfit[])(short) = {with_thread_local,       with_assembly,
-                           with_variable_arguments, with_a_format, with_a_group_array,
-                           with_a_resize,           counting,      with_an_unknown_target};
+short (*unfit[])(short) = {with_thread_local, with_assembly, with_variable_arguments, with_a_format, with_a_group_array,
+                           with_a_resize,     counting,      with_an_unknown_target};
 [[gnu::used]] account savings;
 
 TEST_CASE("functions that a kernel never calls do not break it") {

@@ -69,7 +69,8 @@ TEST_CASE("realloc works on either side's blocks") {
   });
   for (size_t i = 0; i < texts.size(); ++i) {
     REQUIRE(malloc_usable_size(texts[i]) >= 100 + i);
-    const std::unique_ptr<char, decltype(&std::free)> moved(static_cast<char*>(std::realloc(texts[i], 100000)), std::free);
+    const std::unique_ptr<char, decltype(&std::free)> moved(static_cast<char*>(std::realloc(texts[i], 100000)),
+                                                            std::free);
     REQUIRE(std::string(moved.get()) == "host, device");
   }
 }

@@ -5,8 +5,8 @@ namespace {
 
 using std::to_string;
 
-/// A kernel is a few functions, each of which may call the earlier ones. Each has `a`, a number; `v`, a caller's vector;
-/// and `p`, which points to eight words of any kind of memory. Each call spends fuel.
+/// A kernel is a few functions, each of which may call the earlier ones. Each has `a`, a number; `v`, a caller's
+/// vector; and `p`, which points to eight words of any kind of memory. Each call spends fuel.
 class generator : choices {
 public:
   using choices::choices;
@@ -15,9 +15,10 @@ public:
     std::string text = "u64 h = x;\nint fuel = 30;\nu32 local[8] = {1, 2, u32(x)};\nstd::vector<u32> top;\n";
     may_throw_ = pick(3) != 0;
     for (const unsigned count = 2 + pick(2); functions_ < count; ++functions_)
-      text += join({"const auto f", to_string(functions_),
-                    " = [&](const auto& self, u64 a, std::vector<u32>& v, u32* p) -> u64 {\nif (fuel-- <= 0) return a;\n",
-                    block(0), "return a;\n};\n"});
+      text +=
+          join({"const auto f", to_string(functions_),
+                " = [&](const auto& self, u64 a, std::vector<u32>& v, u32* p) -> u64 {\nif (fuel-- <= 0) return a;\n",
+                block(0), "return a;\n};\n"});
     const std::string last = "f" + to_string(functions_ - 1);
     // Only the paths of `many_paths` make it keep the function.
     const std::string start = pick(2) == 0 ? last + "(" + last + ", x, top, " + pointer(false) + ")"

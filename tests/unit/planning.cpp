@@ -132,8 +132,24 @@ TEST_CASE_METHOD(planned_launch, "the address table maps each region, and ends w
   const address_table table = make_address_table(site(), captures, {places, {&home, 1}});
   const std::uint64_t zero = 0;
   CHECK(table.slots == std::vector{home});
-  CHECK(table.words == std::vector<std::uint64_t>{2, 0, 0, 0, 0, 0, 0, 0, //
-                                                  0x1000, 0x1010, zero - 0x1000, 0,      //
-                                                  0x2000, 0x2010, zero - 0x2000 + 16, 0, //
-                                                  0, ~zero, missing_delta, address_slots});
+  CHECK(table.words == std::vector<std::uint64_t>{2,
+                                                  0,
+                                                  0,
+                                                  0,
+                                                  0,
+                                                  0,
+                                                  0,
+                                                  0, //
+                                                  0x1000,
+                                                  0x1010,
+                                                  zero - 0x1000,
+                                                  0, //
+                                                  0x2000,
+                                                  0x2010,
+                                                  zero - 0x2000 + 16,
+                                                  0, //
+                                                  0,
+                                                  ~zero,
+                                                  missing_delta,
+                                                  address_slots});
 }

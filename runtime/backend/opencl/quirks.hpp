@@ -57,11 +57,12 @@ inline constexpr quirks quirk_table[] = {
 
     {.platform = "Intel(R) OpenCL",
      .cpu_only = true,
-     .traits = {// Its loop vectoriser does better in one item than its vectoriser of items does over a group.
-                .one_item_groups = true,
-                // Version 2026.22 writes to freed memory once it has cut a kernel into 48 regions between barriers.
-                .few_irregular_barriers = true,
-                .waits_at_exit = true},
+     .traits =
+         {// Its loop vectoriser does better in one item than its vectoriser of items does over a group.
+          .one_item_groups = true,
+          // Version 2026.22 writes to freed memory once it has cut a kernel into 48 regions between barriers.
+          .few_irregular_barriers = true,
+          .waits_at_exit = true},
      .workarounds = set_of(workaround::guard_loops),
      // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
      // private array after narrower writes in a loop.
