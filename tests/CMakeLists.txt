@@ -98,7 +98,7 @@ endforeach()
 # glibc overwrites what is freed, so that a driver which uses it again is sure to crash.
 if(intel-opencl-c IN_LIST FERRY_TEST_DRIVERS)
   ferry_test_on(intel-opencl-c many-barriers env MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0
-                $<TARGET_FILE:test-tiles> "a radix sort of words")
+                $<TARGET_FILE:test-items> "dozens of barriers that a group may skip")
 endif()
 # Eigen picks other instructions for a newer processor. The precompiled header is for the plain one.
 ferry_add_program(test-third_party-native device/third_party.cpp)

@@ -27,8 +27,10 @@
 
 #ifdef __clang__
 #define FERRY_DETAIL_UNROLL _Pragma("unroll")
+#define FERRY_DETAIL_KEEP_ROLLED _Pragma("nounroll")
 #else
 #define FERRY_DETAIL_UNROLL
+#define FERRY_DETAIL_KEEP_ROLLED
 #endif
 
 /// For the state that all libraries of a process must have in common, whatever their default visibility.

@@ -106,7 +106,7 @@ void count_digits(queue& q, std::span<const Key> keys, std::span<std::uint32_t> 
 inline constexpr unsigned row_width = 32, tile_rows = tile_items / row_width;
 
 /// How many keys with this digit the row has ranked before this item's. `counts` belongs to the row.
-inline unsigned rank_in_row(const item<1>& it, unsigned digit, std::uint32_t* counts) {
+template <bool NarrowSubGroups> unsigned rank_in_row(const item<1>& it, unsigned digit, std::uint32_t* counts) {
   const auto width = static_cast<unsigned>(it.sub_group().max_size()), me = static_cast<unsigned>(it.local_id());
   const unsigned lane = me % std::min(width, row_width), skipped = me % width - lane;
   std::uint32_t peers = width < row_width ? (1U << width) - 1 : ~0U;
@@ -124,9 +124,27 @@ inline unsigned rank_in_row(const item<1>& it, unsigned digit, std::uint32_t* co
   for (unsigned first_in_row = 0; first_in_row < row_width; first_in_row += width) {
     if (lane == leader && me % row_width - lane == first_in_row)
       earlier = std::atomic_ref(counts[digit]).fetch_add(before + 1, std::memory_order_relaxed);
-    if (width < row_width) it.barrier();
+    if constexpr (NarrowSubGroups) it.barrier();
   }
   return ferry_device_shuffle(true, earlier, skipped + leader) + before;
+}
+
+/// Replaces each digit of this item's run by its rank.
+template <unsigned Run> void rank_run(const item<1>& it, unsigned (&digits)[Run], std::uint32_t* counts) {
+  if (it.sub_group().max_size() >= row_width) {
+    FERRY_DETAIL_UNROLL
+    for (unsigned k = 0; k < Run; ++k) digits[k] = rank_in_row<false>(it, digits[k], counts);
+    return;
+  }
+  // Unrolled, this loop has dozens of barriers, which take a CPU's driver most of a minute to compile. It works on a
+  // copy, as an array with a variable index cannot stay in registers.
+  unsigned copy[Run];
+  FERRY_DETAIL_UNROLL
+  for (unsigned k = 0; k < Run; ++k) copy[k] = digits[k];
+  FERRY_DETAIL_KEEP_ROLLED
+  for (unsigned k = 0; k < Run; ++k) copy[k] = rank_in_row<true>(it, copy[k], counts);
+  FERRY_DETAIL_UNROLL
+  for (unsigned k = 0; k < Run; ++k) digits[k] = copy[k];
 }
 
 /// The sum of `value` over the earlier items. Includes a barrier.
@@ -177,7 +195,8 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
     std::uint32_t* own_counts = row_counts + me / row_width * radix;
     unsigned ranks[Run];
     FERRY_DETAIL_UNROLL
-    for (unsigned k = 0; k < Run; ++k) ranks[k] = rank_in_row(it, digit::of(keys[k], pass), own_counts);
+    for (unsigned k = 0; k < Run; ++k) ranks[k] = digit::of(keys[k], pass);
+    rank_run(it, ranks, own_counts);
     it.barrier();
 
     // From here, each item also looks after one digit.

@@ -130,3 +130,25 @@ TEST_CASE("a value that was read before a barrier outlives its place") {
   });
   for (int i = 0; i < 64; ++i) REQUIRE(cells[i] == 63 - i);
 }
+
+TEST_CASE("dozens of barriers that a group may skip", "[large]") {
+  static constexpr int items = 16, steps = 30;
+  const std::vector<int> rounds = sample_values<int>(steps, 3);
+  std::vector<int> cells(items);
+  ferry::parallel_items(1, items, [&](ferry::item<1> it) {
+    int* shared = ferry::detail::group_array<int, items>();
+    const auto me = static_cast<int>(it.local_id());
+    int own = me;
+#pragma unroll
+    for (int step = 0; step < steps; ++step)
+      for (int round = 0; round < rounds.data()[step]; ++round) {
+        shared[me] = own;
+        it.barrier();
+        own = shared[(me + 1) % items];
+        it.barrier();
+      }
+    cells[me] = own;
+  });
+  const int shift = std::reduce(rounds.begin(), rounds.end());
+  for (int i = 0; i < items; ++i) REQUIRE(cells[i] == (i + shift) % items);
+}
