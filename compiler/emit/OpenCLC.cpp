@@ -193,12 +193,14 @@ void FunctionWriter::writeTree(BasicBlock *Block, Context Where) {
 void FunctionWriter::writeVariables(
     const SmallPtrSetImpl<const Value *> &Hidden) {
   auto Array = [&](Value &V, Type *Ty, Align Alignment) {
-    StringRef Space = spaceOf(&V) == LocalSpace ? "__local " : "__private ";
+    bool IsLocal = spaceOf(&V) == LocalSpace;
+    StringRef Space = IsLocal ? "__local " : "__private ";
     std::string Name = Code.value(&V);
     line() << Space << "uchar " << Name << "_bytes["
            << Ty->getArrayNumElements() << "] __attribute__((aligned("
            << Alignment.value() << ")));\n";
     line() << Space << "uchar* " << Name << " = " << Name << "_bytes"
+           << (IsLocal ? offsetOfLocalVariables(K) : "")
            << (Hidden.contains(&V) ? " + FERRY_ZERO;\n" : ";\n");
   };
   for (GlobalVariable &G : K.M->globals())

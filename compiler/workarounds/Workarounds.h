@@ -48,6 +48,9 @@ llvm::StringRef hideUniformityInOpenCLC();
 llvm::StringRef addressMacros();
 llvm::SmallPtrSet<const llvm::Value *, 4> findAddressesToHide(Kernel &K);
 
+/// OpenCL C to put after the address of a variable in local memory.
+llvm::StringRef offsetOfLocalVariables(const Kernel &K);
+
 } // namespace ferry
 
 #endif
