@@ -68,7 +68,8 @@ endfunction()
 set_source_files_properties(device/library.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 
 # Each file in device/ is one program. A case tagged [large] is too slow for Oclgrind's interpreter. One tagged [counts]
-# expects certain numbers of builds or plans, which eager variants change.
+# expects certain numbers of builds or plans, which eager variants change. One tagged [workaround] crashes Intel's
+# driver unless Ferry knows that it is there, which the imitations of a GPU hide.
 add_custom_target(device-tests)
 file(GLOB device_tests CONFIGURE_DEPENDS device/*.cpp)
 foreach(source IN LISTS device_tests)
@@ -80,6 +81,8 @@ foreach(source IN LISTS device_tests)
     set(filter "")
     if(driver STREQUAL "oclgrind")
       set(filter "~[large]")
+    elseif(driver IN_LIST FERRY_TEST_IMITATIONS)
+      set(filter "~[workaround]")
     endif()
     ferry_test_on(${driver} ${name} ${program} ${filter})
     if(driver IN_LIST FERRY_TEST_DRIVERS)

@@ -92,6 +92,7 @@ FERRY_PLAIN_EXCEPTION(bad_typeid, exception, "std::bad_typeid")
 FERRY_PLAIN_EXCEPTION(bad_function_call, exception, "bad_function_call")
 FERRY_PLAIN_EXCEPTION(bad_weak_ptr, exception, "bad_weak_ptr")
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define FERRY_EXCEPTION_WITH_TEXT(name)                                                                                \
   struct name : exception {                                                                                            \
     explicit name(const char*);                                                                                        \
@@ -109,6 +110,7 @@ FERRY_PLAIN_EXCEPTION(bad_weak_ptr, exception, "bad_weak_ptr")
   name::~name() = default;                                                                                             \
   const char* name::what() const noexcept { return said.text(); }                                                      \
   [[noreturn]] void __throw_##name(const char* text) { throw name(text); }
+// NOLINTEND(bugprone-macro-parentheses)
 
 FERRY_EXCEPTION_WITH_TEXT(logic_error)
 FERRY_EXCEPTION_WITH_TEXT(runtime_error)

@@ -131,7 +131,7 @@ TEST_CASE("a value that was read before a barrier outlives its place") {
   for (int i = 0; i < 64; ++i) REQUIRE(cells[i] == 63 - i);
 }
 
-TEST_CASE("dozens of barriers that a group may skip", "[large]") {
+TEST_CASE("dozens of barriers that a group may skip", "[large][workaround]") {
   static constexpr int items = 16, steps = 30;
   const std::vector<int> rounds = sample_values<int>(steps, 3);
   std::vector<int> cells(items);
