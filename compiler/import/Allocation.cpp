@@ -14,7 +14,8 @@ static bool isOneItemsBlock(const Kernel &K) {
 
 static void joinFamily(Function &F, AllocFnKind Kind) {
   F.addFnAttr("alloc-family", "ferry");
-  F.addFnAttr(Attribute::getWithAllocKind(F.getContext(), Kind));
+  F.addFnAttr(Attribute::get(F.getContext(), Attribute::AllocKind,
+                             static_cast<uint64_t>(Kind)));
 }
 
 Value *ferry::callAllocate(Kernel &K, IRBuilderBase &B, Value *Size,

@@ -4,6 +4,12 @@
 #include <bit>
 #include <cmath>
 
+// Without optimisation, the host's copy of a kernel names these two, though it never calls them.
+void round_float_on_host() asm("__truncsfbf2");
+void round_double_on_host() asm("__truncdfbf2");
+void round_float_on_host() { std::abort(); }
+void round_double_on_host() { std::abort(); }
+
 namespace {
 
 using u16 = std::uint16_t;

@@ -21,12 +21,17 @@ const u32 primes[] = {2, 3, 5, 7, 11, 13};
 }
 
 /// Each row is reached only through a stored pointer.
-[[gnu::noinline]] u32 sum_rows(const u32* const* rows, size_t count, size_t length) {
-  std::vector<u32> sums(count);
-  ferry::parallel_for(count, [=, out = sums.data()](size_t i) {
-    for (size_t k = 0; k < length; ++k) out[i] += rows[i][k];
+[[gnu::noinline]] u32 sum_rows(const u32* const* rows, size_t count, size_t length, u32* sums) {
+  ferry::parallel_for(count, [=](size_t i) {
+    sums[i] = 0;
+    for (size_t k = 0; k < length; ++k) sums[i] += rows[i][k];
   });
-  return std::accumulate(sums.begin(), sums.end(), 0U);
+  return std::accumulate(sums, sums + count, 0U);
+}
+
+u32 sum_rows(const u32* const* rows, size_t count, size_t length) {
+  std::vector<u32> sums(count);
+  return sum_rows(rows, count, length, sums.data());
 }
 
 [[gnu::noinline]] void bump_rows(u32* const* rows, size_t count) {
@@ -141,14 +146,16 @@ TEST_CASE("a library's blocks go with a launch, but not their neighbours") {
   for (u32*& row : rows) row = reinterpret_cast<u32*>(strdup(text.c_str()));
   const std::unique_ptr<u32*[]> used = std::make_unique<u32*[]>(chunk_bytes);
   std::copy_n(rows.begin(), count, used.get());
+  // Large, so that it shares no chunk with blocks whose pointers would lead to more.
+  std::vector<u32> sums(chunk_bytes);
 
   const u32 sum = count * length * 0x01010101U;
-  REQUIRE(sum_rows(used.get(), count, length) == sum);
+  REQUIRE(sum_rows(used.get(), count, length, sums.data()) == sum);
   bump_rows(used.get(), count);
   REQUIRE(rows[count - 1][1] == 0x01010102);
   rows[0][0] += 5;
   const size_t before = ferry::detail::current_statistics().bytes_to_device;
-  REQUIRE(sum_rows(used.get(), count, length) == sum + count + 5);
+  REQUIRE(sum_rows(used.get(), count, length, sums.data()) == sum + count + 5);
   // The chunk of the sums may move too.
   if (count == 3 && keeps_copies())
     REQUIRE(ferry::detail::current_statistics().bytes_to_device - before < 2 * chunk_bytes);
