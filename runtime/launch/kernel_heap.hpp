@@ -43,7 +43,7 @@ struct heap_remains {
 inline std::optional<heap_remains> read_remains(std::span<const std::byte> blocks) {
   heap_remains found;
   for (std::size_t at = 0; at < blocks.size();) {
-    block_header header{};
+    block_header header;
     std::memcpy(&header, &blocks[at], sizeof header);
     if (header.state == block_state::end) break;
     if (header.class_index >= heap_classes) return {};

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int depth = 24;
+constexpr int depth = 14;
 
 u64 mix(u64 x) { return (x ^ x >> 31) * 0x9e3779b97f4a7c15 + 1; }
 

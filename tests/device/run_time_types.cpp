@@ -32,7 +32,8 @@ u32 describe(const animal& one) {
   const auto* as_dog = dynamic_cast<const dog*>(&one);
   const auto* as_swimmer = dynamic_cast<const swimmer*>(&one);
   const auto* as_diver = dynamic_cast<const diver*>(&one);
-  const auto offset = reinterpret_cast<const char*>(&one) - static_cast<const char*>(dynamic_cast<const void*>(&one));
+  const void* whole = dynamic_cast<const void*>(&one);
+  const auto offset = reinterpret_cast<const char*>(&one) - static_cast<const char*>(whole);
   return (as_dog ? as_dog->tricks : 0) + (as_swimmer ? 10 * as_swimmer->speed : 0) +
          (as_diver ? 100 * as_diver->depth : 0) + 1000 * static_cast<u32>(offset);
 }

@@ -36,8 +36,9 @@ target_link_libraries(test-random-captures PRIVATE capture-trial)
 target_compile_options(test-random-captures PRIVATE -O1)
 foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS ITEMS host)
   # PoCL takes ten times as long as Intel's driver to build a kernel, and Oclgrind is too slow for a hot launch.
+  # Intel's driver gets all the kernels as SPIR-V.
   set(arguments "")
-  if(driver MATCHES "^pocl")
+  if(driver MATCHES "^pocl|^intel-opencl-c$")
     set(arguments --kernels 10 --wirings 9)
   elseif(driver STREQUAL "oclgrind")
     set(arguments --kernels 6 --wirings 3 --cold)
