@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/backend/opencl/builder.hpp>
+#include <ferry/runtime/backend/opencl/driver_environment.hpp>
 #include <ferry/runtime/backend/opencl/stream.hpp>
 
 namespace ferry::detail {
@@ -56,6 +57,7 @@ private:
 
 inline std::vector<cl_platform_id> find_platforms() {
   constexpr cl_int platform_not_found = -1001;
+  prepare_environment_for_loading();
   cl_uint count = 0;
   cl_int status = clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl_platform_id> platforms(status == CL_SUCCESS ? count : 0);

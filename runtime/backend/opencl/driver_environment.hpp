@@ -50,4 +50,11 @@ inline std::string prepare_environment(const quirks& quirk) {
   return values;
 }
 
+/// PoCL starts threads that read the environment as soon as it is loaded, and `setenv` may crash them. So its variable
+/// is set before any driver is loaded, whether or not PoCL is installed.
+inline void prepare_environment_for_loading() {
+  for (const quirks& quirk : quirk_table)
+    if (quirk.turned_off) prepare_environment(quirk);
+}
+
 } // namespace ferry::detail
