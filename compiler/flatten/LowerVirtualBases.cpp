@@ -2,11 +2,11 @@
 // vtable. So it compares the address with those that it could be.
 
 #include "flatten/Flatten.h"
+#include "import/Classes.h"
 #include "import/Globals.h"
 #include "import/Import.h"
 #include "import/Rewrites.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -53,15 +53,8 @@ static void addCandidates(Kernel &K, GlobalVariable &Table, int64_t Slot,
 
 static SmallVector<Candidate> findCandidates(Kernel &K, int64_t Slot) {
   SmallVector<Candidate> Found;
-  StringSet<> Seen;
-  for (Module *M : visibleModules(K))
-    for (GlobalVariable &G : M->globals()) {
-      // An object has one of the second kind while its bases are constructed.
-      StringRef Name = G.getName();
-      bool IsVTable = Name.starts_with("_ZTV") || Name.starts_with("_ZTC");
-      if (IsVTable && G.hasDefinitiveInitializer() && Seen.insert(Name).second)
-        addCandidates(K, G, Slot, Found);
-    }
+  for (GlobalVariable *Table : visibleVTables(K))
+    addCandidates(K, *Table, Slot, Found);
   return Found;
 }
 

@@ -43,8 +43,8 @@ Constant *AddressPoint::address(Kernel &K) const {
                                                           B.getInt64(Place)));
 }
 
-SmallVector<AddressPoint> ferry::visibleAddressPoints(Kernel &K) {
-  SmallVector<AddressPoint> Points;
+SmallVector<GlobalVariable *> ferry::visibleVTables(Kernel &K) {
+  SmallVector<GlobalVariable *> Tables;
   StringSet<> Seen;
   for (Module *M : visibleModules(K))
     for (GlobalVariable &G : M->globals()) {
@@ -52,8 +52,15 @@ SmallVector<AddressPoint> ferry::visibleAddressPoints(Kernel &K) {
       StringRef Name = G.getName();
       bool IsVTable = Name.starts_with("_ZTV") || Name.starts_with("_ZTC");
       if (IsVTable && G.hasDefinitiveInitializer() && Seen.insert(Name).second)
-        Points.append(addressPointsOf(G));
+        Tables.push_back(&G);
     }
+  return Tables;
+}
+
+SmallVector<AddressPoint> ferry::visibleAddressPoints(Kernel &K) {
+  SmallVector<AddressPoint> Points;
+  for (GlobalVariable *Table : visibleVTables(K))
+    Points.append(addressPointsOf(*Table));
   return Points;
 }
 

@@ -8,6 +8,9 @@
 
 namespace ferry {
 
+/// One definition of each vtable that the compiler can see.
+llvm::SmallVector<llvm::GlobalVariable *> visibleVTables(Kernel &K);
+
 /// A place in a vtable to which an object's vtable pointer may lead.
 struct AddressPoint {
   llvm::GlobalVariable *Table;
