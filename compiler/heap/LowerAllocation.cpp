@@ -10,6 +10,9 @@ using namespace ferry;
 using rt::heap_value;
 using rt::parameter_kind;
 
+static constexpr char OutOfMemory[] =
+    "ran out of memory to allocate; FERRY_HEAP_SIZE raises the limit, in MiB";
+
 static Value *heapMemory(Kernel &K, IRBuilderBase &B) {
   return K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::heap);
 }
@@ -25,9 +28,7 @@ static Value *lowerAllocate(Kernel &K, CallInst &Call) {
   Value *Offset = heapOperation(B, "take", SmallVector<Value *>(Call.args()));
   Value *Block = B.CreatePtrAdd(
       B.CreateAddrSpaceCast(heapMemory(K, B), B.getPtrTy()), Offset);
-  K.require(B.CreateIsNotNull(Offset), &Call,
-            "ran out of memory to allocate; FERRY_HEAP_SIZE raises the limit, "
-            "in MiB");
+  K.require(B.CreateIsNotNull(Offset), &Call, OutOfMemory);
   return Block;
 }
 
@@ -47,9 +48,7 @@ static void lowerRelease(Kernel &K, CallInst &Call) {
             "Ferry's malloc as the process's");
   K.require(IsBlock, &Call,
             "freed a block twice, or through a pointer that is not its start");
-  K.require(HasRoom, &Call,
-            "ran out of memory to allocate; FERRY_HEAP_SIZE raises the limit, "
-            "in MiB");
+  K.require(HasRoom, &Call, OutOfMemory);
 }
 
 /// The size of the host's block is not known, but it does no harm to copy what
