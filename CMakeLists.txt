@@ -74,6 +74,12 @@ add_library(Ferry::managed ALIAS ferry-managed)
 target_compile_definitions(ferry-managed INTERFACE FERRY_MANAGED)
 target_link_libraries(ferry-managed INTERFACE ferry-managed-runtime ferry)
 
+# The same, and the standard's algorithms with a parallel policy run on the device.
+add_library(ferry-stdpar INTERFACE)
+add_library(Ferry::stdpar ALIAS ferry-stdpar)
+target_include_directories(ferry-stdpar INTERFACE "${FERRY_INCLUDE_DIR}/ferry/stdpar")
+target_link_libraries(ferry-stdpar INTERFACE ferry-managed)
+
 # Its objects are compiled again when the plugin changes.
 function(ferry_add_program name)
   add_executable(${name} ${ARGN})

@@ -62,6 +62,8 @@ inline std::vector<std::vector<double>> race(const std::vector<contender>& conte
         times[i].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / batch);
     }
     std::ranges::shuffle(order, random);
+    // A variant is built in the background. Its first launch may still be slow, which the median leaves out.
+    ferry::detail::finish_builds();
   }
   return times;
 }

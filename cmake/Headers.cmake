@@ -27,6 +27,9 @@ foreach(header IN LISTS headers)
   ferry_add_header("${PROJECT_SOURCE_DIR}/${header}" "ferry/${path}")
 endforeach()
 
+# In a folder of its own, which only the package ferry-stdpar searches.
+ferry_add_header("${PROJECT_SOURCE_DIR}/stdlib/stdpar/execution" ferry/stdpar/execution)
+
 # A path that a release has installed stays valid. Those whose header has moved lead to the whole library.
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/released-headers.txt" released REGEX "^ferry/")
 foreach(path IN LISTS released)

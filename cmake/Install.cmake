@@ -1,5 +1,5 @@
 # The installed tree, which may be moved, and its Debian package. The build folder has the same layout.
-foreach(package IN ITEMS ferry ferry-managed)
+foreach(package IN ITEMS ferry ferry-managed ferry-stdpar)
   set(way_up "")
   configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
   set(way_up "/../..")

@@ -6,3 +6,6 @@
 #include <ferry/runtime/api/managed.hpp>
 #include <ferry/runtime/api/memory.hpp>
 #include <ferry/runtime/api/services.hpp>
+#ifndef FERRY_HOST_ONLY
+#include <ferry/runtime/api/standard_calls.hpp>
+#endif

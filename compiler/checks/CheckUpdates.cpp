@@ -134,6 +134,14 @@ static bool everyGroupMovesPointer(Function &F, const InnerLoops &Loops) {
   return false;
 }
 
+/// The lock may guard the update, and is itself what cannot run on a device.
+static bool takesHostLock(Function &F) {
+  return any_of(instructions(F), [](Instruction &I) {
+    StringRef Name = calleeName(&I);
+    return Name.starts_with("pthread_") && Name.ends_with("lock");
+  });
+}
+
 void ferry::checkUpdates(Kernel &K) {
   if (K.Shape == GroupShape::Single || K.Source.HasOneItem)
     return;
@@ -156,8 +164,9 @@ void ferry::checkUpdates(Kernel &K) {
     if (Load->getType()->isPointerTy() || !makeFlagAtomic(*Store, *Load))
       Races.push_back(Store);
   // The coarse form's loop hides a test of the index, so the others judge.
-  if (Races.empty() || K.Form.indices_per_item != 1)
+  if (Races.empty() || K.Form.indices_per_item != 1 || takesHostLock(F))
     return;
+  K.Source.UpdatesSharedVariable = true;
   for (StoreInst *Store : Races)
     if (Store->getValueOperand()->getType()->isPointerTy())
       return K.error(Store,

@@ -14,6 +14,9 @@ void checkBarriers(Kernel &K);
 /// that only sets a flag is no mistake, and becomes an atomic.
 void checkUpdates(Kernel &K);
 
+/// Reports a loop that waits for another item, in a kernel that may decline.
+void checkWaits(Kernel &K, llvm::Function &F);
+
 /// Reports what no later pass can take to a device.
 void checkHostOnlyCode(Kernel &K);
 

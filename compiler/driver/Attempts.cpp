@@ -100,15 +100,25 @@ static Constant *attempt(KernelSource &Source) {
   return embedKernel(Source, std::move(Forms));
 }
 
-Constant *ferry::compileAndEmbed(MakeSource Make) {
+/// Any guess that is left out would fail at run time, so none is.
+static CompiledKernel compileOrDecline(KernelSource &Source) {
+  std::vector<rt::form> Forms = compileKernel(Source);
+  return {Source.Failed ? nullptr : embedKernel(Source, std::move(Forms)),
+          Source.Declined, Source.UpdatesSharedVariable,
+          !Source.Guesses.Made.empty()};
+}
+
+CompiledKernel ferry::compileAndEmbed(MakeSource Make) {
   KernelSource First = Make();
+  if (First.MayDecline)
+    return compileOrDecline(First);
   First.Guesses.Purpose = Attempt::First;
   if (Constant *Image = attempt(First); Image || !First.Guesses.Objection)
-    return Image;
+    return {Image};
   std::optional<Refusals> Refused = GuessSifter(Make, First.Guesses.Made).run();
   if (!Refused)
-    return nullptr;
+    return {};
   KernelSource Last = Make();
   Last.Guesses = {Attempt::Last, *Refused};
-  return attempt(Last);
+  return {attempt(Last)};
 }

@@ -3,9 +3,12 @@
 #include "driver/AddRuntime.h"
 #include "driver/Attempts.h"
 #include "driver/LateWork.h"
+#include "driver/LaunchSites.h"
 #include "driver/ListGlobals.h"
+#include "driver/StandardCalls.h"
 #include "import/SharedCode.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -54,35 +57,53 @@ Annotations takeAnnotations(Module &M) {
   return Found;
 }
 
-/// Follows the callers out of Ferry's headers, to the user's own call.
-const CallBase *findLaunch(const Session &S, const CallBase *Describe) {
-  SetVector<const CallBase *> Calls;
-  Calls.insert(Describe);
-  for (size_t I = 0; I < Calls.size(); ++I) {
-    if (S.userFrame(Calls[I]->getDebugLoc()))
-      return Calls[I];
-    // Uses are listed from the last to the first.
-    for (auto Users = to_vector(Calls[I]->getFunction()->users());
-         const User *U : reverse(Users))
-      if (const auto *Call = dyn_cast<CallBase>(U))
-        Calls.insert(Call);
+struct Launch {
+  CallBase *Describe;
+  bool MayDecline;
+  LaunchSite Site;
+  std::string Name;
+
+  Function &entry() const {
+    return *cast<Function>(Describe->getArgOperand(0));
   }
-  return Describe;
+};
+
+std::vector<Launch> findLaunches(const Session &S, Function &Describe,
+                                 const StandardCalls &Standard) {
+  std::vector<Launch> All;
+  StringMap<StringSet<>> LinesOfName;
+  auto LineOf = [](const Launch &L) {
+    return fileAndLine(L.Site.Inner->getDebugLoc());
+  };
+  for (CallBase *Call : usesInOrder(Describe)) {
+    Launch &L =
+        All.emplace_back(Launch{Call, Standard.mayDecline(*Call), {}, {}});
+    L.Site =
+        findLaunchSite(S, *Call, findCallables(S, L.entry()), L.MayDecline);
+    L.Name = L.Site.name();
+    LinesOfName[L.Name].insert(LineOf(L));
+  }
+  // A wrapper may run what it is given in several kernels.
+  for (Launch &L : All)
+    if (L.Site.Inner != L.Site.Outer && LinesOfName[L.Name].size() > 1)
+      L.Name += " via " + LineOf(L);
+  return All;
 }
 
-KernelSource describeLaunch(const Session &S, CallBase &Describe,
+KernelSource describeLaunch(const Session &S, const Launch &L,
                             const Annotations &Found,
                             const ImportedCode &Imports) {
   auto Argument = [&](unsigned N) {
-    return cast<ConstantInt>(Describe.getArgOperand(N))->getZExtValue();
+    return cast<ConstantInt>(L.Describe->getArgOperand(N))->getZExtValue();
   };
-  KernelSource Source{S, *Describe.getModule(),
-                      cast<Function>(Describe.getArgOperand(0)), &Imports};
+  KernelSource Source{S, *L.Describe->getModule(), &L.entry(), &Imports};
   Source.Kind = rt::launch_kind(Argument(1));
   Source.Dimensions = Argument(2);
   Source.ClosureType = Found.ClosureTypes.lookup(Source.HostEntry);
   Source.ExtentFunctions = Found.ExtentFunctions;
-  Source.LaunchSite = findLaunch(S, &Describe)->getDebugLoc();
+  Source.LaunchSite = L.Site.Outer->getDebugLoc();
+  Source.Name = L.Name;
+  Source.MayDecline = L.MayDecline;
   return Source;
 }
 
@@ -98,23 +119,20 @@ public:
     if (S->Exports)
       exportCode(M, S->ExportsOnly);
     announceLateWork(M);
-    Function *Describe = M.getFunction(DescribeName);
-    if (!Describe)
-      return PreservedAnalyses::none();
-    ImportedCode Imports(*S, M.getContext());
+    StandardCalls Standard(*S, M);
     // The calls stay until the end: they tell entry points from other
     // functions.
-    SmallVector<std::pair<CallBase *, Constant *>> Images;
-    // Uses are listed from the last to the first.
-    for (auto Users = to_vector(Describe->users()); User *U : reverse(Users)) {
-      auto *Call = cast<CallBase>(U);
-      Images.emplace_back(Call, compileAndEmbed([&] {
-                            return describeLaunch(*S, *Call, Found, Imports);
-                          }));
+    CompiledKernels Kernels;
+    if (Function *Describe = M.getFunction(DescribeName)) {
+      ImportedCode Imports(*S, M.getContext());
+      for (const Launch &L : findLaunches(*S, *Describe, Standard))
+        Kernels[L.Describe] = compileAndEmbed(
+            [&] { return describeLaunch(*S, L, Found, Imports); });
     }
-    for (auto [Call, Image] : Images)
-      replaceAndErase(Call,
-                      Image ? Image : Constant::getNullValue(Call->getType()));
+    Standard.finish(Kernels);
+    for (auto &[Call, K] : Kernels)
+      replaceAndErase(Call, K.Image ? K.Image
+                                    : Constant::getNullValue(Call->getType()));
     return PreservedAnalyses::none();
   }
 

@@ -45,6 +45,7 @@ static constexpr NamedPass Passes[] = {
     // that neither counts against the kernel below.
     {"optimise", inEachFunction<optimise>},
     {"check-host-only-code", checkHostOnlyCode},
+    {"check-waits", inEachFunction<checkWaits>},
     // After the optimiser, which finds constant sizes and unused blocks.
     {"lower-variable-arrays", inEachFunction<lowerVariableArrays>},
     {"lower-allocation", inEachFunction<lowerAllocation>},

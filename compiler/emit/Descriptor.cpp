@@ -12,9 +12,9 @@ Constant *ferry::embedKernel(KernelSource &Source,
     G->setAlignment(Align(alignof(rt::descriptor_header)));
     return G;
   };
-  std::string Bytes = rt::serialize(
-      {fileAndLine(Source.LaunchSite), uint8_t(Source.Kind), Source.Dimensions,
-       Source.Layouts, std::move(Forms), Source.NeedsOneGroup});
+  std::string Bytes =
+      rt::serialize({Source.Name, uint8_t(Source.Kind), Source.Dimensions,
+                     Source.Layouts, std::move(Forms), Source.NeedsOneGroup});
   SmallVector<Constant *> Symbols(Source.Symbols.begin(), Source.Symbols.end());
   auto *TableTy =
       ArrayType::get(PointerType::getUnqual(Host.getContext()), Symbols.size());

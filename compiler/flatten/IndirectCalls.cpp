@@ -86,13 +86,15 @@ void Expander::expand(CallInst &Call) {
 
   // The kernel's own call is a mistake if no target would do. Then the call or
   // its unfit targets stay, for a later pass to report.
-  bool NeedsTarget = Call.getFunction() == &K.entry() &&
+  // A kernel that may decline does so if any target would not do.
+  const bool MayDecline = K.Source.MayDecline;
+  bool NeedsTarget = (MayDecline || Call.getFunction() == &K.entry()) &&
                      !Call.hasMetadata(MemberCallMetadata) &&
                      !Call.hasMetadata(OwnerCountsMetadata);
   if (NeedsTarget && Targets.empty())
     return;
-  bool KeepsAll =
-      NeedsTarget && Guesses.makesImages() && none_of(Targets, IsUsable);
+  bool KeepsAll = NeedsTarget && Guesses.makesImages() &&
+                  (MayDecline || none_of(Targets, IsUsable));
 
   BasicBlock *Block = Call.getParent();
   BasicBlock *After = Block->splitBasicBlock(&Call);

@@ -55,11 +55,10 @@ void report(CompilerInstance &CI, Severity Level, const SourcePlace &Place,
         CI.getSourceManager().getOrCreateFileID(*File, SrcMgr::C_User),
         Place.Line, std::max(Place.Column, 1U));
   DiagnosticsEngine &Diags = CI.getDiagnostics();
-  Diags.Report(Loc, Diags.getCustomDiagID(Level == Severity::Error
-                                              ? DiagnosticsEngine::Error
-                                              : DiagnosticsEngine::Note,
-                                          "%0"))
-      << Message;
+  auto Own = Level == Severity::Error     ? DiagnosticsEngine::Error
+             : Level == Severity::Warning ? DiagnosticsEngine::Warning
+                                          : DiagnosticsEngine::Note;
+  Diags.Report(Loc, Diags.getCustomDiagID(Own, "%0")) << Message;
 }
 
 bool emitsCode(const CompilerInstance &CI) {
@@ -111,6 +110,10 @@ class FerryAction : public PluginASTAction {
       } else if (Arg == "export" || Arg == "export=only") {
         S->Exports = true;
         S->ExportsOnly |= !Value.empty();
+      } else if (Arg == "stdpar=strict") {
+        S->OnDecline = Session::Declining::Strict;
+      } else if (Arg == "stdpar=quiet") {
+        S->OnDecline = Session::Declining::Quiet;
       } else if (Name == "import" && !Value.empty()) {
         S->Imports.push_back(Value.str());
       } else if (Name != "stack-depth" ||
@@ -119,7 +122,8 @@ class FerryAction : public PluginASTAction {
         Diags.Report(Diags.getCustomDiagID(
             DiagnosticsEngine::Error, "Ferry's plugin does not understand "
                                       "'%0'; it takes 'dump', 'export', "
-                                      "'export=only', 'import=FILE' and "
+                                      "'export=only', 'import=FILE', "
+                                      "'stdpar=strict', 'stdpar=quiet' and "
                                       "'stack-depth=N', with N at least 1"))
             << Arg;
         return false;

@@ -519,7 +519,7 @@ void ferry::refuseKernelsInModules(Sema &Sema) {
 void ferry::mapKernelTypes(Sema &Sema, Session &S) {
   NamespaceDecl *Detail = findDetail(Sema);
   auto *Entry = lookUp<FunctionTemplateDecl>(Detail, "kernel_entry");
-  if (!Entry || Entry->specializations().empty())
+  if (!Entry)
     return;
 
   // The entry point is declared in <ferry/detail/launch.hpp>.
@@ -531,6 +531,8 @@ void ferry::mapKernelTypes(Sema &Sema, Session &S) {
     using llvm::sys::path::parent_path;
     S.LibraryDirs.emplace_back(parent_path(parent_path(Dir)));
   }
+  if (Entry->specializations().empty())
+    return;
 
   TypeMapper Mapper(Sema, S, Detail);
   for (FunctionDecl *Instance : to_vector(Entry->specializations()))

@@ -26,8 +26,9 @@ bool ferry::isAddressTaken(const Constant &F) {
       Known && Known->hasFnAttribute(AddressTaken))
     return true;
   // A kernel's entry point also goes to the runtime, for the host device.
-  if (any_of(F.users(),
-             [](const User *By) { return calleeName(By) == DescribeName; }))
+  if (any_of(F.users(), [](const User *By) {
+        return is_contained({DescribeName, DescribeCallName}, calleeName(By));
+      }))
     return false;
   return any_of(F.uses(), [](const Use &U) {
     if (const auto *Call = dyn_cast<CallBase>(U.getUser()))

@@ -103,22 +103,28 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
          Frame = S.userFrame(Frame->getInlinedAt()))
       Frames.push_back(Frame);
   const DILocation *Frame = Frames.empty() ? nullptr : Frames.front();
-  S.Report(Severity::Error, SourcePlace::of(Frame ? Frame : Source.LaunchSite),
-           Message.str());
+  auto Say = [&](Severity Level, const DILocation *Loc, const Twine &Text) {
+    if (Source.MayDecline)
+      Source.Declined.push_back({SourcePlace::of(Loc), Text.str()});
+    else
+      S.Report(Level, SourcePlace::of(Loc), Text.str());
+  };
   auto Note = [&](const char *Text, const DILocation *Loc) {
     StringRef Name = Loc->getScope()->getSubprogram()->getName();
-    S.Report(Severity::Note, SourcePlace::of(Loc),
-             Name == "operator()" ? (Text + Twine(" a function object")).str()
-                                  : (Text + Twine(" '") + Name + "'").str());
+    if (Name == "operator()")
+      Say(Severity::Note, Loc, Text + Twine(" a function object"));
+    else
+      Say(Severity::Note, Loc, Text + Twine(" '") + Name + "'");
   };
+  Say(Severity::Error, Frame ? Frame : Source.LaunchSite, Message);
   if (Exact && Exact != Frame && Exact->getLine())
     Note("inside", Exact);
   if (!Frame)
     return;
   for (const DILocation *Caller : drop_begin(Frames))
     Note("called from", Caller);
-  S.Report(Severity::Note, SourcePlace::of(Source.LaunchSite),
-           "in the kernel launched here");
+  if (!Source.MayDecline)
+    Say(Severity::Note, Source.LaunchSite, "in the kernel launched here");
 }
 
 void Kernel::internalError(const Twine &Message) {

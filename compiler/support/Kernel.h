@@ -3,6 +3,7 @@
 #ifndef FERRY_SUPPORT_KERNEL_H
 #define FERRY_SUPPORT_KERNEL_H
 
+#include "runtime/abi/call_image.hpp"
 #include "runtime/abi/descriptor.hpp"
 #include "support/Guesses.h"
 #include "support/Primitives.h"
@@ -42,6 +43,14 @@ struct KernelSource {
   uint8_t Dimensions = 1;
   TypeId ClosureType = 0;
   const llvm::DILocation *LaunchSite = nullptr;
+  /// See `descriptor::location`.
+  std::string Name{};
+  /// Its error is not reported, but kept with its notes in Declined; see
+  /// driver/StandardCalls.h.
+  bool MayDecline = false;
+  std::vector<Remark> Declined{};
+  /// The error is that all items update one variable.
+  bool UpdatesSharedVariable = false;
   /// The kernel calls `only_item`, so nothing in it runs in parallel.
   bool HasOneItem = false;
   /// See `descriptor::needs_one_group`.

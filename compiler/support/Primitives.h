@@ -108,6 +108,9 @@ inline constexpr llvm::StringLiteral BytesAfterName = "ferry.bytes_after";
 
 /// The function of the headers that each launch calls with its entry point.
 inline constexpr llvm::StringLiteral DescribeName = "ferry_describe_kernel";
+/// The one that each standard call calls, with the function that runs it on a
+/// device; or with null, and the reason why there is none.
+inline constexpr llvm::StringLiteral DescribeCallName = "ferry_describe_call";
 
 /// The synchronisation scope of LLVM's own atomics that only reach the group.
 inline constexpr llvm::StringLiteral GroupScopeName = "workgroup";

@@ -23,7 +23,13 @@ struct SourcePlace {
   static SourcePlace of(const llvm::DILocation *Loc);
 };
 
-enum class Severity : uint8_t { Error, Note };
+enum class Severity : uint8_t { Error, Warning, Note };
+
+/// The text of an error or of one of its notes.
+struct Remark {
+  SourcePlace Place;
+  std::string Text;
+};
 
 struct Session {
   TypeMap Types;
@@ -40,6 +46,9 @@ struct Session {
   bool IsManaged = false;
   /// A sanitizer puts a zone of its own after each global variable.
   bool HasRedZones = false;
+  /// What a standard call that runs on the host gets.
+  enum class Declining : uint8_t { Warning, Strict, Quiet };
+  Declining OnDecline = Declining::Warning;
   /// See import/SharedCode.h.
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;

@@ -51,6 +51,41 @@ struct partition {
   }
 };
 
+/// Stands for the initial value of a reduction or a scan that has none.
+struct no_init {};
+
+/// All reductions with the same types and operator share its kernel.
+template <class T, class Init, class Op>
+void fold_partial_sums(queue& q, const options& settings, const Init& init, Op& op, std::span<maybe<T>> partial,
+                       std::span<maybe<T>> answer) {
+  ferry::parallel_groups(q, 1, settings, [&op, init, partial, answer](group<1>) {
+    auto at = [&](std::size_t i) { return partial[i].value; };
+    T sum = fold_span<T>(0, partial.size(), op, at);
+    if constexpr (std::is_same_v<Init, no_init>)
+      answer[0].set(sum);
+    else
+      answer[0].set(op(init, std::move(sum)));
+  });
+}
+
+/// Combines `init` and `at(i)` for each `i` below `total`, which is at least 1.
+template <class T, class Init, class Op, class At>
+T fold(queue& q, std::size_t total, const Init& init, Op& op, const At& at, const options& settings = {}) {
+  const traced_step step(q, "reduction");
+  const partition work(q, total, settings);
+  const scratch<maybe<T>> memory(q, work.parts + 1);
+  const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
+  ferry::parallel_groups(q, work.parts, work.settings, [at, &op, partial, total, length = work.length](group<1> g) {
+    const std::size_t first = g.group_id() * length;
+    partial[g.group_id()].set(fold_span<T>(first, std::min(length, total - first), op, at));
+  });
+  fold_partial_sums(q, work.settings, init, op, partial, answer);
+  maybe<T> value;
+  ferry::copy(q, answer, std::span(&value, 1));
+  step.result("result", std::span(&value.value, 1));
+  return value.value;
+}
+
 } // namespace detail
 
 /// Combines `init` and `body`'s result for each index of `size`, and waits for the answer. `op` must be associative
@@ -66,25 +101,8 @@ T parallel_reduce(queue& q, Size size, T init, Op&& op, const options& settings,
   if (__builtin_mul_overflow(shape.z, shape.y, &total) || __builtin_mul_overflow(total, shape.x, &total))
     detail::throw_error("a reduction has more than 2^64 elements");
   if (total == 0) return init;
-
-  const detail::traced_step step(q, "reduction");
-  const detail::partition work(q, total, settings);
-  const detail::scratch<detail::maybe<T>> memory(q, work.parts + 1);
-  const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
-  ferry::parallel_groups(
-      q, work.parts, work.settings, [&body, &op, shape, partial, total, length = work.length](group<1> g) {
-        auto at = [&](std::size_t i) { return T(detail::call_inner(body, shape, i, 0)); };
-        const std::size_t first = g.group_id() * length;
-        partial[g.group_id()].set(detail::fold_span<T>(first, std::min(length, total - first), op, at));
-      });
-  ferry::parallel_groups(q, 1, work.settings, [&op, init, partial, answer](group<1>) {
-    auto at = [&](std::size_t i) { return partial[i].value; };
-    answer[0].set(op(init, detail::fold_span<T>(0, partial.size(), op, at)));
-  });
-  detail::maybe<T> value;
-  ferry::copy(q, answer, std::span(&value, 1));
-  step.result("result", std::span(&value.value, 1));
-  return value.value;
+  const auto at = [&body, shape](std::size_t i) { return T(detail::call_inner(body, shape, i, 0)); };
+  return detail::fold<T>(q, total, init, op, at, settings);
 }
 template <launch_size Size, class T, class Op, class Body>
 T parallel_reduce(queue& q, Size size, T init, Op&& op, Body&& body) {

@@ -133,7 +133,7 @@ struct form {
 };
 
 struct descriptor {
-  std::string location;  ///< file:line of the launch.
+  std::string location;  ///< file:line of the launch, or of the lambda if a wrapper launches it.
   std::uint8_t kind = 0; ///< A `launch_kind`.
   std::uint8_t dimensions = 1;
   std::vector<layout> layouts;

@@ -2,6 +2,7 @@
 // those only if it has no prebuilt runtime.
 #pragma once
 
+#include <ferry/runtime/abi/call_image.hpp>
 #include <ferry/runtime/backend/device_info.hpp>
 #include <ferry/runtime/backend/host/item.hpp>
 #include <ferry/runtime/support/interval.hpp>
@@ -9,6 +10,7 @@
 
 #include <atomic>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace ferry::detail {
@@ -32,7 +34,7 @@ FERRY_API void wait_for(open_queue& q);
 
 // Memory: memory.hpp.
 
-/// Where the user made a buffer.
+/// Where the user made a buffer or a standard call.
 struct call_site {
   /// As a default argument, it takes the place of the call.
   call_site(std::nullptr_t = nullptr, const char* file = __builtin_FILE(), int line = __builtin_LINE())
@@ -72,6 +74,10 @@ FERRY_API bool stays_on_device(const open_queue& q, byte_range bytes);
 // Launches: launches.hpp.
 
 FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request);
+/// Builds the kernel's forms for the queue's device, and so puts them in the cache.
+FERRY_API void build_kernel(open_queue& q, const char* descriptor);
+/// Waits for the programs that other threads are building ahead of need.
+FERRY_API void finish_builds();
 /// Whether a group may wait for one that has started, and then see its writes.
 FERRY_API bool groups_can_wait(const open_queue& q);
 FERRY_API persistent_shape shape_for_persistent(const open_queue& q, std::size_t group_size);
@@ -85,6 +91,24 @@ FERRY_API open_step begin_step(open_queue& q);
 FERRY_API void end_step(const open_step& step) noexcept;
 /// `letter` is as in `capture::element`.
 FERRY_API void record_step(open_queue& q, const char* name, const char* role, char letter, byte_range bytes);
+
+// The standard's algorithms: standard_calls.hpp.
+
+struct standard_call {
+  const char* name;
+  call_site site;
+  const call_image* image;
+  std::size_t elements;
+  unsigned passes; ///< How often it works on each, roughly.
+  std::span<const byte_range> arguments;
+  bool can_unwind; ///< `run` was compiled with exceptions.
+  /// Runs it on the device's default queue, and returns that.
+  open_queue& (*run)(void* context, device_state& device);
+  void* context;
+};
+
+/// Returns false, with nothing done, if the serial algorithm is to run instead.
+FERRY_API bool run_standard_call(const standard_call& call);
 
 // The rest: services.hpp.
 

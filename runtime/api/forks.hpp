@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/api/state.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
+#include <ferry/runtime/queue/background.hpp>
 
 #include <new>
 
@@ -16,6 +17,7 @@ FERRY_DETAIL_SHARED inline std::atomic<const std::vector<device_state*>*> known_
 inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
 
 [[gnu::cold]] inline void before_fork() {
+  background_builds::instance().before_fork();
   idle_for_fork = drivers == driver_phase::running ? known_devices.load() : nullptr;
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork) {
@@ -27,15 +29,18 @@ inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
   address_book::instance().lock();
 }
 
-inline void after_fork() {
+inline void unlock_after_fork(bool is_child) {
   address_book::instance().unlock();
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork)
       if (device->info.traits.waits_at_exit) device->mutex.unlock();
+  background_builds::instance().after_fork(is_child);
 }
 
+inline void after_fork() { unlock_after_fork(false); }
+
 inline void after_fork_in_child() {
-  after_fork();
+  unlock_after_fork(true);
   driver_phase expected = driver_phase::running;
   drivers.compare_exchange_strong(expected, driver_phase::inherited);
   // A thread that is gone may have been running a kernel.

@@ -3,6 +3,8 @@
 
 #include <ferry/runtime/api/state.hpp>
 #include <ferry/runtime/launch/persistent.hpp>
+#include <ferry/runtime/queue/background.hpp>
+#include <ferry/runtime/support/open_call.hpp>
 #include <ferry/runtime/trace/steps.hpp>
 #ifndef FERRY_HOST_ONLY
 #include <ferry/runtime/launch/launch.hpp>
@@ -29,7 +31,8 @@ namespace ferry::detail {
 FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
   if (request.size[0] == 0 || request.size[1] == 0 || request.size[2] == 0) return;
   device_lock lock = lock_for_use(q.device);
-  if (!request.image) {
+  // The host is a standard call's last resort, so its captures are not checked there.
+  if (!request.image || (q.device.info.is_host && this_call)) {
     if (!q.device.info.is_host)
       q.device.info.fail("a kernel that was built with FERRY_HOST_ONLY runs only on the host");
     return q.state->commands->run({.request = &request}, {});
@@ -43,6 +46,18 @@ FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
   if (results) record_results(q, *this_step.location, "launch at " + *this_step.location, *results);
 #endif
 }
+
+#ifdef FERRY_HOST_ONLY
+FERRY_API void build_kernel(open_queue&, const char*) {}
+#else
+FERRY_API void build_kernel(open_queue& q, const char* descriptor) {
+  device_lock lock = lock_for_use(q.device);
+  if (!q.device.kernels) q.device.kernels = new device_kernels;
+  if (!q.device.info.is_host) build_all_forms(q.device, *q.device.kernels, descriptor, lock);
+}
+#endif
+
+FERRY_API void finish_builds() { background_builds::instance().finish(); }
 
 FERRY_API bool groups_can_wait(const open_queue& q) { return groups_can_wait(q.device.info); }
 

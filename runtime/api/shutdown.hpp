@@ -19,6 +19,7 @@ FERRY_DETAIL_SHARED inline bool is_running_destructors = false;
 
 [[gnu::cold]] inline void shut_down() {
   if (is_running_destructors || drivers != driver_phase::running) return;
+  background_builds::instance().close();
   // Work that began after its thread had waited.
   if (const std::vector<device_state*>* all = known_devices)
     for (device_state* device : *all) {

@@ -27,6 +27,8 @@ struct build_choices {
   assumptions assumes;
   int wide_axis = none; ///< The axis that trades places with x; see `device_traits::narrow_groups_run_twice`.
   triple fixed_group{}; ///< The group that the code requires; see `device_traits::understates_group_limit`.
+
+  friend bool operator==(const build_choices&, const build_choices&) = default;
 };
 
 } // namespace ferry::detail

@@ -4,6 +4,7 @@
 #include <ferry/runtime/capture/catalogue.hpp>
 #include <ferry/runtime/capture/managed_memory.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
+#include <ferry/runtime/support/open_call.hpp>
 
 #include <tuple>
 
@@ -47,6 +48,8 @@ public:
   void run(std::span<const std::size_t> homeless) {
     for (std::size_t i = 0; i < out_.list.size(); ++i) start_from(in_.code.captures[i], out_.list[i]);
     for (const std::size_t index : homeless) find_home(in_.code.captures[index], out_.list[index]);
+    if (this_call && out_.follows_pointers)
+      this_call->for_each_word([&](std::uintptr_t word) { stored_pointers_.push_back(word); });
     // What one leads to may hold more.
     while (!stored_pointers_.empty()) {
       const std::uintptr_t address = stored_pointers_.back();

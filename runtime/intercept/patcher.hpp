@@ -1,6 +1,7 @@
 // Puts a hook in each slot that leads to a function of the tables.
 #pragma once
 
+#include <ferry/runtime/intercept/clock_calls.hpp>
 #include <ferry/runtime/intercept/mpi_calls.hpp>
 #include <ferry/runtime/intercept/sanitizer.hpp>
 #include <ferry/runtime/intercept/signal_calls.hpp>
@@ -19,6 +20,7 @@ public:
     add(operands::system_calls);
     add(operands::thread_calls);
     add(operands::signal_calls);
+    add(operands::clock_calls);
     add(operands::mpi_calls);
   }
 

@@ -236,8 +236,8 @@ inline constexpr call_family system_calls[] = {
     {"setxattr lsetxattr", lends, {text(0), text(1), bytes(2, 3)}},
 
     // Small structures. The clocks that the kernel reads are among them; the others cost a few nanoseconds more.
-    {"pipe pipe2 wait uname sysinfo times", lends, {written(record(0))}},
-    {"fstat fstat64 fstatfs fstatfs64 waitpid getrusage getrlimit getrlimit64 getitimer clock_gettime clock_getres "
+    {"pipe pipe2 wait uname sysinfo", lends, {written(record(0))}},
+    {"fstat fstat64 fstatfs fstatfs64 waitpid getrlimit getrlimit64 getitimer clock_getres "
      "timerfd_gettime eventfd_read",
      lends,
      {written(record(1))}},

@@ -5,8 +5,8 @@
 // Each link is a function of those before it, in a file of its own. Nothing is enqueued before the program is built.
 #pragma once
 
+#include <ferry/runtime/launch/ahead.hpp>
 #include <ferry/runtime/launch/description.hpp>
-#include <ferry/runtime/launch/device_kernels.hpp>
 #include <ferry/runtime/launch/exchange.hpp>
 #include <ferry/runtime/launch/kernel_heap.hpp>
 
@@ -25,9 +25,11 @@ struct launch_context {
   bool is_remembered = false;                        ///< A past launch fits it, but its managed memory has moved since.
 
   const std::string& location() const { return site.kernel.location; }
+  /// For the trace. Standard calls on several lines may share a kernel.
+  const std::string& label() const { return this_call && !this_call->label.empty() ? this_call->label : location(); }
 
   [[gnu::cold]] json describe(const form& code, const placement& places) const {
-    this_step.location = &location();
+    this_step.location = &label();
     if (queue.device.trace->has_contents && this_step.depth == 0) results = results_of(code, values.captures);
     return describe_launch(site, code, values.captures, places);
   }
@@ -59,6 +61,7 @@ public:
       return false;
     }
     values_.arguments.call.code = program.built.get();
+    if (wanted_variant_) build_in_background(queue_.device, site_.kernel, form_, *wanted_variant_);
 
     wait_on_error guard(queue_);
     const work launch = begin_work(queue_, "captures");
@@ -128,7 +131,7 @@ private:
     if (is_large_ || could_have_variant) {
       choose_arguments(pointer_style::folded);
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
-      const assumptions& assumes = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
+      const assumptions& assumes = choose_variant(work, mode);
       assert(all_hold(assumes, values_.knobs));
       if (!assumes.empty()) return assumes;
     }
@@ -137,13 +140,28 @@ private:
     return *nothing;
   }
 
+  /// An automatic variant is built in the background, and launches do without it meanwhile.
+  const assumptions& choose_variant(double work, variant_mode mode) {
+    const assumptions& best = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
+    const bool may_be_automatic = !best.empty() && mode == variant_mode::automatic && form_.variants.is_hot(mode);
+    if (!may_be_automatic || !can_build_in_background(site_.device) ||
+        form_.programs.find(best, grid_.wide_axis, fixed_group()))
+      return best;
+    wanted_variant_ = {best, grid_.wide_axis, fixed_group()};
+    return form_.variants.choose_by_marks(code_.knobs, values_.knobs);
+  }
+
+  triple fixed_group() const {
+    const bool must_fix = site_.device.traits.understates_group_limit && product(grid_.shape) > gpu_group_size;
+    return must_fix ? grid_.shape : triple{};
+  }
+
   const program_list::entry& program_for(const assumptions& assumes) {
-    const bool must_fix_group = site_.device.traits.understates_group_limit && product(grid_.shape) > gpu_group_size;
-    const triple fixed_group = must_fix_group ? grid_.shape : triple{};
-    if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group)) return *known;
+    if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group())) return *known;
     // Stored pointers may reach buffers that this thread does not hold, and another may free one during the build.
     may_have_lost_buffers_ = values_.captures.follows_pointers;
-    return form_.programs.build(queue_.device, site_, code_, {assumes, grid_.wide_axis, fixed_group}, context_.lock);
+    return form_.programs.build(queue_.device, site_.kernel, code_, {assumes, grid_.wide_axis, fixed_group()},
+                                context_.lock);
   }
 
   void send_inputs(const work& launch) {
@@ -172,14 +190,15 @@ private:
       details->add("group", describe_triple(grid_.shape));
       details->add("variant", !assumes.empty());
     }
-    if (visit_) visit_->begin(launch, context_.location());
+    if (visit_) visit_->begin(launch, context_.label());
+    if (this_call) this_call->has_effects |= has_effects();
     expect_reports(launch, form_.layout);
     queue_.times.begin();
     if (grid_.is_one_piece)
       enqueue_box({}, grid_.groups);
     else
       enqueue_pieces();
-    if (details) queue_.times.end(context_.location(), "launch", std::move(*details));
+    if (details) queue_.times.end(context_.label(), "launch", std::move(*details));
     if (visit_) visit_->end();
     if (can_be_replayed()) remember(launch, assumes);
   }
@@ -207,9 +226,17 @@ private:
     }
   }
 
+  /// Whether the program could tell that the kernel has run.
+  bool has_effects() const {
+    bool can_tell = form_.layout.may_print;
+    values_.captures.for_each_area(
+        [&](const area& one) { can_tell |= one.written && (!one.buffer || one.buffer->is_buffer); });
+    return can_tell;
+  }
+
   bool can_be_replayed() const {
     // Each large launch brings a variant nearer, until the kernel is hot.
-    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait() &&
+    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait() && !wanted_variant_ &&
            (!is_large_ || form_.variants.is_hot(context_.kernels.variants));
   }
 
@@ -218,7 +245,8 @@ private:
                      .request = site_.request,
                      .seen = values_.seen,
                      .layout = &form_.layout,
-                     .call = values_.arguments.call};
+                     .call = values_.arguments.call,
+                     .has_effects = has_effects()};
     if (visit_) past.managed = visit_->remember();
     if (visit_ && !past.managed) return;
     note_inputs(site_.request, code_, values_.captures, past);
@@ -268,6 +296,7 @@ private:
   launch_services services_;
   std::optional<address_table> table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;
+  std::optional<build_choices> wanted_variant_; ///< It is not built yet.
   bool may_have_lost_buffers_ = false;
   bool is_large_ = false; ///< See `variant_policy::is_large`.
 };

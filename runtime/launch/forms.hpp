@@ -46,17 +46,20 @@ inline const char* missing_feature(const device_info& device, const form& code) 
   return nullptr;
 }
 
+inline bool can_run(const device_info& device, const form& code) {
+  const device_traits& traits = device.traits;
+  const bool mishandles_barriers =
+      code.irregular_barriers &&
+      (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers));
+  return !missing_feature(device, code) && !mishandles_barriers && code.group_size <= device.limits.max_group_size;
+}
+
 inline bool suits(const launch_site& site, const form& code, variant_mode mode) {
-  if (missing_feature(site.device, code)) return false;
-  const device_traits& traits = site.device.traits;
-  if (code.irregular_barriers &&
-      (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers)))
-    return false;
+  if (!can_run(site.device, code)) return false;
   if (mode == variant_mode::off && (code.distinct || code.indices_per_item > 1)) return false;
   if (code.indices_per_item > 1)
     return mode == variant_mode::eager || (!site.has_group_size() && coarse_form_pays(site));
   if (code.group_size == 0) return true;
-  if (code.group_size > site.device.limits.max_group_size) return false;
   // A group of one keeps the group's variables on a thread's stack.
   constexpr std::size_t largest_stack = std::size_t{256} << 10;
   if (code.group_size == 1 && code.private_bytes > largest_stack) return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/launch/chain.hpp>
+#include <ferry/runtime/protection/chunks.hpp>
 
 namespace ferry::detail {
 
@@ -22,6 +23,15 @@ inline void launch_on_host(const launch_context& context) {
   if (details) context.queue.times.end(context.location(), "launch", std::move(*details));
 }
 
+/// The first launch of a small standard call leaves it to the host, unless some of its memory is on a device.
+[[gnu::noinline]] inline void refuse_if_at_home(open_call& call, const resolved_captures& captures) {
+  call.may_stay = false;
+  bool is_at_home = true;
+  captures.for_each_area([&](const area& one) { is_at_home &= !is_away(one.bytes); });
+  call.has_stayed = is_at_home;
+  if (is_at_home) raise("the call stays on the host");
+}
+
 /// Runs the form if its assumptions hold. Otherwise says why not; nothing, if its groups are too large.
 inline std::optional<form_verdict> try_form(const launch_context& context, loaded_form& candidate) {
   const form& code = candidate.code;
@@ -30,6 +40,7 @@ inline std::optional<form_verdict> try_form(const launch_context& context, loade
   while (code.group_size <= candidate.group_limit) {
     const form_verdict verdict =
         resolve_form(context.queue, context.site, code, may_remember, context.values, context.lock);
+    if (this_call && this_call->may_stay) refuse_if_at_home(*this_call, context.values.captures);
     if (verdict != form_verdict::holds || launch_chain(context, candidate).run()) return verdict;
   }
   return {};

@@ -23,7 +23,7 @@ public:
   }
 
   /// Lets go of the lock while it builds, or waits for another thread's build of the same.
-  [[gnu::cold]] const entry& build(device_core& device, const launch_site& site, const form& code,
+  [[gnu::cold]] const entry& build(device_core& device, const descriptor& kernel, const form& code,
                                    const build_choices& choices, device_lock& lock) {
     while (const entry* known = find_any(choices.assumes, choices.wide_axis, choices.fixed_group)) {
       if (known->built) return *known;
@@ -39,10 +39,18 @@ public:
 
     std::optional<unlocked> meanwhile;
     if (!device.info.traits.runs_on_wait) meanwhile.emplace(lock);
-    std::unique_ptr<program> built = device.driver->build(code, choices, site.kernel.location);
+    std::unique_ptr<program> built = device.driver->build(code, choices, kernel.location);
     meanwhile.reset();
     own->built = std::move(built);
     return *own;
+  }
+
+  /// Notes that it is to be built in the background. Returns false if there is no need.
+  bool note_request(const build_choices& choices) {
+    const bool is_new = !find_any(choices.assumes, choices.wide_axis, choices.fixed_group) &&
+                        std::find(requests_.begin(), requests_.end(), choices) == requests_.end();
+    if (is_new) requests_.push_back(choices);
+    return is_new;
   }
 
 private:
@@ -55,6 +63,7 @@ private:
   }
 
   std::list<entry> entries_;
+  std::vector<build_choices> requests_;
   std::condition_variable build_ended_;
 };
 

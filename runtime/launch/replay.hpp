@@ -6,6 +6,7 @@
 #include <ferry/runtime/capture/observations.hpp>
 #include <ferry/runtime/launch/knobs.hpp>
 #include <ferry/runtime/queue/failures.hpp>
+#include <ferry/runtime/support/open_call.hpp>
 #include <ferry/runtime/trace/statistics.hpp>
 
 namespace ferry::detail {
@@ -46,6 +47,7 @@ struct past_launch {
   std::optional<remembered_uses> managed{};
   const signature* layout = nullptr;
   kernel_call call{};
+  bool has_effects = false; ///< See `open_call`.
 };
 
 /// Notes where the launch's arguments come from, and what it uses.
@@ -99,6 +101,10 @@ inline bool replay(const work& launch, past_launch& past, const std::string& loc
   const std::unique_ptr<managed_memory, decltype(end_replay)> at_the_end(past.managed ? managed() : nullptr);
 
   for (const area& one : past.buffers) use(launch, one.buffer->users, one.bytes, one.written);
+  if (open_call* call = this_call) {
+    call->has_effects |= past.has_effects;
+    call->may_stay = false;
+  }
   expect_reports(launch, *past.layout);
   enqueue_piece(launch.queue, past.call, location);
   return true;

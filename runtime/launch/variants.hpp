@@ -38,12 +38,15 @@ public:
     const bool hot = is_hot(mode);
     if (const variant* built = find(knobs, values, hot)) return built->assumes;
 
-    const bool specialises = hot && counts && automatic_ < most_automatic;
-    if (!specialises)
-      if (const variant* built = find(knobs, values, false)) return built->assumes;
+    const bool specialises = hot && counts && automatic_ < most_automatic && variants_.size() < most_variants;
+    return specialises ? add_variant(knobs, values, true) : choose_by_marks(knobs, values);
+  }
+
+  /// As `choose`, but never an automatic variant.
+  const assumptions& choose_by_marks(std::span<const knob> knobs, std::span<const std::uint64_t> values) {
+    if (const variant* known = find(knobs, values, false)) return known->assumes;
     const bool has_marks = std::any_of(knobs.begin(), knobs.end(), [](const knob& k) { return k.marked; });
-    if (variants_.size() >= most_variants || !(specialises || has_marks)) return general_;
-    return add_variant(knobs, values, specialises);
+    return has_marks && variants_.size() < most_variants ? add_variant(knobs, values, false) : general_;
   }
 
   /// Smaller launches take what is there, and get a variant of their own only for marked values.
@@ -64,7 +67,7 @@ private:
     bool automatic = false;
   };
   /// In items without loops. A build takes about as long as 10^10 of them on a GPU, but a launch this large is seldom
-  /// alone, and a first launch needs a build in any case.
+  /// alone, and none waits for the build.
   static constexpr double least_work = 1 << 16, hot_work = 1 << 22;
   static constexpr unsigned most_exact = 3, most_automatic = 5;
 

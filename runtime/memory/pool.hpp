@@ -8,6 +8,9 @@
 
 namespace ferry::detail {
 
+/// Set for good by the first `ferry::buffer`.
+FERRY_DETAIL_SHARED inline std::atomic<bool> program_has_buffers{false};
+
 class memory_pool : immovable {
 public:
   /// Frees or pools memory where nothing can be thrown.
@@ -30,6 +33,7 @@ public:
     std::unique_ptr<allocation> memory = allocate(q, size);
     if (!memory) refuse(size);
     memory->is_buffer = memory->users.passes_failures_on = true;
+    program_has_buffers = true;
     return {memory.release(), {this}};
   }
 

@@ -86,6 +86,12 @@ inline std::span<chunk> chunks_over(interval bytes) {
   return of_heap.empty() ? global_chunks.over(bytes) : of_heap;
 }
 
+/// Whether only a device has some of the bytes.
+inline bool is_away(interval bytes) {
+  const std::span<chunk> chunks = chunks_over(bytes);
+  return std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.state == chunk_state::away; });
+}
+
 inline bool may_be_protected(std::uintptr_t address) { return !chunks_over(interval::at(address, 1)).empty(); }
 inline chunk& chunk_at(std::uintptr_t address) { return chunks_over(interval::at(address, 1)).front(); }
 

@@ -4,6 +4,7 @@
 #include <ferry/copy.hpp>
 #include <ferry/detail/step.hpp>
 #include <ferry/item.hpp>
+#include <ferry/stdlib/algorithm/sequence.hpp>
 
 namespace ferry::detail {
 
@@ -43,17 +44,29 @@ struct parts {
   std::size_t end(std::size_t part) const { return std::min(total, (part + 1) * length); }
 };
 
-/// A range as the launches of one algorithm see it. Host elements cross the bus once, not with every launch.
-template <class T> class device_copy {
-public:
-  enum class contents : unsigned char { needed, overwritten };
+enum class contents : unsigned char { needed, overwritten };
 
+/// A sequence as the launches of one algorithm see it.
+template <class Sequence> class device_copy {
+public:
+  device_copy(queue&, const Sequence& all, contents = contents::needed) : all_(all) {}
+
+  const Sequence& elements() const { return all_; }
+  void write_back(std::size_t) const {}
+
+private:
+  Sequence all_;
+};
+
+/// A span's host elements cross the bus once, not with every launch.
+template <plain T> class device_copy<std::span<T>> {
+public:
   device_copy(queue& q, std::span<T> range, contents use = contents::needed)
       : queue_(q), range_(range), copy_(q, is_used_in_place(q, range) ? 0 : range.size()) {
     if (is_copy() && use == contents::needed) ferry::copy(q, range, copy_.span());
   }
 
-  std::span<T> span() const { return is_copy() ? copy_.span() : range_; }
+  std::span<T> elements() const { return is_copy() ? copy_.span() : range_; }
   void write_back(std::size_t count) const {
     // The wait reports a kernel's failure before the user's elements change.
     if (!is_copy()) return;
@@ -76,6 +89,12 @@ private:
 template <class A, class B> bool overlap(std::span<A> a, std::span<B> b) {
   const auto first = reinterpret_cast<std::uintptr_t>(a.data()), second = reinterpret_cast<std::uintptr_t>(b.data());
   return std::max(first, second) < std::min(first + a.size_bytes(), second + b.size_bytes());
+}
+
+/// For `ferry compare`, which only takes elements that lie in a row.
+template <class Sequence>
+void note_result(const traced_step& step, const char* role, const Sequence& all, std::size_t count) {
+  if constexpr (is_span<Sequence>) step.result(role, all.first(count));
 }
 
 /// Zeroed memory for the length of one algorithm.

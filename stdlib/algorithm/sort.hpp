@@ -21,7 +21,8 @@ void sort(queue& q, const algorithm_plan& plan, std::span<Key> keys, std::span<V
   const device_copy own_values(q, values);
   const scratch<Key> spare_keys(q, keys.size());
   const scratch<Value> spare_values(q, values.size());
-  const records<Key, Value> data{own_keys.span(), own_values.span()}, spare{spare_keys.span(), spare_values.span()};
+  const records<Key, Value> data{own_keys.elements(), own_values.elements()},
+      spare{spare_keys.span(), spare_values.span()};
 
   constexpr bool ascends = is_one_of<std::remove_cv_t<Less>, std::less<>, std::less<Key>, std::ranges::less>;
   constexpr bool descends = is_one_of<std::remove_cv_t<Less>, std::greater<>, std::greater<Key>, std::ranges::greater>;

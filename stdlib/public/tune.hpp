@@ -166,6 +166,7 @@ private:
         constexpr int most_runs = 5;
         for (int run = 1, runs = most_runs; run <= runs && is_right; ++run) {
           restore();
+          detail::finish_builds();
           const auto start = std::chrono::steady_clock::now();
           call(values, kernel);
           q.wait();

@@ -83,7 +83,7 @@ TEST_CASE("a selection of none, some or all writes nothing more") {
     for (const u32 limit : {0, 1, 50, 100}) {
       std::vector<u32> in = sample_values<u32>(n, 100), out(n, 777), expected = out;
       auto below = [limit](u32 x) { return x < limit; };
-      const size_t count = select(ferry::default_queue(), plan, input(in), std::span(out), below);
+      const size_t count = copy_matches(ferry::default_queue(), plan, input(in), std::span(out), below);
       REQUIRE(std::cmp_equal(count, std::ranges::copy_if(in, expected.begin(), below).out - expected.begin()));
       REQUIRE((out == expected));
     }

@@ -5,7 +5,10 @@
 
 namespace {
 
-size_t programs() { return ferry::detail::current_statistics().programs(); }
+size_t programs() {
+  ferry::detail::finish_builds();
+  return ferry::detail::current_statistics().programs();
+}
 
 } // namespace
 

@@ -4,6 +4,7 @@
 
 #include <ferry/runtime/backend/backend.hpp>
 #include <ferry/runtime/backend/host/item.hpp>
+#include <ferry/runtime/support/processors.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -12,18 +13,11 @@
 #include <map>
 #include <mutex>
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 namespace ferry::detail {
 
 inline constexpr std::size_t host_group_limit = 1024;
-
-/// At least two, so that a race shows on any machine.
-inline std::size_t host_threads() {
-  cpu_set_t allowed{};
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::max(CPU_COUNT(&allowed), 2) : 2;
-}
 
 /// The threads that run one group after another.
 struct host_team {
