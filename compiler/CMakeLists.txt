@@ -41,7 +41,7 @@ set_source_files_properties(emit/encoders/WithTranslator.cpp PROPERTIES COMPILE_
 if(FERRY_TRANSLATOR)
   target_sources(ferry-passes PRIVATE emit/encoders/WithTranslator.cpp)
 else()
-  target_sources(ferry-passes PRIVATE emit/encoders/WithTarget.cpp)
+  target_sources(ferry-passes PRIVATE emit/encoders/WithTarget.cpp emit/encoders/Workshop.cpp)
   # Only so that the linters see how it is compiled.
   add_library(ferry-other-encoder OBJECT EXCLUDE_FROM_ALL emit/encoders/WithTranslator.cpp)
   target_link_libraries(ferry-other-encoder PRIVATE ferry-passes)

@@ -10,6 +10,10 @@ namespace ferry {
 /// it gives nothing, and says why in Problem. It must be called once.
 using PendingSPIRV = llvm::unique_function<std::string(std::string &Problem)>;
 
+/// Makes each later encoding cheaper, if it is called while the process is
+/// small.
+void prepareEncoder();
+
 /// Starts to encode M as SPIR-V of a version such as "1.0". The build chooses
 /// between WithTarget.cpp and WithTranslator.cpp.
 PendingSPIRV encodeSPIRV(llvm::Module &M, llvm::StringRef Version);

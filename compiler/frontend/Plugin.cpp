@@ -2,6 +2,7 @@
 // of the host's pipeline.
 
 #include "driver/Outline.h"
+#include "emit/SPIRVEncoder.h"
 #include "frontend/TypeMapper.h"
 #include "support/Session.h"
 
@@ -74,6 +75,7 @@ class FerryAction : public PluginASTAction {
     if (!emitsCode(CI))
       return std::make_unique<KernelConsumer>(S, false);
 
+    prepareEncoder();
     for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries) {
       SmallString<128> Dir(Entry.Path);
       if (Entry.Group >= frontend::System &&

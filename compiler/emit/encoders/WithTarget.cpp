@@ -1,45 +1,48 @@
-// LLVM's own SPIR-V target runs in a child process, for two reasons. LLVM 22
+// LLVM's own SPIR-V target runs in another process, for two reasons. LLVM 22
 // keeps its block labels in a static table that it never clears, so a second
 // module in the same process gets the first one's ids. And it ends the process
 // on any input that it dislikes, where Ferry owes the user an error with a
 // line. Meanwhile the compiler goes on with the next form.
 
 #include "emit/SPIRVEncoder.h"
+#include "emit/encoders/Workshop.h"
 
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Target/TargetMachine.h"
 
-#include <csignal>
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
 
-/// Writes the module, or else a message, to Output.
-[[noreturn]] static void encodeAndExit(Module &M, const Triple &Target,
-                                       int Output) {
-  // The compiler's own handlers would remove its output file.
-  for (int Signal : {SIGSEGV, SIGABRT, SIGILL, SIGBUS, SIGFPE, SIGTRAP})
-    std::signal(Signal, SIG_DFL);
-  raw_fd_ostream Stream(Output, /*shouldClose=*/false, /*unbuffered=*/true);
+/// The last byte of a reply says what comes before it. A crash leaves neither.
+static constexpr char EndOfModule = 'M', EndOfMessage = 'E';
+
+static void encode(StringRef Bitcode, raw_ostream &Reply) {
   auto Fail = [](void *To, const char *Reason, bool) {
-    *static_cast<raw_fd_ostream *>(To) << Reason;
+    *static_cast<raw_ostream *>(To) << Reason << EndOfMessage;
     _exit(1);
   };
   remove_fatal_error_handler();
-  install_fatal_error_handler(Fail, &Stream);
+  install_fatal_error_handler(Fail, &Reply);
 
+  LLVMContext Context;
+  Expected<std::unique_ptr<Module>> Parsed =
+      parseBitcodeFile({Bitcode, "kernel"}, Context);
+  if (!Parsed)
+    Fail(&Reply, toString(Parsed.takeError()).c_str(), false);
+  Module &M = **Parsed;
   std::string Problem;
-  const class Target *Backend = TargetRegistry::lookupTarget(Target, Problem);
+  const Target *Backend =
+      TargetRegistry::lookupTarget(M.getTargetTriple(), Problem);
   if (!Backend)
-    Fail(&Stream, Problem.c_str(), false);
+    Fail(&Reply, Problem.c_str(), false);
   // No optimisation, which could make the IR less portable again.
   std::unique_ptr<TargetMachine> Machine(Backend->createTargetMachine(
-      Target, "", "", {}, std::nullopt, std::nullopt, CodeGenOptLevel::None));
-  M.setTargetTriple(Target);
+      M.getTargetTriple(), "", "", {}, std::nullopt, std::nullopt,
+      CodeGenOptLevel::None));
   M.setDataLayout(Machine->createDataLayout());
   SmallString<0> Words;
   raw_svector_ostream Buffer(Words);
@@ -47,46 +50,45 @@ using namespace llvm;
   Machine->addPassesToEmitFile(Passes, Buffer, nullptr,
                                CodeGenFileType::ObjectFile);
   Passes.run(M);
-  Stream << Words;
+  Buffer << EndOfModule;
+  Reply << Words;
+  // Without freeing anything.
   _exit(0);
 }
 
-static std::string awaitModule(pid_t Child, int Input, std::string &Problem) {
-  SmallString<0> Bytes;
-  if (Error Failure = sys::fs::readNativeFileToEOF(Input, Bytes))
-    Problem = toString(std::move(Failure));
-  close(Input);
-  int Status = 0;
-  if (sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0) > 0 && Status != 0)
-    Problem = WIFEXITED(Status) ? std::string(Bytes) : "it crashed";
-  return Problem.empty() ? std::string(Bytes) : std::string();
+static const ferry::Workshop &workshop() {
+  static const ferry::Workshop Only(encode);
+  return Only;
 }
 
-static ferry::PendingSPIRV failure(std::string Reason) {
-  return [Reason = std::move(Reason)](std::string &Problem) {
-    Problem = Reason;
-    return std::string();
-  };
+void ferry::prepareEncoder() { workshop(); }
+
+static std::string awaitModule(int Job, std::string &Problem) {
+  Expected<std::string> Reply = ferry::Workshop::finish(Job);
+  if (!Reply) {
+    Problem = toString(Reply.takeError());
+    return {};
+  }
+  StringRef Bytes = *Reply;
+  if (Bytes.consume_back({&EndOfModule, 1}))
+    return Bytes.str();
+  Problem = Bytes.consume_back({&EndOfMessage, 1}) ? Bytes : "it crashed";
+  return {};
 }
 
 ferry::PendingSPIRV ferry::encodeSPIRV(Module &M, StringRef Version) {
-  Triple Target("spirv64v" + Version + "-unknown-unknown");
-  int Pipe[2];
-  if (pipe(Pipe) != 0)
-    return failure(sys::StrError());
-  pid_t Child = fork();
-  if (Child == 0) {
-    // So that it ends if the compiler does.
-    close(Pipe[0]);
-    encodeAndExit(M, Target, Pipe[1]);
-  }
-  std::string Reason = sys::StrError();
-  close(Pipe[1]);
-  if (Child < 0) {
-    close(Pipe[0]);
-    return failure(Reason);
-  }
-  return [Child, Input = Pipe[0]](std::string &Problem) {
-    return awaitModule(Child, Input, Problem);
-  };
+  M.setTargetTriple(Triple("spirv64v" + Version + "-unknown-unknown"));
+  SmallString<0> Bitcode;
+  raw_svector_ostream Buffer(Bitcode);
+  BitcodeWriter Writer(Buffer);
+  Writer.writeModule(M);
+  Writer.writeStrtab();
+  Expected<int> Job = workshop().start(Bitcode);
+  if (!Job)
+    return [Reason = toString(Job.takeError())](std::string &Problem) {
+      Problem = Reason;
+      return std::string();
+    };
+  return
+      [Job = *Job](std::string &Problem) { return awaitModule(Job, Problem); };
 }

@@ -69,6 +69,9 @@ static std::string translate(Module &M, StringRef Version,
   return Bytes;
 }
 
+/// The translator is a program of its own, so there is nothing to prepare.
+void ferry::prepareEncoder() {}
+
 ferry::PendingSPIRV ferry::encodeSPIRV(Module &M, StringRef Version) {
   return [&M, Version](std::string &Problem) {
     return translate(M, Version, Problem);
