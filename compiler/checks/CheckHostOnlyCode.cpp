@@ -26,15 +26,21 @@ static StringRef adviceFor(StringRef Name) {
                    Name) ||
       Name.starts_with("std::random_device"))
     return "give each item an engine from <random>, seeded with its index";
-  if (Name.contains("stringstream") ||
+  if (Name.contains("stringstream") || Name.contains("basic_ios") ||
+      Name.contains("ios_base") || Name.starts_with("std::locale") ||
       is_contained({"sprintf", "snprintf", "vsnprintf"}, Name))
     return "use 'std::to_string' or 'std::to_chars' for integers, or 'printf'";
   if (Name.contains("ostream") || Name.contains("operator<<") ||
       is_contained({"puts", "putchar", "fprintf", "fputs"}, Name))
     return "use 'printf', or guard it with '!ferry::on_device()'";
   if (Name.starts_with("strto") || Name.starts_with("ato") ||
-      Name == "__errno_location")
-    return "for integers in text, use 'std::from_chars'";
+      Name == "std::from_chars")
+    return "read integers with 'std::from_chars', and other numbers on the "
+           "host";
+  if (Name == "qsort" || Name == "bsearch")
+    return "use 'std::sort' and 'std::lower_bound'";
+  if (Name.starts_with("str"))
+    return "use the members of 'std::string_view'";
   if (Name.starts_with("pthread_mutex"))
     return "use 'ferry::mutex'";
   if (Name.contains("exception_ptr") || Name.ends_with("_exception"))
@@ -59,6 +65,12 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
   if (Name.starts_with("__cxa_guard"))
     return "a static variable that is initialised at run time cannot be "
            "declared in a kernel; make it constexpr, or capture it";
+  if (Name == "__errno_location")
+    return "'errno' does not exist on a device, so 'std::stoi' and its like "
+           "cannot run there; read integers with 'std::from_chars'";
+  if (Name.contains("__to_xstring"))
+    return "'std::to_string' cannot format floating point on a device; use "
+           "'printf', or format it on the host";
   std::string Readable = readableName(Name);
   std::string Text = "'" + Readable + "' cannot run on a device";
   if (StringRef Advice = adviceFor(Readable); !Advice.empty())

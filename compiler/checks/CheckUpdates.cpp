@@ -3,6 +3,7 @@
 #include "support/GroupScope.h"
 
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -134,6 +135,15 @@ static bool everyGroupMovesPointer(Function &F, const InnerLoops &Loops) {
   return false;
 }
 
+static bool isInsertionByIndex(const Session &S, const StoreInst &Store) {
+  const DILocation *Own = S.userFrame(Store.getDebugLoc());
+  for (const DILocation *Frame = Store.getDebugLoc(); Frame != Own;
+       Frame = Frame->getInlinedAt())
+    if (Frame->getScope()->getSubprogram()->getName() == "operator[]")
+      return true;
+  return false;
+}
+
 /// The lock may guard the update, and is itself what cannot run on a device.
 static bool takesHostLock(Function &F) {
   return any_of(instructions(F), [](Instruction &I) {
@@ -167,6 +177,10 @@ void ferry::checkUpdates(Kernel &K) {
   if (Races.empty() || K.Form.indices_per_item != 1 || takesHostLock(F))
     return;
   K.Source.UpdatesSharedVariable = true;
+  for (StoreInst *Store : Races)
+    if (isInsertionByIndex(K.Source.S, *Store))
+      return K.error(Store, "a map's 'operator[]' may insert, which all items "
+                            "would do at once; use 'at' or 'find'");
   for (StoreInst *Store : Races)
     if (Store->getValueOperand()->getType()->isPointerTy())
       return K.error(Store,

@@ -35,10 +35,9 @@ ferry::findUserCalls(const Session &S, CallBase &From,
 }
 
 static bool isUsersCallable(const Session &S, const Function &F) {
-  DISubprogram *Program = F.getSubprogram();
-  return Program && Program->getName().starts_with("operator()") &&
-         S.userFrame(
-             DILocation::get(F.getContext(), Program->getLine(), 0, Program));
+  return F.getSubprogram() &&
+         F.getSubprogram()->getName().starts_with("operator()") &&
+         isUsersFunction(S, F);
 }
 
 SmallVector<Function *> ferry::findCallables(const Session &S,

@@ -5,6 +5,7 @@
 #include "flatten/Flatten.h"
 #include "import/Allocation.h"
 #include "import/Rewrites.h"
+#include "import/SupportLibrary.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -39,11 +40,20 @@ static bool mayBeLastOwner(const Kernel &K) {
   });
 }
 
+/// Whether Name makes a standard exception, whose code only a kernel that
+/// catches gets. One that is only thrown is not made at all.
+static bool makesException(Kernel &K, StringRef Name) {
+  bool IsConstructor = Name.starts_with("_ZNSt") &&
+                       (Name.contains("C1E") || Name.contains("C2E"));
+  return !K.Source.Catches && IsConstructor &&
+         standardExceptions(K.Source).getNamedValue(Name);
+}
+
 void ferry::chooseRewrites(Kernel &K) {
   bool HasTry = false, HasRelease = false;
   for (CallInst *Call : collect<CallInst>(K)) {
     StringRef Name = calleeName(Call);
-    HasTry |= Name == TryName;
+    HasTry |= Name == TryName || makesException(K, Name);
     HasRelease |= Name == LastOwnerName;
     if (Name == LastOwnerName)
       Call->eraseFromParent();

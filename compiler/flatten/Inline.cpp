@@ -1,6 +1,7 @@
 #include "flatten/Flatten.h"
 #include "flatten/KeptFunctions.h"
 #include "import/Import.h"
+#include "support/Calls.h"
 #include "support/GroupScope.h"
 #include "support/RunPasses.h"
 
@@ -35,6 +36,7 @@ private:
   bool inlineWhere(Function &F, function_ref<bool(CallInst &)> IsDue);
   bool isToBeInlined(CallInst &Call) const;
   void flattenOne(Function &F);
+  SmallVector<Function *> shortenCycles(ArrayRef<Function *> Group);
 
   Kernel &K;
   SmallPtrSet<Function *, 32> Pinned;
@@ -112,6 +114,33 @@ void Inliner::flattenOne(Function &F) {
   foldCallees(F);
 }
 
+/// A level of the user's recursion may pass through many of the library's
+/// wrappers, as of std::function or a container. Inlined, they take no frames.
+/// Returns the functions that are still part of a cycle.
+SmallVector<Function *> Inliner::shortenCycles(ArrayRef<Function *> Group) {
+  constexpr unsigned MostRepeatedCode = 400;
+  SmallVector<Function *> Left(Group);
+  for (Function *Wrapper : Group) {
+    if (isUsersFunction(K.Source.S, *Wrapper))
+      continue;
+    SmallVector<CallInst *> Sites = callSitesOf(*Wrapper);
+    erase_if(Sites, [&](CallInst *Call) {
+      return !is_contained(Left, Call->getFunction());
+    });
+    bool CallsItself = any_of(
+        Sites, [&](CallInst *Call) { return Call->getFunction() == Wrapper; });
+    if (CallsItself || Sites.empty() ||
+        (Sites.size() - 1) * Wrapper->getInstructionCount() > MostRepeatedCode)
+      continue;
+    erase(Left, Wrapper);
+    for (Function *Caller : Left)
+      inlineWhere(*Caller, [&](CallInst &Call) {
+        return Call.getCalledFunction() == Wrapper;
+      });
+  }
+  return Left;
+}
+
 std::vector<CallGroup> Inliner::findGroups() {
   std::vector<CallGroup> Groups;
   CallGraph Graph(*K.M);
@@ -144,7 +173,7 @@ void Inliner::flatten(bool LeavesRecursion) {
     if (IsRecursive && LeavesRecursion)
       continue;
     if (IsRecursive && !K.Source.Failed)
-      if (Function *Machine = lowerRecursion(K, Functions)) {
+      if (Function *Machine = lowerRecursion(K, shortenCycles(Functions))) {
         Policy.decide(K, *Machine, Functions);
         for (Function *F : Functions)
           flattenOne(*F);

@@ -72,7 +72,8 @@ static Answers typesByVTable(Kernel &K) {
 
 /// The name is the rest of the symbol, unless a definition says otherwise.
 static Constant *nameOf(Kernel &K, GlobalVariable &Info) {
-  if (Info.hasInitializer())
+  // The library need not export the name to which its stand-in refers.
+  if (Info.hasInitializer() && !Info.getName().starts_with("_ZTISt"))
     return cast<Constant>(Info.getInitializer()->getOperand(1));
   StringRef Name = Info.getName().drop_front(strlen("_ZTI"));
   std::string Symbol = ("ferry.name." + Name).str();

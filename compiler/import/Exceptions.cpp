@@ -157,8 +157,11 @@ void EdgeLowering::run() {
       Call->eraseFromParent();
       continue;
     }
-    bool MayThrow =
-        !Call->doesNotThrow() && !Call->isInlineAsm() && !primitiveOf(Call);
+    // Only the call itself can tell: a callee that has been copied already
+    // counts as one that does not unwind.
+    bool MayThrow = !Call->getAttributes().hasFnAttr(Attribute::NoUnwind) &&
+                    !isa<IntrinsicInst>(Call) && !Call->isInlineAsm() &&
+                    !primitiveOf(Call);
     auto *Invoke = dyn_cast<InvokeInst>(Call);
     BasicBlock *Pad = Invoke && !Fails ? Invoke->getUnwindDest() : nullptr;
     auto *Plain = Invoke ? changeToCall(Invoke) : cast<CallInst>(Call);

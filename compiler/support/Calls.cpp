@@ -1,5 +1,6 @@
 #include "support/Calls.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include <map>
 
 using namespace llvm;
@@ -112,4 +113,10 @@ AllocaInst *ferry::defineItemVariable(Kernel &K, StringRef Name, Type *Ty) {
     if (Call->getFunction() == &K.entry())
       replaceAndErase(Call, Variable);
   return Variable;
+}
+
+bool ferry::isUsersFunction(const Session &S, const Function &F) {
+  DISubprogram *Program = F.getSubprogram();
+  return Program && S.userFrame(DILocation::get(
+                        F.getContext(), Program->getLine(), 0, Program));
 }

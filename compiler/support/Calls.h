@@ -12,6 +12,9 @@ llvm::SmallVector<llvm::CallInst *> callSitesOf(llvm::Function &F);
 /// F and all that it calls directly or through others, with or without a body.
 llvm::SetVector<llvm::Function *> reachedFrom(llvm::Function &F);
 
+/// Whether F is written outside the libraries' headers.
+bool isUsersFunction(const Session &S, const llvm::Function &F);
+
 /// Whether F is a declaration that no pass will replace.
 bool isHostFunction(const llvm::Function &F);
 

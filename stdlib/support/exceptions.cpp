@@ -39,7 +39,12 @@ public:
   }
   explicit message(const char* text) : message(text, __builtin_strlen(text)) {}
   message(const message& other) : message(other.text_) {}
-  message& operator=(const message&) = delete;
+  message& operator=(message other) {
+    char* const old = text_;
+    text_ = other.text_;
+    other.text_ = old;
+    return *this;
+  }
   ~message() { ::operator delete(text_ - prefix * sizeof(size)); }
 
   const char* text() const { return text_; }
@@ -99,6 +104,8 @@ FERRY_PLAIN_EXCEPTION(bad_weak_ptr, exception, "bad_weak_ptr")
     explicit name(const string&);                                                                                      \
     name(const name&) noexcept;                                                                                        \
     name(name&&) noexcept;                                                                                             \
+    name& operator=(const name&) noexcept;                                                                             \
+    name& operator=(name&&) noexcept;                                                                                  \
     ~name() override;                                                                                                  \
     const char* what() const noexcept override;                                                                        \
     message said;                                                                                                      \
@@ -106,6 +113,11 @@ FERRY_PLAIN_EXCEPTION(bad_weak_ptr, exception, "bad_weak_ptr")
   name::name(const char* text) : said(text) {}                                                                         \
   name::name(const string& text) : said(text.data, text.length) {}                                                     \
   name::name(const name& other) noexcept : exception(), said(other.said) {}                                            \
+  name& name::operator=(const name& other) noexcept {                                                                  \
+    said = other.said;                                                                                                 \
+    return *this;                                                                                                      \
+  }                                                                                                                    \
+  name& name::operator=(name&& other) noexcept { return *this = other; }                                               \
   name::name(name&& other) noexcept : exception(), said(other.said) {}                                                 \
   name::~name() = default;                                                                                             \
   const char* name::what() const noexcept { return said.text(); }                                                      \

@@ -2,6 +2,7 @@
 #include "test.hpp"
 
 #include <complex>
+#include <functional>
 
 namespace {
 
@@ -108,5 +109,13 @@ TEST_CASE("a recursion's parameters that swap places are not taken for steady on
     const u64 step = x >> 40;
     const u64 first = walk::there(x % 9, a, b, step);
     return first + walk::back(x % 5, step + 1, a, b) + a * 3 + b;
+  });
+}
+
+TEST_CASE("the library's wrappers in a recursion take none of its 64 levels") {
+  require_host_answers([](u64 x) {
+    std::function<u64(u64)> sum_to;
+    sum_to = [&sum_to](u64 n) { return n == 0 ? 0 : n + sum_to(n - 1); };
+    return sum_to(x % 60);
   });
 }

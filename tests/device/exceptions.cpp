@@ -158,3 +158,31 @@ TEST_CASE("a group catches in its serial code and in its loops, but not from one
     require_words(message_of([&] { launch(3); }), {"threw float"});
   }
 }
+
+TEST_CASE("an exception leaves a function that was reached before its caller") {
+  require_host_answers([](u64 x) {
+    u64 steps = 0;
+    const auto check = [](u64 value) {
+      if (value % 2 != 0) throw 1;
+    };
+    const auto check_and_count = [&](u64 value) {
+      check(value);
+      ++steps;
+    };
+    try {
+      check(x);
+      check_and_count(x / 2);
+    } catch (int) {
+      steps += 10;
+    }
+    return steps;
+  });
+}
+
+TEST_CASE("a standard exception is a value like any other, with no try") {
+  require_host_answers([](u64 x) {
+    std::runtime_error problem("short");
+    if (x % 2 != 0) problem = std::runtime_error("much longer");
+    return std::strlen(problem.what());
+  });
+}

@@ -4,6 +4,7 @@
 
 #include <cstdarg>
 #include <cstdio>
+#include <map>
 #if defined(STREAM)
 #include <iostream>
 #endif
@@ -37,6 +38,11 @@ void launch([[maybe_unused]] std::vector<float>& v) {
 #ifdef RANDOM_NUMBER
   // RANDOM_NUMBER: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: 'rand' cannot run on a device; {{.*}}<random>
   ferry::parallel_for(9, [&](size_t i) { v[i] = static_cast<float>(std::rand()); });
+#endif
+#ifdef INSERTION
+  std::map<size_t, float> table;
+  // INSERTION: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: a map's 'operator[]' may insert{{.*}}use 'at' or 'find'
+  ferry::parallel_for(9, [&](size_t i) { v[i] = table[i]; });
 #endif
 #ifdef GROWTH
   // GROWTH: refused.cpp:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}} resize a container
