@@ -48,7 +48,7 @@ public:
       give_blocks(&block, 1);
     else if (const std::uintptr_t begin = label.span_begin(address_of(block));
              !is_part(address_of(block), label) || divided_block(arena_, begin).free(address_of(block)))
-      end_span(label.pool, begin);
+      free_large(label, begin);
   }
 
   /// Shrinks a new large block to `whole`, and makes its parts the blocks that are to be freed. None is at its start.
@@ -102,6 +102,15 @@ public:
   std::atomic<void (*)(const heap_span&)> on_retire{nullptr};
   /// Its pages must be readable and writable again.
   void reuse(const heap_span& retired) { pools_[arena_.record(retired.bytes.begin).pool].recycle(retired.bytes.begin); }
+
+  /// Keeps some freed large blocks of the program's in use, for later requests of the same size. Its functions are
+  /// called without any lock of the heap's, and take the size of the block's pages.
+  struct block_keeper {
+    bool (*keep)(interval block);
+    void* (*take)(std::size_t size);
+  };
+  std::atomic<const block_keeper*> keeper{nullptr};
+  void free_kept(std::uintptr_t begin) { end_span(label_at(begin).pool, begin); }
 
   /// The heap holds its locks over a `fork`. Handlers that are registered after this call run while it does not, so
   /// they may wait for other threads that use the heap. Any handler may use it itself. `start` calls this.
@@ -212,6 +221,10 @@ private:
   void* allocate_large(std::size_t size, std::size_t alignment, block_owner owner, block_contents contents,
                        std::size_t room_to_grow) {
     if (!start() || !is_possible(size) || alignment > arena_.reserved().size()) return no_memory();
+    const bool takes_any_block =
+        owner == block_owner::program && contents == block_contents::any && alignment < chunk_size && room_to_grow == 0;
+    if (const block_keeper* other = keeper.load(std::memory_order_acquire); other && takes_any_block)
+      if (void* kept = other->take(pages_for(size))) return kept;
     const span_request request{pages_for(size), chunk_use::large_block, bin_for(owner, 0), alignment, room_to_grow};
     const bool is_shared = request.used_size <= largest_shared_span && alignment <= chunk_size;
     const new_span span = pools_[is_shared ? home_shard() : root_pool].make_span(request);
@@ -256,6 +269,13 @@ private:
         blocks[others++] = blocks[i];
     }
     return others;
+  }
+
+  void free_large(chunk_label label, std::uintptr_t begin) {
+    const chunk_record& record = arena_.record(begin);
+    const block_keeper* other = keeper.load(std::memory_order_acquire);
+    const bool may_keep = other && owner_of_bin(label.bin) == block_owner::program && !record.is_divided;
+    if (!may_keep || !other->keep(interval::at(begin, record.used_size))) end_span(label.pool, begin);
   }
 
   void end_span(std::size_t pool, std::uintptr_t begin) {

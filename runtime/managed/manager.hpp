@@ -4,6 +4,7 @@
 #include <ferry/runtime/intercept/intercept.hpp>
 #include <ferry/runtime/managed/mirroring.hpp>
 #include <ferry/runtime/managed/service.hpp>
+#include <ferry/runtime/managed/spare_blocks.hpp>
 #include <ferry/runtime/managed/visit.hpp>
 
 namespace ferry::detail {
@@ -162,9 +163,24 @@ private:
       faults_name_callers = backtrace(&frame, 1) != 0;
     }
     protection_has_begun = state_->pages.prepare() && service_.start(*state_, device.trace);
-    if (!protection_has_begun)
+    static constexpr managed_heap::block_keeper keeper{[](interval block) { return instance().keep_spare(block); },
+                                                       [](std::size_t size) { return instance().spares_->take(size); }};
+    if (protection_has_begun)
+      managed_heap::instance().keeper = &keeper;
+    else
       report("managed memory cannot stay on a device, and is copied at each launch: that needs Linux 5.7 and a thread");
     return protection_has_begun;
+  }
+
+  bool keep_spare(interval block) {
+    // Most blocks have never been on a device.
+    if (chunk_at(block.begin).state != chunk_state::away || block.size() > spare_blocks::most_bytes) return false;
+    const errno_keeper keeper;
+    const runtime_scope own_allocations;
+    if (spares_->has(block.begin)) abort_for_bad_block(block.begin);
+    if (!state_->make_blank(block)) return false;
+    for (const interval old : spares_->add(block)) managed_heap::instance().free_kept(old.begin);
+    return true;
   }
 
   /// Libraries may have been loaded, and may have taken the signal.
@@ -273,6 +289,7 @@ private:
     // A thread that is gone may have been changing the old ones.
     state_ = new residency;
     cache_ = new reach_cache;
+    spares_ = new spare_blocks;
   }
 
   const std::optional<bool> is_resident_ = resident_setting();
@@ -281,6 +298,7 @@ private:
   address_record record_;
   residency* state_ = new residency;
   reach_cache* cache_ = new reach_cache;
+  spare_blocks* spares_ = new spare_blocks;
   home_service service_;
   bool has_tried_to_protect_ = false; ///< The lock of `residency` guards it.
 };

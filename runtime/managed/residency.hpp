@@ -39,6 +39,18 @@ public:
     settle_if_free();
   }
 
+  /// For a block that the program has freed. Makes what is away of it blank, unless it returns false. It never waits
+  /// either.
+  bool make_blank(interval block) noexcept {
+    if (!mutex_.try_lock()) return false;
+    const std::lock_guard lock(*this, std::adopt_lock);
+    const std::span<chunk> chunks = chunks_over(block);
+    if (std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.loans != 0; })) return false;
+    for (chunk& one : chunks) one.is_blank = one.state == chunk_state::away;
+    ++state_edition;
+    return true;
+  }
+
   // The lock must be held for all that follows.
 
   /// The span in use that has the address; null if there is none. From now on its chunks have a role.
@@ -119,6 +131,7 @@ public:
 
   /// The same, for what only one device has.
   std::size_t fetch_from(device_mirrors& side, interval bytes, chunk_state wanted) {
+    open_blanks(bytes, side.bit);
     std::size_t fetched = 0;
     const auto is_there = [&](const chunk& one) { return one.state == chunk_state::away && one.copies == side.bit; };
     for_each_run(bytes, is_there, [&](interval run) {
@@ -136,6 +149,11 @@ public:
     const heap_span* span = known_span_at(address);
     chunk& touched = chunk_at(address);
     if (!span || touched.state <= wanted) return 0;
+    if (touched.is_blank) {
+      // The host is about to fill the block.
+      open_blanks(span->bytes, touched.copies);
+      return 0;
+    }
     if (span->is_slab) slab_strikes::note_fault(touched, launches);
     // Small blocks that were made together are often used together.
     const interval block = span->is_slab ? span->segment : span->bytes;
@@ -210,6 +228,15 @@ private:
     std::uint32_t launches = 0;
   };
 
+  void open_blanks(interval bytes, std::uint32_t device_bit) {
+    for_each_run(
+        bytes, [&](const chunk& one) { return one.is_blank && one.copies == device_bit; },
+        [&](interval run) {
+          pages.protect(run, chunk_state::open);
+          set_state(run, chunk_state::open);
+        });
+  }
+
   std::size_t bring_for_scan(interval bytes, chunk_state wanted) {
     for (chunk& one : chunks_over(bytes)) one.was_touched |= one.state > wanted;
     return bring_home(bytes, wanted);
@@ -237,6 +264,7 @@ private:
         one.copies = 0;
       }
       one.state = state;
+      one.is_blank = false;
       address += chunk_size;
     }
     ++state_edition;

@@ -36,7 +36,8 @@ inline bool is_ready(const mirrored_use& use, std::uint32_t device_bit) {
   const std::span<const chunk> chunks = chunks_over(use.bytes);
   return std::all_of(chunks.begin(), chunks.end(), [&](const chunk& one) {
     if (!use.written) return (one.copies & device_bit) != 0;
-    return one.copies == device_bit && one.state == chunk_state::away && !(use.writes_pointers && one.has_links);
+    return one.copies == device_bit && one.state == chunk_state::away && !one.is_blank &&
+           !(use.writes_pointers && one.has_links);
   });
 }
 
@@ -193,6 +194,7 @@ private:
   /// Makes this device the only one with the chunks.
   void take_over(const mirrored_use& use, travel_marks& marks) {
     const auto must_stay = [&](chunk& one) {
+      one.is_blank = false;
       if (one.state != chunk_state::read_only) return false;
       if (!state_.tighten(one, chunk_state::away)) return true;
       if (std::exchange(one.copies, side_.bit) != side_.bit) ++state_.state_edition;

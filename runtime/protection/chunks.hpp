@@ -32,10 +32,11 @@ struct chunk {
 
   // The lock of `residency` guards the rest.
   chunk_role role;
-  chunk_state protection;   ///< That of its pages. It follows the state within one holding of the lock.
-  bool has_links;           ///< See `residency::links_of`.
-  bool is_travelling;       ///< With the launch that holds the lock.
-  bool was_touched;         ///< The host got it back by a fault, and no kernel has used it since.
+  chunk_state protection; ///< That of its pages. It follows the state within one holding of the lock.
+  bool has_links;         ///< See `residency::links_of`.
+  bool is_travelling;     ///< With the launch that holds the lock.
+  bool is_blank;    ///< It is away, but its block has been freed since a kernel wrote it, so it need not be fetched.
+  bool was_touched; ///< The host got it back by a fault, and no kernel has used it since.
   std::uint8_t strikes;     ///< Of a slab: its faults in a row that each came soon after the one before.
   std::uint32_t copies;     ///< A bit for each device whose copy is current.
   std::uint32_t last_fault; ///< The number of the launch before it.

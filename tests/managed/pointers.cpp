@@ -294,3 +294,17 @@ TEST_CASE("threads allocate, launch and free at once") {
   }
   REQUIRE(wrong == 0);
 }
+
+TEST_CASE("a block that is freed on the device serves the next request, whichever side uses it first") {
+  constexpr size_t count = 100000;
+  for (u32 step = 0; step < 6; ++step) {
+    auto* const cells = static_cast<u32*>(std::malloc(count * sizeof(u32)));
+    const bool host_is_first = step % 3 == 2;
+    if (host_is_first) std::fill_n(cells, count, step);
+    ferry::parallel_for(count, [=](size_t i) { cells[i] = (host_is_first ? cells[i] : step) + 1; });
+    const u32 sum = ferry::parallel_reduce(count, 0U, std::plus<>{}, [=](size_t i) { return cells[i]; });
+    REQUIRE(sum == (step + 1) * count);
+    if (step == 4) REQUIRE(cells[count / 2] == 5);
+    std::free(cells);
+  }
+}
