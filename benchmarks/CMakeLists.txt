@@ -6,12 +6,12 @@ if(FERRY_CUDA_ARCHITECTURE)
   find_package(CUDAToolkit REQUIRED)
   set(baselines benchmark-cuda)
   add_library(benchmark-cuda STATIC)
-  foreach(name IN ITEMS baselines kernels algorithms managed language)
+  foreach(name IN ITEMS baselines kernels algorithms managed language stdpar)
     add_custom_command(
       OUTPUT ${name}.o
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC
               --expt-relaxed-constexpr -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu" -o ${name}.o
-      DEPENDS ${name}.cu baselines.hpp kernels.hpp language.hpp managed.hpp
+      DEPENDS ${name}.cu baselines.hpp kernels.hpp language.hpp managed.hpp stdpar.hpp
       VERBATIM)
     target_sources(benchmark-cuda PRIVATE ${name}.o)
   endforeach()
@@ -19,12 +19,13 @@ if(FERRY_CUDA_ARCHITECTURE)
   target_link_libraries(benchmark-cuda PUBLIC CUDA::cudart_static)
 endif()
 
-foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers managed language)
+foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers managed language stdpar)
   ferry_add_program(benchmark-${name} ${name}.cpp)
   target_link_libraries(benchmark-${name} PRIVATE ${baselines})
 endforeach()
 
 target_link_libraries(benchmark-managed PRIVATE Ferry::managed)
+target_link_libraries(benchmark-stdpar PRIVATE Ferry::stdpar)
 ferry_add_program(benchmark-allocation allocation.cpp)
 target_link_libraries(benchmark-allocation PRIVATE Ferry::managed)
 

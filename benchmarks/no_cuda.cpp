@@ -3,6 +3,7 @@
 #include "kernels.hpp"
 #include "language.hpp"
 #include "managed.hpp"
+#include "stdpar.hpp"
 
 #include <stdexcept>
 
@@ -43,3 +44,4 @@ void by_cuda::look_up_all(word*, const tree_node*, const word*, int) { absent();
 std::shared_ptr<void> by_cuda::make_world(const ball*, int) { absent(); }
 void by_cuda::trace(vec3*, const void*, const camera&, int) { absent(); }
 void by_cuda::sum_digits(word*, int) { absent(); }
+std::size_t by_cuda::run_thrust(standard_algorithm, word*, const word*, word*, int) { absent(); }

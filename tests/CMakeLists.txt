@@ -25,8 +25,8 @@ function(ferry_test_on driver name)
   set(test ${driver}/${name})
   add_test(NAME ${test} COMMAND "${on_driver}" ${driver} ${ARGN})
   set(environment "FERRY_TEST_LAYER=$<TARGET_FILE:fault-layer>")
-  # These tests build the same kernels. PoCL has a cache of its own.
-  if(test MATCHES "^intel-.*/graph-")
+  # The graph's tests build the same kernels, and so do the two imitations. PoCL has a cache of its own.
+  if(test MATCHES "^(intel-.*/graph-|own-memory)")
     list(APPEND environment "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/program-cache")
   endif()
   set_tests_properties(${test} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
@@ -149,6 +149,7 @@ add_subdirectory(models)
 add_subdirectory(process)
 add_subdirectory(random)
 add_subdirectory(sharing)
+add_subdirectory(stdpar)
 add_subdirectory(tools)
 
 # The quick tier: the device tests that are labelled above, and all tests of these folders.

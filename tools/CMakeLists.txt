@@ -8,7 +8,7 @@ target_link_libraries(ferry-readers INTERFACE SPIRV-Tools-static $<TARGET_FILE:L
 
 add_executable(ferry-cli check.cpp ferry.cpp)
 set_target_properties(ferry-cli PROPERTIES OUTPUT_NAME ferry)
-add_library(ferry-cli-devices OBJECT devices.cpp)
+add_library(ferry-cli-devices OBJECT devices.cpp warm.cpp)
 set_source_files_properties(devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 target_link_libraries(ferry-cli-devices PRIVATE Ferry::ferry)
 target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)

@@ -14,6 +14,8 @@ using command_line = std::vector<std::string>;
 int list_devices();
 /// `what` is "--spirv", "--opencl-c" or empty. Returns how many kernels `bytes` hold.
 std::size_t show_kernels(std::string_view bytes, std::string_view what, std::ostream& out);
+/// Builds the kernels that `bytes` hold, and returns how many there are.
+std::size_t warm(std::string_view bytes);
 int profile(const command_line& program);
 int profile_trace(const std::string& path);
 int compare(const std::string& first_device, const std::string& second_device, const command_line& program,

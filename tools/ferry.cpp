@@ -13,6 +13,7 @@ using namespace ferry::tools;
 
 constexpr const char* usage = R"(usage: ferry devices
        ferry inspect [--opencl-c | --spirv] PROGRAM
+       ferry warm PROGRAM
        ferry profile -- PROGRAM [ARGUMENTS...]
        ferry profile TRACE
        ferry compare [--tolerance T] DEVICE DEVICE -- PROGRAM [ARGUMENTS...]
@@ -21,16 +22,16 @@ constexpr const char* usage = R"(usage: ferry devices
 
 devices   lists the devices, their features, and the image that each would get
 inspect   lists the kernels in a program, library or object file with their captures, or prints their code
-profile   prints time by kernel, bytes moved by capture, the host's lines that brought managed memory home, peak
-          device memory and buffers never freed
+warm      builds the kernels in a program or library for the default device, so that its first run finds them cached
+profile   prints time by kernel, where the standard's algorithms ran, bytes moved by capture, the host's lines that
+          brought managed memory home, peak device memory and buffers never freed
 compare   names the first launch whose results differ by more than T (default 1e-5) times the larger of 1 and their
           size; a DEVICE is a value of FERRY_DEVICE, and a TRACE is made with FERRY_TRACE_CONTENTS=on
 check     runs under Oclgrind, and reports races and accesses out of bounds
 )";
 
-int inspect(const std::string& path, std::string_view what) {
-  if (show_kernels(read_whole(path), what, std::cout) == 0)
-    throw ferry::error("'" + path + "' holds no kernels that this version of Ferry can read");
+int require_kernels(const std::string& path, std::size_t found) {
+  if (found == 0) throw ferry::error("'" + path + "' holds no kernels that this version of Ferry can read");
   return 0;
 }
 
@@ -57,7 +58,9 @@ std::optional<int> run(const std::string& command, command_line words, const std
   if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--"); })) return {};
   if (!program) {
     if (command == "devices" && words.empty()) return list_devices();
-    if (command == "inspect" && words.size() == 1) return inspect(words[0], image);
+    if (command == "inspect" && words.size() == 1)
+      return require_kernels(words[0], show_kernels(read_whole(words[0]), image, std::cout));
+    if (command == "warm" && words.size() == 1) return require_kernels(words[0], warm(read_whole(words[0])));
     if (command == "profile" && words.size() == 1) return profile_trace(words[0]);
     if (command == "compare" && words.size() == 2) return compare_traces(words[0], words[1], tolerance);
   } else if (!program->empty()) {

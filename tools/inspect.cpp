@@ -1,6 +1,6 @@
 #include "commands.hpp"
+#include "descriptors.hpp"
 
-#include <ferry/runtime/abi/descriptor.hpp>
 #include <ferry/runtime/abi/primitives.hpp>
 
 #include <spirv-tools/libspirv.hpp>
@@ -69,12 +69,7 @@ void show(const descriptor& kernel, std::string_view what, std::ostream& out) {
 } // namespace
 
 std::size_t ferry::tools::show_kernels(std::string_view bytes, std::string_view what, std::ostream& out) {
-  std::size_t found = 0;
-  for (std::size_t at = bytes.find(descriptor_magic); at != std::string::npos;
-       at = bytes.find(descriptor_magic, at + 1))
-    if (const auto kernel = deserialize(bytes.substr(at))) {
-      show(*kernel, what, out);
-      ++found;
-    }
-  return found;
+  const std::vector<found_kernel> kernels = find_kernels(bytes);
+  for (const found_kernel& kernel : kernels) show(kernel.description, what, out);
+  return kernels.size();
 }

@@ -23,6 +23,12 @@ void print_times(const char* title, const std::map<std::string, trace::timing>& 
         << time.microseconds / static_cast<double>(time.count) << "  " << name << "\n";
 }
 
+void print_standard_calls(const trace& run, std::ostream& out) {
+  if (run.standard_calls.empty()) return;
+  out << "\nThe standard's algorithms, by where they ran\n     count\n";
+  for (const auto& [call, count] : run.standard_calls) out << std::setw(10) << count << "  " << call << "\n";
+}
+
 void print_touches(const trace& run, const frame_table& frames, std::ostream& out) {
   if (run.brought_home.empty()) return;
   std::map<std::string, trace::touches> rows;
@@ -45,6 +51,7 @@ void print_with_lines(const trace& run) {
 void print_profile(const trace& run, const frame_table& frames, std::ostream& out) {
   out << std::fixed;
   print_times("Kernels, by the device's clock", run.kernels, out);
+  print_standard_calls(run, out);
   print_times("Transfers", run.transfers, out);
   print_times("Programs", run.builds, out);
   out << std::setprecision(0) << "\nBytes moved"

@@ -47,6 +47,12 @@ trace::touches read_touch(node details) {
   return {details["bytes"].number(), writes ? 0U : 1U, writes ? 1U : 0U};
 }
 
+std::string describe_call(const std::string& location, node details) {
+  const std::string place =
+      details["on_device"].is_true() ? "on the device" : details["place"].text() + ", as " + details["reason"].text();
+  return "std::" + details["algorithm"].text() + " at " + location + ": " + place;
+}
+
 call_stack read_callers(node details) {
   call_stack callers;
   for (const node one : details["callers"].elements())
@@ -87,6 +93,8 @@ void trace::add(std::string_view text, const std::string& name) {
       count_in(builds[details["cached"].is_true() ? "loaded from the cache"
                       : category == "build"       ? "built"
                                                   : "variants built"]);
+    } else if (category == "standard call") {
+      ++standard_calls[describe_call(title, details)];
     } else if (category == "transfer") {
       count_in(transfers[title]);
       if (details["for"].text() == "a copy")

@@ -45,6 +45,7 @@ struct trace {
 
   std::map<std::string, timing> kernels, builds, transfers;
   std::map<std::string, traffic> captures; ///< Explicit copies are one entry, and so is all that was brought home.
+  std::map<std::string, std::size_t> standard_calls; ///< By their lines, and where they ran.
   std::map<call_stack, touches> brought_home;
   std::map<std::string, double> peak_bytes;
   std::vector<buffer> never_freed;

@@ -65,31 +65,41 @@ private:
     return Found;
   }
 
-  /// Whether Phi changes in each round, and either chooses what is read or
-  /// counts towards the loop's end.
-  bool alwaysAdvances(PHINode &Phi) const {
-    auto IsPhi = [&](Value *V) { return V == &Phi; };
+  /// Whether V is a variable of the loop that a round may leave as it is.
+  bool mayStay(Value *V) const {
+    auto *Phi = dyn_cast<PHINode>(V);
+    if (!Phi || Phi->getParent() != L.getHeader())
+      return false;
     auto OnlyChooses = [&](Instruction &I) {
-      return &I != &Phi && L.contains(&I) && isa<PHINode, SelectInst>(I);
+      return &I != Phi && L.contains(&I) && isa<PHINode, SelectInst>(I);
     };
+    return any_of(Phi->incoming_values(), [&](Value *Next) {
+      return anyInput(Next, OnlyChooses, [&](Value *In) { return In == Phi; });
+    });
+  }
+
+  /// Whether Phi changes in each round, and either counts towards the loop's
+  /// end or chooses what is read.
+  bool alwaysAdvances(PHINode &Phi) const {
+    if (mayStay(&Phi))
+      return false;
+    auto IsPhi = [&](Value *V) { return V == &Phi; };
     bool Counts = true;
-    for (auto [Next, From] : zip(Phi.incoming_values(), Phi.blocks())) {
-      if (!L.contains(From))
-        continue;
-      if (anyInput(Next, OnlyChooses, IsPhi))
-        return false;
-      Counts &= dependsOn(Next, IsPhi);
-    }
-    for (BasicBlock *Block : L.blocks()) {
-      if (Counts && branches(Block) && L.isLoopExiting(Block) &&
-          dependsOn(Block->getTerminator()->getOperand(0), IsPhi))
-        return true;
-      for (Instruction &I : *Block)
-        if (Value *Address = sharedAddress(&I);
-            Address && dependsOn(Address, IsPhi))
-          return true;
-    }
-    return false;
+    for (auto [Next, From] : zip(Phi.incoming_values(), Phi.blocks()))
+      Counts &= !L.contains(From) || dependsOn(Next, IsPhi);
+    // What was last read may only choose between an old place and a new one.
+    auto MovesOn = [&](Value *Address) {
+      return Address && dependsOn(Address, IsPhi) &&
+             (Counts ||
+              !dependsOn(Address, [&](Value *V) { return mayStay(V); }));
+    };
+    return any_of(L.blocks(), [&](BasicBlock *Block) {
+      bool MayEnd = branches(Block) && L.isLoopExiting(Block) &&
+                    dependsOn(Block->getTerminator()->getOperand(0), IsPhi);
+      return (Counts && MayEnd) || any_of(*Block, [&](Instruction &I) {
+               return MovesOn(sharedAddress(&I));
+             });
+    });
   }
 
   /// An exchange that expects what was last read fails only if another one has

@@ -58,7 +58,7 @@ struct no_init {};
 template <class T, class Init, class Op>
 void fold_partial_sums(queue& q, const options& settings, const Init& init, Op& op, std::span<maybe<T>> partial,
                        std::span<maybe<T>> answer) {
-  ferry::parallel_groups(q, 1, settings, [&op, init, partial, answer](group<1>) {
+  ferry::parallel_groups(q, 1, settings, [=, &op](group<1>) {
     auto at = [&](std::size_t i) { return partial[i].value; };
     T sum = fold_span<T>(0, partial.size(), op, at);
     if constexpr (std::is_same_v<Init, no_init>)
@@ -74,14 +74,14 @@ T fold(queue& q, std::size_t total, const Init& init, Op& op, const At& at, cons
   const traced_step step(q, "reduction");
   const partition work(q, total, settings);
   const scratch<maybe<T>> memory(q, work.parts + 1);
-  const std::span partial = memory.span().first(work.parts), answer = memory.span().last(1);
+  const std::span<maybe<T>> partial(memory.data(), work.parts), answer(memory.data() + work.parts, 1);
   ferry::parallel_groups(q, work.parts, work.settings, [at, &op, partial, total, length = work.length](group<1> g) {
     const std::size_t first = g.group_id() * length;
     partial[g.group_id()].set(fold_span<T>(first, std::min(length, total - first), op, at));
   });
   fold_partial_sums(q, work.settings, init, op, partial, answer);
   maybe<T> value;
-  ferry::copy(q, answer, std::span(&value, 1));
+  copy_bytes(&q, {answer.data(), sizeof value}, {&value, sizeof value}, completion::if_host);
   step.result("result", std::span(&value.value, 1));
   return value.value;
 }

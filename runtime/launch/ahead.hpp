@@ -22,7 +22,7 @@ inline bool can_build_in_background(const device_info& device) { return !device.
     if (has_failed && is_variant) form.variants.give_up();
   };
   using enum background_builds::urgency;
-  background_builds::instance().add(build, is_variant ? last : soon);
+  background_builds::instance().add({build, device.info.traits.waits_at_exit}, is_variant ? last : soon);
 }
 
 /// Starts on the form that each kernel of an algorithm is likely to take for so many elements.

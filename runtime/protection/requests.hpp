@@ -1,6 +1,7 @@
 // How any thread, even in a signal handler, asks the service thread to bring memory home.
 #pragma once
 
+#include <ferry/runtime/heap/owners.hpp>
 #include <ferry/runtime/protection/chunks.hpp>
 
 #include <cerrno>
@@ -77,6 +78,8 @@ private:
   /// To wake a thread takes as long as to fetch a chunk, so each side looks for the other for a moment before it
   /// sleeps.
   void await(sem_t& semaphore) const {
+    // A clock that the program reads waits for its kernels, but this one must not.
+    const runtime_scope own_clock;
     using clock = std::chrono::steady_clock;
     constexpr std::chrono::microseconds moment{400};
     for (const auto end = clock::now() + moment; has_spare_cores_ && clock::now() < end;)

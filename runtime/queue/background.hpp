@@ -17,7 +17,11 @@ namespace ferry::detail {
 /// It is never destroyed. A thread may add a job under a device's lock, but must hold none for the other functions.
 class background_builds : immovable {
 public:
-  using job = std::function<void()>;
+  struct job {
+    std::function<void()> run; ///< It must not throw, and may never be called.
+    /// A child of `fork` would hang on a lock that the driver holds meanwhile. Other drivers may fork as they build.
+    bool holds_up_forks;
+  };
   enum class urgency : std::uint8_t { soon, last };
 
   FERRY_DETAIL_SHARED static background_builds& instance() {
@@ -28,7 +32,6 @@ public:
     return *only;
   }
 
-  /// The job must not throw. It may never run.
   void add(job next, urgency when) {
     close_with_main_thread();
     const std::lock_guard lock(mutex_);
@@ -51,17 +54,20 @@ public:
     changed_.wait(lock, [&] { return running_ == 0; });
   }
 
-  // The child gets a driver's locks as they are, so no build may hold one.
   void before_fork() {
     std::unique_lock lock(mutex_);
     ++forks_;
-    changed_.wait(lock, [&] { return running_ == 0; });
+    changed_.wait(lock, [&] { return holding_up_forks_ == 0; });
     lock.release();
   }
   void after_fork(bool is_child) {
     --forks_;
-    is_closed_ |= is_child;
-    if (!is_child) changed_.notify_all();
+    if (is_child) {
+      is_closed_ = true;
+      running_ = 0;
+    } else {
+      changed_.notify_all();
+    }
     mutex_.unlock();
   }
 
@@ -102,12 +108,14 @@ private:
       const job next = std::move(waiting_.front());
       waiting_.pop_front();
       ++running_;
+      holding_up_forks_ += next.holds_up_forks;
       lock.unlock();
       // For a process that another thread ends: this comes before all handlers of the builds so far.
       std::atexit(close_instance);
-      next();
+      next.run();
       lock.lock();
       --running_;
+      holding_up_forks_ -= next.holds_up_forks;
       changed_.notify_all();
     }
   }
@@ -116,7 +124,7 @@ private:
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<job> waiting_;
-  std::size_t threads_ = 0, running_ = 0, forks_ = 0;
+  std::size_t threads_ = 0, running_ = 0, holding_up_forks_ = 0, forks_ = 0;
   bool is_closed_ = false;
 };
 

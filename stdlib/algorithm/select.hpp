@@ -34,7 +34,7 @@ std::size_t select_parts(queue& q, const algorithm_plan& plan, In in, Out out, c
     starts[part + 1] = count;
   });
   total_up(q, starts);
-  ferry::parallel_for(q, work.count, plan.part_settings, [test, in, out, rest, starts, work](std::size_t part) {
+  ferry::parallel_for(q, work.count, plan.part_settings, [=](std::size_t part) {
     constexpr bool has_rest = !std::is_same_v<Rest, no_rest>;
     // Every element is written and most are overwritten, which is cheaper than a branch that cannot be predicted.
     constexpr bool writes_all = !has_rest && is_span<In> && is_span<Out> && std::is_same_v<value_of<In>, value_of<Out>>;

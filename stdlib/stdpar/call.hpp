@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/stdlib/algorithm/sequence.hpp>
+#include <ferry/stdlib/stdpar/tagged.hpp>
 
 #include <optional>
 
@@ -13,22 +14,14 @@ const call_image* ferry_describe_call(open_queue& (*run)(void*, device_state&), 
 
 namespace standard {
 
-template <class T>
-concept iterator = requires { typename std::iterator_traits<T>::iterator_category; };
-
 /// Views' iterators meet only the concept, and older counting iterators only have the tag.
 template <class T>
-concept has_random_access =
-    std::is_base_of_v<std::random_access_iterator_tag, typename std::iterator_traits<T>::iterator_category> ||
-    std::random_access_iterator<T>;
-
-template <class T>
-concept is_sequential = iterator<T> && !has_random_access<T>;
+concept is_sequential = !std::is_const_v<T> && iterator<T> && !has_random_access_tag<T> && !lacks_tag<T>;
 
 template <class It> std::size_t count_between(It first, It last) { return static_cast<std::size_t>(last - first); }
 
 template <class It> It after(It first, std::size_t count) {
-  return first + static_cast<typename std::iterator_traits<It>::difference_type>(count);
+  return first + static_cast<std::iter_difference_t<It>>(count);
 }
 
 // Each of these tells from a call's first arguments how many elements it has.
@@ -85,13 +78,14 @@ inline constexpr bool can_unwind = false;
 template <class Result, class Shape, class Parallel, class Serial, class... Arguments>
 Result call(const char* name, call_site site, Parallel parallel, Serial serial, Arguments&... arguments) {
   // An exception that leaves the user's code ends the process, as the standard asks.
-  const auto run_serially = [&]() noexcept { return static_cast<Result>(serial(std::move(arguments)...)); };
+  const auto run_serially = [&]() noexcept { return static_cast<Result>(serial(standard::for_serial(arguments)...)); };
   if (ferry_device_on_device()) return run_serially();
 
   const byte_range bytes[] = {
       {const_cast<std::remove_cv_t<Arguments>*>(std::addressof(arguments)), sizeof arguments}...};
-  standard_call request{name, site, nullptr, 0, Shape::passes, bytes, can_unwind, nullptr, nullptr};
-  if constexpr ((is_sequential<std::remove_cv_t<Arguments>> || ...)) {
+  standard_call request{name,       site,    nullptr, 0, Shape::passes, {+bytes, sizeof...(arguments)},
+                        can_unwind, nullptr, nullptr};
+  if constexpr ((is_sequential<Arguments> || ...)) {
     request.image = ferry_describe_call(nullptr, "it has an iterator without random access");
   } else if constexpr ((has_bit_references<Arguments> || ...)) {
     request.image = ferry_describe_call(nullptr, "it can write the bits of a std::vector<bool>, which share words");

@@ -3,6 +3,8 @@
 
 #include <ferry/algorithm.hpp>
 
+#include <deque>
+
 TEST_CASE("element-wise algorithms take host ranges and buffers", "[opencl]") {
   const auto a = sample_values<u32>(1001), b = sample_values<u32>(1002);
   ferry::buffer<u32> on_device(a.size());
@@ -87,4 +89,14 @@ TEST_CASE("sorts are stable, and keep values with their keys") {
   std::ranges::stable_sort(expected = pairs, by_first);
   ferry::stable_sort(pairs, by_first);
   REQUIRE(pairs == expected);
+}
+
+TEST_CASE("algorithms take views and deques") {
+  const auto numbers = std::views::iota(0, 1000);
+  REQUIRE(ferry::reduce(numbers) == 499500);
+  std::deque<int> cells(1000);
+  ferry::transform(numbers, cells, [](int i) { return i * 7 % 1000; });
+  auto backwards = cells | std::views::reverse;
+  ferry::sort(backwards, [](int a, int b) { return a < b; });
+  REQUIRE(std::ranges::equal(backwards, numbers));
 }

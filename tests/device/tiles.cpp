@@ -90,6 +90,28 @@ TEST_CASE("a selection of none, some or all writes nothing more") {
   });
 }
 
+TEST_CASE("a selection keeps the rest in order too") {
+  around_edges(select_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
+    std::vector<u32> in = sample_values<u32>(n, 100), out(n), rest(n), expected_out(n), expected_rest(n);
+    const auto is_small = [in = input(in)](size_t i) { return in[i] < 30; };
+    select_where(ferry::default_queue(), plan, input(in), std::span(out), is_small, std::span(rest));
+    std::ranges::partition_copy(in, expected_out.begin(), expected_rest.begin(), [](u32 x) { return x < 30; });
+    REQUIRE((out == expected_out && rest == expected_rest));
+  });
+}
+
+TEST_CASE("a merge takes equal elements from its first range first") {
+  around_edges(merge_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
+    auto by_tens = [](u32 x, u32 y) { return x / 10 < y / 10; };
+    std::vector<u32> a = sample_values<u32>(n / 3, 500), b = sample_values<u32>(n - n / 3, 700), out(n), expected(n);
+    std::ranges::sort(a, by_tens);
+    std::ranges::sort(b, by_tens);
+    merge(ferry::default_queue(), plan, input(a), input(b), std::span(out), by_tens);
+    std::ranges::merge(a, b, expected.begin(), by_tens);
+    REQUIRE((out == expected));
+  });
+}
+
 TEST_CASE("a radix sort of words") {
   around_edges(radix_run_length<u32, no_value>, [](const algorithm_plan& plan, size_t n) {
     std::vector<u32> keys = sample_values<u32>(n), expected = keys;
