@@ -18,6 +18,8 @@ std::string describe(const form& code) {
   if (code.distinct) text += ", captures that do not overlap";
   if (code.checked) text += ", with each pointer checked";
   if (code.irregular_barriers) text += ", conditional barriers";
+  if (code.on_failure == group_failure::items_end) text += ", a device that goes on without failed items";
+  if (code.on_failure == group_failure::items_stay) text += ", a device that waits for failed items";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
   if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
   if ((code.features & feature_double) != 0) text += ", needs double";
@@ -55,14 +57,15 @@ void show(const descriptor& kernel, std::string_view what, std::ostream& out) {
   if (what.empty()) {
     out << title << "\n";
     list_captures(kernel.forms.front(), out);
+    for (const std::string& remark : kernel.remarks) out << "  remark: " << remark << "\n";
   }
   for (const form& code : kernel.forms) {
     if (what.empty())
       out << "  compiled for " << describe(code) << "\n";
-    else if (what == "--spirv")
-      out << "; " << title << ", for " << describe(code) << "\n" << disassemble(code.spirv) << "\n";
-    else
+    else if (what != "--spirv")
       out << "// " << title << ", for " << describe(code) << "\n" << code.opencl_c << "\n";
+    else if (!code.spirv.empty())
+      out << "; " << title << ", for " << describe(code) << "\n" << disassemble(code.spirv) << "\n";
   }
 }
 

@@ -94,6 +94,8 @@ Value *Mirrors::nativeRoot(Value *Root, IRBuilderBase &B) {
       K.parameter(B, typeOf(View::Local), parameter_kind::local_memory);
   Value *Padding =
       B.CreateAnd(B.CreateNeg(B.CreatePtrToInt(Base, Int64)), Alignment - 1);
+  // The mask changes nothing, but tells the driver that it may use wide loads.
+  Offset = B.CreateAnd(Offset, -LargestAlignment.value());
   return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
 }
 

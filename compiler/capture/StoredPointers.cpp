@@ -155,16 +155,17 @@ void Planner::addTargetsOfConstants() {
 }
 
 void Planner::findIndirectUses(const Origins &Roots) {
-  bool Follows = false, Writes = false, WritesPointers = false;
+  Instruction *FirstAccess = nullptr;
+  bool Writes = false, WritesPointers = false;
   for (auto All = collect(K); Instruction &I : make_pointee_range(All))
     for (const Access &A : accessesOf(I)) {
       if (all_of(Roots.of(*A.Pointer), [](auto &O) { return O.Root; }))
         continue;
-      Follows = true;
+      FirstAccess = FirstAccess ? FirstAccess : &I;
       Writes |= A.Writes;
       WritesPointers |= A.Writes && mayWritePointer(I);
     }
-  if (!Follows)
+  if (!FirstAccess)
     return;
   findHoldersOfPointers(Roots);
   if (Reachable.empty())
@@ -172,6 +173,8 @@ void Planner::findIndirectUses(const Origins &Roots) {
   leaveOutUnusedMembers(Roots);
   addTargetsOfConstants();
 
+  K.remark(FirstAccess, "this follows a pointer that is stored in memory, so "
+                        "each one is looked up and checked");
   K.Form.distinct = false;
   K.Form.indirect_writes = Writes;
   K.Form.indirect_pointer_writes = WritesPointers;

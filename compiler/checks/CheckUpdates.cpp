@@ -188,7 +188,9 @@ void ferry::checkUpdates(Kernel &K) {
                      "copy a pointer or a span to a variable of the "
                      "kernel first, and let only one item resize a container");
   K.error(Races.front(),
-          "all items update this variable at once, so updates would "
-          "be lost; use 'parallel_reduce', a group's 'reduce', or "
-          "std::atomic_ref");
+          Twine("all items update this variable at once, so updates would be "
+                "lost; use ") +
+              (K.Source.MayDecline ? "std::transform_reduce"
+                                   : "'parallel_reduce', a group's 'reduce',") +
+              " or std::atomic_ref");
 }

@@ -14,6 +14,9 @@ void checkBarriers(Kernel &K);
 /// that only sets a flag is no mistake, and becomes an atomic.
 void checkUpdates(Kernel &K);
 
+/// Reports a standard call's function object that writes its own members.
+void checkOwnState(Kernel &K);
+
 /// Reports a loop that waits for another item, in a kernel that may decline.
 void checkWaits(Kernel &K, llvm::Function &F);
 

@@ -2,6 +2,7 @@
 
 #include "driver/Pipeline.h"
 #include "emit/Emit.h"
+#include "flatten/Flatten.h"
 
 #include <map>
 
@@ -17,7 +18,18 @@ struct FormRequest {
 };
 
 /// A form whose SPIR-V may still be in the making.
-using StartedForm = std::unique_ptr<Kernel>;
+struct StartedForm {
+  std::unique_ptr<Kernel> Usual;
+  /// Its twin, if an item may fail on its way to meet others.
+  std::unique_ptr<Kernel> WithItemsThatEnd{};
+
+  void finish(std::vector<rt::form> &Forms) const {
+    finishSPIRV(*Usual);
+    Forms.push_back(std::move(Usual->Form));
+    if (WithItemsThatEnd)
+      Forms.push_back(std::move(WithItemsThatEnd->Form));
+  }
+};
 
 class FormMaker {
 public:
@@ -52,14 +64,22 @@ StartedForm FormMaker::start(FormRequest Request) {
   if (!Shared)
     Shared = prepare(Request);
   if (Source.Failed)
-    return std::move(Shared);
-  StartedForm K = Shared->fork();
+    return {std::move(Shared)};
+  std::unique_ptr<Kernel> K = Shared->fork(), Twin;
   K->NeedsRegularBarriers = Request.RegularBarriers;
   K->Form.distinct = Request.Distinct;
   K->Form.checked = Request.Checked;
-  runOwnPasses(*K);
-  K->Form.distinct &= !K->ServesAliasedLaunches;
-  return K;
+  runCapturePasses(*K);
+  if (!Source.Failed && Source.Guesses.makesImages() && mayMissItems(*K)) {
+    Twin = K->fork();
+    Twin->Form.on_failure = rt::group_failure::items_end;
+  }
+  for (Kernel *One : {K.get(), Twin.get()})
+    if (One) {
+      runLastPasses(*One);
+      One->Form.distinct &= !One->ServesAliasedLaunches;
+    }
+  return {std::move(K), std::move(Twin)};
 }
 
 /// docs/architecture.md lists the forms, in the order in which a launch tries
@@ -73,7 +93,7 @@ static std::vector<StartedForm> startUsualForms(FormMaker &Maker) {
     Forms.insert(Forms.begin() + Place, Maker.start(Request));
   };
   auto Append = [&](FormRequest Request) { Insert(Forms.size(), Request); };
-  auto Last = [&]() -> const rt::form & { return Forms.back()->Form; };
+  auto Last = [&]() -> const rt::form & { return Forms.back().Usual->Form; };
 
   Append({IsGroups ? GroupShape::Wide : GroupShape::Any, /*Distinct=*/true});
   if (Last().is_light && Kind == rt::launch_kind::flat && !Source.HasOneItem)
@@ -93,31 +113,27 @@ static std::vector<StartedForm> startUsualForms(FormMaker &Maker) {
 
 /// Few launches need this form, so a kernel that cannot have it still compiles.
 /// Those launches are then refused.
-static std::optional<rt::form> compileCheckedForm(FormMaker &Maker) {
+static std::vector<rt::form> compileCheckedForm(FormMaker &Maker) {
   KernelSource &Source = Maker.Source;
   if (Source.Failed || !Source.NeedsCheckedForm ||
       !Source.Guesses.makesImages())
     return {};
   GuessRecord Before = Source.Guesses;
   Source.Guesses.Purpose = Attempt::Spare;
-  StartedForm Checked = Maker.start({.RegularBarriers = true, .Checked = true});
-  finishSPIRV(*Checked);
+  std::vector<rt::form> Checked;
+  Maker.start({.RegularBarriers = true, .Checked = true}).finish(Checked);
   Source.Guesses = std::move(Before);
   if (std::exchange(Source.Failed, false))
     return {};
-  return std::move(Checked->Form);
+  return Checked;
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   FormMaker Maker(Source);
   std::vector<StartedForm> Started = startUsualForms(Maker);
-  std::optional<rt::form> Checked = compileCheckedForm(Maker);
-  std::vector<rt::form> Forms;
-  for (StartedForm &K : Started) {
-    finishSPIRV(*K);
-    Forms.push_back(std::move(K->Form));
-  }
-  if (Checked)
-    Forms.push_back(std::move(*Checked));
+  std::vector<rt::form> Checked = compileCheckedForm(Maker), Forms;
+  for (const StartedForm &One : Started)
+    One.finish(Forms);
+  std::ranges::move(Checked, std::back_inserter(Forms));
   return Forms;
 }

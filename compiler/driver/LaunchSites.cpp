@@ -34,12 +34,6 @@ ferry::findUserCalls(const Session &S, CallBase &From,
   return Found;
 }
 
-static bool isUsersCallable(const Session &S, const Function &F) {
-  return F.getSubprogram() &&
-         F.getSubprogram()->getName().starts_with("operator()") &&
-         isUsersFunction(S, F);
-}
-
 SmallVector<Function *> ferry::findCallables(const Session &S,
                                              Function &Entry) {
   SmallVector<Function *> Found;

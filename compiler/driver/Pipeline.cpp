@@ -25,6 +25,7 @@ static void inEachFunction(Kernel &K) {
 }
 
 static constexpr NamedPass Passes[] = {
+    {"check-own-state", checkOwnState},
     {"inline", inlineCalls},
     {"choose-rewrites", chooseRewrites},
     {"lower-dynamic-types", lowerDynamicTypes},
@@ -74,6 +75,7 @@ static constexpr NamedPass Passes[] = {
     {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},
     {"scalarise", inEachFunction<scalarise>},
     {"note-fast-math", noteFastMath},
+    {"use-fast-maths", inEachFunction<useFastMaths>},
     {"expand-intrinsics", inEachFunction<expandIntrinsics>},
     {"lower-atomics", inEachFunction<lowerAtomics>},
     {"legalise-integers", inEachFunction<legaliseIntegers>},
@@ -85,6 +87,7 @@ static constexpr NamedPass Passes[] = {
     {"define-values", inEachFunction<defineValues>},
     {"guard-loops", inEachFunction<guardLoops>},
     {"hide-negations", inEachFunction<hideNegations>},
+    {"describe-warps", describeWarps},
     {"name-local-variables", nameLocalVariables},
     {"hide-inexact-arguments", hideInexactArguments},
     {"pass-down-values", passDownValues},
@@ -96,6 +99,7 @@ static constexpr NamedPass Passes[] = {
     // The only vectors that the emitters see.
     {"pack-arguments", packArguments},
     {"emit-opencl-c", emitOpenCLC},
+    {"widen-indices", widenIndices},
     {"emit-spirv", emitSPIRV},
 };
 
@@ -114,11 +118,20 @@ static void run(Kernel &K, ArrayRef<NamedPass> Some) {
   }
 }
 
-static bool isShared(const NamedPass &Pass) { return Pass.Run != planCaptures; }
+/// Runs the passes from First on, and before Last.
+static void runBetween(Kernel &K, void (*First)(Kernel &),
+                       void (*Last)(Kernel &)) {
+  auto Rest = pipeline().drop_until([&](auto &P) { return P.Run == First; });
+  run(K, Rest.take_until([&](auto &P) { return P.Run == Last; }));
+}
 
 void ferry::runSharedPasses(Kernel &K) {
   importEntry(K);
-  run(K, pipeline().take_while(isShared));
+  runBetween(K, checkOwnState, planCaptures);
 }
 
-void ferry::runOwnPasses(Kernel &K) { run(K, pipeline().drop_while(isShared)); }
+void ferry::runCapturePasses(Kernel &K) {
+  runBetween(K, planCaptures, lowerFailures);
+}
+
+void ferry::runLastPasses(Kernel &K) { runBetween(K, lowerFailures, nullptr); }

@@ -15,10 +15,11 @@ llvm::ArrayRef<NamedPass> pipeline();
 
 /// Copies the kernel's entry point into K's empty module, and runs the passes
 /// that give the same for all forms with K's shape and indices for each item.
-/// Both functions stop at an error, and this one if K must restart.
+/// All three functions stop at an error, and this one if K must restart.
 void runSharedPasses(Kernel &K);
-/// Runs the rest.
-void runOwnPasses(Kernel &K);
+/// Runs the next, which give the same for each `group_failure`.
+void runCapturePasses(Kernel &K);
+void runLastPasses(Kernel &K);
 
 } // namespace ferry
 

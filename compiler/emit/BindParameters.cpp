@@ -41,7 +41,8 @@ bool ferry::synchronises(const Kernel &K) {
         I->isVolatile() &&
         spaceOf(*accessesOf(*I).front().Pointer) != PrivateSpace;
     return IsSharedVolatile || AtomicOperation::of(I) ||
-           primitiveOf(I) == Primitive::barrier;
+           primitiveOf(I) == Primitive::barrier ||
+           primitiveOf(I) == Primitive::counting_barrier;
   });
 }
 

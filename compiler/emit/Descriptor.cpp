@@ -12,9 +12,14 @@ Constant *ferry::embedKernel(KernelSource &Source,
     G->setAlignment(Align(alignof(rt::descriptor_header)));
     return G;
   };
-  std::string Bytes =
-      rt::serialize({Source.Name, uint8_t(Source.Kind), Source.Dimensions,
-                     Source.Layouts, std::move(Forms), Source.NeedsOneGroup});
+  std::vector<std::string> Remarks;
+  for (auto [Place, Text] : Source.Remarks) {
+    Source.S.Report(Severity::Remark, SourcePlace::of(Place), Text);
+    Remarks.push_back(fileAndLine(Place) + ": " + Text.str());
+  }
+  std::string Bytes = rt::serialize(
+      {Source.Name, uint8_t(Source.Kind), Source.Dimensions, Source.Layouts,
+       std::move(Forms), Source.NeedsOneGroup, Remarks});
   SmallVector<Constant *> Symbols(Source.Symbols.begin(), Source.Symbols.end());
   auto *TableTy =
       ArrayType::get(PointerType::getUnqual(Host.getContext()), Symbols.size());

@@ -30,6 +30,9 @@ void packArguments(Kernel &K);
 /// Fills K.Form.opencl_c with a whole OpenCL C 1.2 program.
 void emitOpenCLC(Kernel &K);
 
+/// Lets a variant for a CPU work out its addresses in 64 bits.
+void widenIndices(Kernel &K);
+
 /// Starts to encode the SPIR-V. Consumes K's IR.
 void emitSPIRV(Kernel &K);
 /// Waits for that, if it has started, and fills K.Form.spirv with a validated

@@ -3,9 +3,11 @@
 #include "emit/Prelude.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace ferry;
 
 static std::string typeOf(const Value *V) { return openCLCType(V->getType()); }
@@ -44,6 +46,27 @@ std::string ExpressionWriter::asSigned(const Value *V) {
   return "(" + signedTypeOf(V) + ")" + value(V);
 }
 
+/// Whether I serves only to make the addresses of accesses.
+static bool onlyAddresses(const Instruction &I, unsigned Depth = 8) {
+  return Depth && all_of(I.users(), [&](const User *By) {
+           if (isa<LoadInst, StoreInst>(By))
+             return getLoadStorePointerOperand(By) == &I;
+           return isa<OverflowingBinaryOperator, SExtInst, ZExtInst,
+                      PossiblyDisjointInst, GetElementPtrInst>(By) &&
+                  onlyAddresses(*cast<Instruction>(By), Depth - 1);
+         });
+}
+
+/// A driver can fold a signed sum into an address. C's overflow is worse than
+/// the IR's poison, so this holds only where no result can depend on either.
+static bool isSignedIndex(const BinaryOperator &Op) {
+  bool CannotWrap =
+      match(&Op, m_DisjointOr(m_Value(), m_Value())) ||
+      (isa<OverflowingBinaryOperator>(Op) && Op.hasNoSignedWrap());
+  return CannotWrap && Op.getType()->isIntegerTy(32) &&
+         (programUndefinedIfPoison(&Op) || onlyAddresses(Op));
+}
+
 std::string ExpressionWriter::binary(const BinaryOperator &Op) {
   static const DenseMap<unsigned, StringRef> Signs = {
       {Instruction::Add, "+"},   {Instruction::FAdd, "+"},
@@ -58,12 +81,14 @@ std::string ExpressionWriter::binary(const BinaryOperator &Op) {
   unsigned Opcode = Op.getOpcode(), Width = Op.getType()->getScalarSizeInBits();
   bool IsSigned = is_contained(
       {Instruction::SDiv, Instruction::SRem, Instruction::AShr}, Opcode);
-  // A driver can fold a signed sum into an address. C's overflow is worse than
-  // the IR's poison, so only where poison would be undefined behaviour too.
-  IsSigned |=
-      is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul},
-                   Opcode) &&
-      Width == 32 && Op.hasNoSignedWrap() && programUndefinedIfPoison(&Op);
+  if (isSignedIndex(Op)) {
+    const APInt *Shift = nullptr;
+    if (match(&Op, m_Shl(m_Value(), m_APInt(Shift))) && Shift->ult(31))
+      return formatv("{0} * {1}", asSigned(Op.getOperand(0)),
+                     1 << Shift->getZExtValue());
+    IsSigned = Opcode != Instruction::Shl;
+    Opcode = Opcode == Instruction::Or ? Instruction::Add : Opcode;
+  }
   auto Operand = [&](unsigned N) {
     const Value *V = Op.getOperand(N);
     // C would promote a narrow operand to `int`, where a product can overflow.
@@ -113,6 +138,11 @@ std::string ExpressionWriter::conversion(const CastInst &Cast) {
   case Instruction::SExt:
   case Instruction::SIToFP:
     return To + asSigned(From);
+  case Instruction::ZExt:
+    // Only a signed sum passes through its extension.
+    return To + (Cast.hasNonNeg() && From->getType()->isIntegerTy(32)
+                     ? asSigned(From)
+                     : value(From));
   case Instruction::FPToSI:
     return To + "(" + signedTypeOf(&Cast) + ")" + value(From);
   case Instruction::PtrToInt:
@@ -135,6 +165,13 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   std::string Name = builtinOf(&Call).str(), Arguments;
   ListSeparator Comma;
   for (const Value *Arg : Call.args()) {
+    // A vote is any word, and inline PTX would first make a bit of a `bool`.
+    if (const auto *Test = dyn_cast<ICmpInst>(Arg);
+        Test && primitiveOf(&Call) == Primitive::ballot &&
+        Test->getPredicate() == CmpInst::ICMP_NE &&
+        Test->getOperand(0)->getType()->isIntegerTy(32) &&
+        match(Test->getOperand(1), m_Zero()))
+      Arg = Test->getOperand(0);
     bool IsExponent =
         (Name == "ldexp" || Name == "pown") && Arg->getType()->isIntegerTy();
     Arguments +=
@@ -146,12 +183,13 @@ std::string ExpressionWriter::call(const CallInst &Call) {
   if (P == Primitive::barrier)
     return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | "
            "CLK_GLOBAL_MEM_FENCE)";
-  if (P && !isSubGroupCall(&Call)) {
+  if (P && *P < Primitive::barrier) {
     Name = P == Primitive::group_count
                ? "get_num_groups"
                : "get_" + calleeName(&Call).split("device_").second.str();
     Arguments = "FERRY_AXIS(" + Arguments + ")";
-  } else if (Name.empty() || Name == "mad" || Name.ends_with("_half")) {
+  } else if (Name.empty() || Name == "mad" || Name.ends_with("_half") ||
+             Name.starts_with(FastBuiltinPrefix)) {
     Name = calleeName(&Call).str();
     std::ranges::replace(Name, '.', '_');
     if (Defined.insert(Name).second)
@@ -174,6 +212,25 @@ std::string ExpressionWriter::place(const Instruction &Access) {
                  IsWide ? std::to_string(Alignment) : "");
 }
 
+/// NVIDIA's compiler steps a pointer through a loop only if it sees an index
+/// and the size of an element.
+std::string ExpressionWriter::element(const GetElementPtrInst &Element) {
+  std::string Base = value(Element.getPointerOperand());
+  const Value *Offset = Element.getOperand(1), *Index = nullptr;
+  const APInt *Factor = nullptr;
+  uint64_t Size = 0;
+  if (match(Offset, m_NSWMul(m_Value(Index), m_APInt(Factor))))
+    Size = Factor->getLimitedValue();
+  else if (match(Offset, m_NSWShl(m_Value(Index), m_APInt(Factor))))
+    Size = uint64_t(1) << Factor->getLimitedValue(32);
+  constexpr uint64_t LargestElement = 1 << 16;
+  if (Size < 2 || Size > LargestElement)
+    return Base + " + (long)" + value(Offset);
+  return formatv("({0})(({1}(*)[{2}]){3} + (long){4})", typeOf(&Element),
+                 StringRef(typeOf(&Element)).drop_back(), Size, Base,
+                 value(Index));
+}
+
 std::string ExpressionWriter::expression(const Instruction &I) {
   if (const auto *Op = dyn_cast<BinaryOperator>(&I))
     return binary(*Op);
@@ -191,7 +248,7 @@ std::string ExpressionWriter::expression(const Instruction &I) {
   case Instruction::Store:
     return place(I) + " = " + Operands[0];
   case Instruction::GetElementPtr:
-    return Operands[0] + " + (long)" + Operands[1];
+    return element(cast<GetElementPtrInst>(I));
   case Instruction::Select:
     return Operands[0] + " ? " + Operands[1] + " : " + Operands[2];
   case Instruction::ExtractElement:

@@ -31,6 +31,7 @@ static void noteResources(Kernel &K) {
     };
     if (Has([](Type *Ty) { return Ty->isDoubleTy(); }))
       K.Form.features |= rt::feature_double;
+    K.Form.has_atomics |= AtomicOperation::of(&I).has_value();
     if (AtomicOperation::of(&I) &&
         Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))
       K.Form.features |= rt::feature_atomics64;

@@ -10,6 +10,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace ferry;
@@ -249,6 +250,13 @@ FunctionWriter::write(const SmallPtrSetImpl<const Value *> &Hidden) {
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
              << "_const;\n";
   writeVariables(Hidden);
+  // The kernel aligns this pointer too, but in a way that hides the result.
+  for (Argument &Arg : F.args())
+    if (isEntry() && Arg.getType()->isPointerTy() &&
+        spaceOf(&Arg) == LocalSpace)
+      Body << formatv("#if defined(FERRY_PTX)\n  {0} = (__local uchar*)"
+                      "(((size_t){0} + 15) & ~15ul);\n#endif\n",
+                      Code.value(&Arg));
   if (isEntry())
     line() << hideUniformityInOpenCLC();
   writeTree(&F.getEntryBlock(), {});

@@ -64,24 +64,25 @@ static std::string subGroupBody(Primitive P) {
   const std::string Item =
       "(uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * "
       "get_local_size(0) + get_local_id(0))";
-  const std::string Items =
-      "(uint)(get_local_size(2) * get_local_size(1) * get_local_size(0))";
-  auto Choose = [](const std::string &PTX, const std::string &Native,
-                   const std::string &Alone) {
-    return "#if defined(FERRY_PTX)\n  " + PTX +
-           ";\n#else\n#if defined(FERRY_SUB_GROUPS)\n  if (a0) return " +
-           Native + ";\n#endif\n  return " + Alone + ";\n#endif\n";
+  auto Portable = [](const std::string &Native, const std::string &Alone) {
+    return "#if defined(FERRY_SUB_GROUPS)\n  if (a0) return " + Native +
+           ";\n#endif\n  return " + Alone + ";\n";
   };
+  auto Choose = [&](const std::string &PTX, const std::string &Native,
+                    const std::string &Alone) {
+    return "#if defined(FERRY_PTX)\n  " + PTX + ";\n#else\n" +
+           Portable(Native, Alone) + "#endif\n";
+  };
+  // With PTX, the first four go unused; see describeWarps().
   switch (P) {
   case Primitive::sub_group_size:
-    return Choose("return 32", "get_max_sub_group_size()", "1");
+    return Portable("get_max_sub_group_size()", "1");
   case Primitive::sub_group_items:
-    return Choose("return min(32u, " + Items + " - (" + Item + " & ~31u))",
-                  "get_sub_group_size()", "1");
+    return Portable("get_sub_group_size()", "1");
   case Primitive::sub_group_id:
-    return Choose("return " + Item + " / 32", "get_sub_group_id()", Item);
+    return Portable("get_sub_group_id()", Item);
   case Primitive::lane_id:
-    return Choose("return " + Item + " % 32", "get_sub_group_local_id()", "0");
+    return Portable("get_sub_group_local_id()", "0");
   case Primitive::shuffle:
     return Choose("uint value;\n  asm volatile(\"shfl.sync.idx.b32 %0, %1, %2, "
                   "31, -1;\" : \"=r\"(value) : "
@@ -91,12 +92,54 @@ static std::string subGroupBody(Primitive P) {
     return Choose(
         "uint votes;\n  asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %1, 0; "
         "vote.sync.ballot.b32 %0, p, -1; }\" : \"=r\"(votes) : "
-        "\"r\"((uint)a1));\n  return votes",
-        "as_ulong(sub_group_ballot(a1).xy)", "a1");
+        "\"r\"(a1));\n  return votes",
+        "as_ulong(sub_group_ballot(a1 != 0).xy)", "a1 != 0");
   }
 }
 
+/// NVIDIA's `native_` functions spend more on subnormals than on the rest.
+static std::string fastBody(StringRef Name) {
+  auto Apply = [](StringRef Instruction, StringRef Operand) {
+    return formatv("  asm(\"{0}.approx.ftz.f32 %0, %1;\" : \"=f\"(r) : "
+                   "\"f\"({1}));\n",
+                   Instruction, Operand)
+        .str();
+  };
+  std::string Ordinary = Name.str() + "(a0)", PTX;
+  if (Name == "mad") {
+    Ordinary = "a0 * a1 + a2";
+    PTX = "  r = fma(a0, a1, a2);\n";
+  } else if (Name == "divide") {
+    Ordinary = "a0 / a1";
+    PTX = Apply("rcp", "a1") + "  r *= a0;\n";
+  } else if (Name == "pow") {
+    Ordinary = "pow(a0, a1)";
+    PTX = Apply("lg2", "fabs(a0)") + Apply("ex2", "r * a1") +
+          "  if (a1 == 0) r = 1;\n"
+          "  if (a0 < 0) r = trunc(a1) != a1 ? NAN : trunc(a1 / 2) != a1 / 2 "
+          "? -r : r;\n";
+  } else if (Name.consume_front("exp")) {
+    PTX = Apply("ex2", Name == "2"    ? "a0"
+                       : Name == "10" ? "a0 * 3.32192809f"
+                                      : "a0 * 1.44269504f");
+  } else if (Name.consume_front("log")) {
+    PTX = Apply("lg2", "a0") + (Name == "2"    ? ""
+                                : Name == "10" ? "  r *= 0.301029996f;\n"
+                                               : "  r *= 0.693147181f;\n");
+  } else {
+    PTX = Apply(Name, "a0");
+  }
+  return "#if defined(FERRY_PTX)\n" + PTX + "#else\n  r = " + Ordinary +
+         ";\n#endif\n  return r;\n";
+}
+
 static std::string bodyOf(const CallInst &Call) {
+  if (primitiveOf(&Call) == Primitive::counting_barrier)
+    return "  uint count;\n  asm volatile(\"{ .reg .pred p; setp.eq.u32 p, 0, "
+           "0; barrier.red.popc.u32 %0, 0, p; }\" : \"=r\"(count) :: "
+           "\"memory\");\n  return count;\n";
+  if (StringRef Name = builtinOf(&Call); Name.consume_front(FastBuiltinPrefix))
+    return "  " + openCLCType(Call.getType()) + " r;\n" + fastBody(Name);
   if (auto Op = AtomicOperation::of(&Call))
     return atomicBody(Call, *Op);
   if (builtinOf(&Call) == "mad")
@@ -117,8 +160,10 @@ std::string ferry::defineInOpenCLC(const CallInst &Call, StringRef Name) {
                      openCLCType(Call.getType()) + " " + Name.str() + "(";
   ListSeparator Comma;
   for (const Use &Arg : Call.args())
-    Text += formatv("{0}{1} a{2}", StringRef(Comma),
-                    openCLCType(Arg->getType()), Arg.getOperandNo());
+    Text += formatv(
+        "{0}{1} a{2}", StringRef(Comma),
+        Arg->getType()->isIntegerTy(1) ? "uint" : openCLCType(Arg->getType()),
+        Arg.getOperandNo());
   return Text + (Call.arg_empty() ? "void" : "") + ") {\n" + bodyOf(Call) +
          "}\n";
 }

@@ -137,8 +137,10 @@ Value *respellHalf(IRBuilderBase &B, CallInst &Call) {
 Value *respellPrimitive(IRBuilderBase &B, CallInst &Call, Primitive P) {
   Type *Ty = Call.getType();
   auto Ask = [&](StringRef Name) {
+    // The flags tell mergeIntegerCasts() that nothing is cut off.
     return B.CreateTrunc(
-        callMangled(B, Name, B.getInt64Ty(), {Call.getArgOperand(0)}), Ty);
+        callMangled(B, Name, B.getInt64Ty(), {Call.getArgOperand(0)}), Ty, "",
+        /*IsNUW=*/true, /*IsNSW=*/true);
   };
   switch (P) {
   case Primitive::global_id:
@@ -199,6 +201,7 @@ void ferry::respellCalls(Function &F) {
       continue;
     IRBuilder<> B(Call);
     StringRef Builtin = builtinOf(Call);
+    bool IsFast = Builtin.consume_front(FastBuiltinPrefix);
     if (calleeName(Call) == BuildConstantName) {
       uint64_t Id = cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue();
       B.SetInsertPointPastAllocas(&F);
@@ -211,6 +214,13 @@ void ferry::respellCalls(Function &F) {
       replaceAndErase(Call, respellAtomic(B, *Call, *Op));
     else if (auto P = primitiveOf(Call))
       replaceAndErase(Call, respellPrimitive(B, *Call, *P));
+    else if (IsFast && Builtin == "mad")
+      replaceAndErase(Call, B.CreateFAdd(B.CreateFMul(Call->getOperand(0),
+                                                      Call->getOperand(1)),
+                                         Call->getOperand(2)));
+    else if (Builtin == "divide")
+      replaceAndErase(Call,
+                      B.CreateFDiv(Call->getOperand(0), Call->getOperand(1)));
     else if (Builtin.ends_with("_half"))
       replaceAndErase(Call, respellHalf(B, *Call));
     else // OpenCL's `mad` may be as inexact as it likes.

@@ -16,6 +16,8 @@ static bool needsSubGroups(const Kernel &K) {
 }
 
 void ferry::emitSPIRV(Kernel &K) {
+  if (K.Form.on_failure == rt::group_failure::items_end)
+    return;
   Function &F = K.entry();
   for (Function *One : K.functions()) {
     respellCalls(*One);

@@ -64,6 +64,10 @@ llvm::Value *failureRecordField(Kernel &K, llvm::IRBuilderBase &B,
 /// Records a failure for the host and ends the item. In a kernel with barriers,
 /// the whole group leaves at the next one.
 void lowerFailures(Kernel &K);
+/// Whether an item may fail on its way to a barrier or an exchange.
+bool mayMissItems(const Kernel &K);
+/// Keeps the others from waiting for it there, as the form's `on_failure` says.
+void allowForMissingItems(Kernel &K);
 /// Splits a failure in two. A new call before it records it; Failure itself
 /// then only ends the item.
 void recordFailureFirst(llvm::CallInst &Failure);

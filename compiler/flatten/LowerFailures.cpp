@@ -18,16 +18,6 @@ Value *ferry::failureRecordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
       B.getInt64(Offset));
 }
 
-/// A failed item would keep the rest of its sub-group waiting for ever, so each
-/// item becomes a sub-group of its own.
-static void dissolveSubGroups(Function &F) {
-  for (CallInst *Call : collect<CallInst>(F)) {
-    IRBuilder<> B(Call);
-    if (isSubGroupCall(Call))
-      replaceAndErase(Call, expandForLoneItem(B, *Call));
-  }
-}
-
 /// The index that a failure's message gives for this item, along Axis. In group
 /// scope and in a persistent launch, it is the group's.
 static Value *reportedIndex(Kernel &K, IRBuilderBase &B, unsigned Axis) {
@@ -83,7 +73,7 @@ void ferry::lowerFailures(Kernel &K) {
   expandPolls(K, F, CanFail);
   if (!CanFail)
     return K.Form.failures.clear();
-  dissolveSubGroups(F);
+  allowForMissingItems(K);
 
   IRBuilder<> B(BasicBlock::Create(K.context(), "", &F));
   PHINode *Site = B.CreatePHI(B.getInt32Ty(), 1);
@@ -104,6 +94,7 @@ void ferry::lowerFailures(Kernel &K) {
   // The form keeps only the messages of the failures that are left.
   K.Form.failures = K.PlacedFailures;
   // A failed item must still meet the others, wherever they stop next.
-  if (!callsTo(F, Primitive::barrier).empty())
+  if (K.Form.on_failure == rt::group_failure::items_stay &&
+      !callsTo(F, Primitive::barrier).empty())
     meetAtOneBarrier(K, Return->getParent());
 }

@@ -290,6 +290,9 @@ Function *ferry::lowerRecursion(Kernel &K, ArrayRef<Function *> Functions) {
   // The machine would enter and leave such a hold at any depth.
   bool HeldAcrossCalls = removeHoldsAroundCalls(Functions);
   K.HasRecursion = true;
+  for (CallInst *Call : collect<CallInst>(*Functions.front()))
+    if (is_contained(Functions, Call->getCalledFunction()))
+      K.remark(Call, "this recursion keeps its frames in private memory");
   Function &Machine = StackMachine(K, Functions).build();
   if (HeldAcrossCalls)
     holdThroughout(Machine);

@@ -49,6 +49,9 @@ private:
 
 void report(CompilerInstance &CI, Severity Level, const SourcePlace &Place,
             StringRef Message) {
+  if (Level == Severity::Remark &&
+      !CI.getCodeGenOpts().OptimizationRemarkMissed.patternMatches("ferry"))
+    return;
   SourceLocation Loc;
   if (auto File = CI.getFileManager().getOptionalFileRef(Place.File);
       File && Place.Line)
@@ -58,6 +61,7 @@ void report(CompilerInstance &CI, Severity Level, const SourcePlace &Place,
   DiagnosticsEngine &Diags = CI.getDiagnostics();
   auto Own = Level == Severity::Error     ? DiagnosticsEngine::Error
              : Level == Severity::Warning ? DiagnosticsEngine::Warning
+             : Level == Severity::Remark  ? DiagnosticsEngine::Remark
                                           : DiagnosticsEngine::Note;
   Diags.Report(Loc, Diags.getCustomDiagID(Own, "%0")) << Message;
 }

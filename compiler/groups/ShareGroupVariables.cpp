@@ -162,6 +162,8 @@ static void moveToScratch(Kernel &K, ArrayRef<AllocaInst *> Variables) {
     Size = Offsets.back() + sizeOf(*Variable);
   }
   K.Form.scratch_bytes = alignTo(Size, Strictest);
+  K.remark(nullptr, "this kernel's shared variables are too large for local "
+                    "memory, so some are in global memory");
 
   IRBuilder<> B(afterVariables(K.entry()));
   Value *Group = linearId(B, Primitive::group_id, Primitive::group_count);

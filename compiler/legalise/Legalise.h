@@ -13,6 +13,9 @@ void lowerPrints(Kernel &K);
 /// Folds or expands the primitives that no emitter needs to know.
 void lowerPrimitives(Kernel &K, llvm::Function &F);
 
+/// Answers the questions about sub-groups for a device that has warps.
+void describeWarps(Kernel &K);
+
 /// Leaves no value of 16-bit floating point, outside vectors and aggregates.
 void widenHalves(Kernel &K);
 

@@ -44,7 +44,7 @@ static bool isPortableCall(const CallInst &Call) {
   return hasBody(Call) || !builtinOf(&Call).empty() ||
          AtomicOperation::of(&Call) || isSubGroupCall(&Call) ||
          calleeName(&Call) == BuildConstantName ||
-         (P >= Primitive::global_id && P <= Primitive::barrier);
+         (P >= Primitive::global_id && P <= Primitive::counting_barrier);
 }
 
 static bool isPortableOperation(Instruction &I) {

@@ -2,6 +2,7 @@
 // kernel uses `(value & mask) | bits`, where both are build constants.
 
 #include "optimise/Optimise.h"
+#include "support/Aliasing.h"
 
 #include <map>
 
@@ -47,11 +48,31 @@ static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
                   K.MarkedValues.contains({P->index, P->offset})};
 }
 
+/// Whether no driver can come to know V: exact arithmetic makes it of a number
+/// that no variant knows.
+static bool staysUnknown(const Kernel &K, const Value *V, unsigned Depth = 6) {
+  const auto *I = dyn_cast<Instruction>(V);
+  if (!I || !Depth)
+    return false;
+  if (Kernel::parameterOf(I))
+    return I->getType()->isFloatingPointTy();
+  if (const auto *Load = dyn_cast<LoadInst>(I))
+    return isNeverWritten(K, Load->getPointerOperand());
+  bool IsArithmetic = I->getType()->isFloatingPointTy() &&
+                      (isa<BinaryOperator, UnaryOperator, CastInst>(I) ||
+                       builtinOf(I) == "mad");
+  return IsArithmetic && any_of(I->operand_values(), [&](const Value *From) {
+           return staysUnknown(K, From, Depth - 1);
+         });
+}
+
 void ferry::hideInexactArguments(Kernel &K) {
   // A driver may carry a constant into another function.
   for (CallInst *Call : collect<CallInst>(K)) {
     StringRef Name = builtinOf(Call);
-    if (Name.empty() || !Call->getType()->isFloatingPointTy() ||
+    // Fast maths promises no certain bits.
+    if (Name.empty() || Name.starts_with(FastBuiltinPrefix) ||
+        !Call->getType()->isFloatingPointTy() ||
         is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint", "fma",
                       "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp",
                       "from_half"},
@@ -59,7 +80,7 @@ void ferry::hideInexactArguments(Kernel &K) {
       continue;
     IRBuilder<> B(Call);
     for (Use &U : Call->args()) {
-      if (isa<Constant>(U))
+      if (isa<Constant>(U) || staysUnknown(K, U))
         continue;
       Type *Bits = B.getIntNTy(U->getType()->getScalarSizeInBits());
       Value *Zero = K.parameter(B, B.getInt32Ty(), parameter_kind::zero);
@@ -97,7 +118,9 @@ void ferry::addKnobs(Kernel &K) {
         B.CreateOr(Masked, BuildConstant(rt::bits_constant(It->second)));
     for (Use *U : Uses)
       U->set(Known);
-    if (IsIndex)
-      Call->eraseFromParent();
+    if (!IsIndex)
+      continue;
+    K.FlatIndices.insert(Known);
+    Call->eraseFromParent();
   }
 }

@@ -13,6 +13,9 @@ void foldLongDouble(Kernel &K, llvm::Function &F);
 /// LLVM's scalar optimisations.
 void optimise(Kernel &K, llvm::Function &F);
 
+/// Chooses faster operations where their fast-maths flags allow.
+void useFastMaths(Kernel &K, llvm::Function &F);
+
 /// Starts the guarded loads of several `if` in a row before any is waited for.
 void issueLoadsEarly(Kernel &K);
 

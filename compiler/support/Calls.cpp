@@ -120,3 +120,8 @@ bool ferry::isUsersFunction(const Session &S, const Function &F) {
   return Program && S.userFrame(DILocation::get(
                         F.getContext(), Program->getLine(), 0, Program));
 }
+
+bool ferry::isUsersCallable(const Session &S, const Function &F) {
+  return isUsersFunction(S, F) &&
+         F.getSubprogram()->getName().starts_with("operator()");
+}

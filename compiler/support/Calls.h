@@ -14,6 +14,8 @@ llvm::SetVector<llvm::Function *> reachedFrom(llvm::Function &F);
 
 /// Whether F is written outside the libraries' headers.
 bool isUsersFunction(const Session &S, const llvm::Function &F);
+/// Whether it is also the body of a lambda or a function object.
+bool isUsersCallable(const Session &S, const llvm::Function &F);
 
 /// Whether F is a declaration that no pass will replace.
 bool isHostFunction(const llvm::Function &F);

@@ -67,12 +67,17 @@ static std::unique_ptr<Module> copyModule(Module &Old) {
 }
 
 std::unique_ptr<Kernel> Kernel::fork() const {
-  assert(Form.captures.empty());
+  assert(Form.parameters.empty());
   auto Copy = std::make_unique<Kernel>(Source, copyModule(*M));
   Copy->Shape = Shape;
   Copy->HasRecursion = HasRecursion;
   Copy->Form = Form;
   Copy->Uses = Uses;
+  Copy->ValueNames = ValueNames;
+  Copy->ValueTypes = ValueTypes;
+  Copy->MarkedValues = MarkedValues;
+  Copy->HasDoubtfulPointers = HasDoubtfulPointers;
+  Copy->ServesAliasedLaunches = ServesAliasedLaunches;
   Copy->PlacedFailures = PlacedFailures;
   return Copy;
 }
@@ -125,6 +130,16 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
     Note("called from", Caller);
   if (!Source.MayDecline)
     Say(Severity::Note, Source.LaunchSite, "in the kernel launched here");
+}
+
+void Kernel::remark(const Instruction *At, StringRef Text) {
+  // What only the checked form does is no news for most launches.
+  if (Form.checked ||
+      any_of(Source.Remarks, [&](auto &Known) { return Known.second == Text; }))
+    return;
+  const DILocation *Frame =
+      At ? Source.S.userFrame(At->getDebugLoc()) : nullptr;
+  Source.Remarks.emplace_back(Frame ? Frame : Source.LaunchSite, Text);
 }
 
 void Kernel::internalError(const Twine &Message) {

@@ -49,6 +49,8 @@ struct KernelSource {
   /// driver/StandardCalls.h.
   bool MayDecline = false;
   std::vector<Remark> Declined{};
+  /// See Kernel::remark().
+  std::vector<std::pair<const llvm::DILocation *, llvm::StringRef>> Remarks{};
   /// The error is that all items update one variable.
   bool UpdatesSharedVariable = false;
   /// The kernel calls `only_item`, so nothing in it runs in parallel.
@@ -112,6 +114,8 @@ public:
   llvm::DenseSet<std::pair<int32_t, int64_t>> MarkedValues;
   /// A comment for each access in the OpenCL C; see noteSources().
   llvm::DenseMap<const llvm::Instruction *, std::string> Notes;
+  /// The indices of a flat launch, once addKnobs() has seen them.
+  llvm::SmallPtrSet<const llvm::Value *, 4> FlatIndices;
   /// A promoted pointer is a member of a union, which may hold another.
   bool HasDoubtfulPointers = false;
   /// False once `Form.distinct` has made a difference to the code.
@@ -123,7 +127,7 @@ public:
   /// The kernel must be copied again, as Source now says.
   bool MustRestart = false;
 
-  /// A copy, to become another form. It is for the time before planCaptures().
+  /// A copy, to become another form. It is for the time before addKnobs().
   std::unique_ptr<Kernel> fork() const;
 
   llvm::Function &entry() const;
@@ -135,6 +139,8 @@ public:
 
   /// Reports a mistake in the user's program, with the chain of calls.
   void error(const llvm::Instruction *At, const llvm::Twine &Message);
+  /// Notes that At makes the kernel slow. Text is a literal, and counts once.
+  void remark(const llvm::Instruction *At, llvm::StringRef Text);
   /// Reports a fault of Ferry's own, against the launch.
   void internalError(const llvm::Twine &Message);
 
@@ -205,7 +211,8 @@ inline bool hasBody(const llvm::Instruction &I) {
 llvm::ReturnInst *returnAnything(llvm::Function &F);
 
 inline void replaceAndErase(llvm::Instruction *I, llvm::Value *With) {
-  if (!I->use_empty())
+  // A value handle counts as no use, and must follow all the same.
+  if (With && With->getType() == I->getType())
     I->replaceAllUsesWith(With);
   I->eraseFromParent();
 }

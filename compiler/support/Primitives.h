@@ -71,6 +71,8 @@ llvm::Value *expandForLoneItem(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 llvm::Value *callBuiltin(llvm::IRBuilderBase &B, llvm::StringRef Name,
                          llvm::Type *Result,
                          llvm::ArrayRef<llvm::Value *> Args);
+/// Starts the names of those that may be approximate; see useFastMaths().
+inline constexpr llvm::StringLiteral FastBuiltinPrefix = "fast_";
 /// NAME if V is such a call; otherwise empty.
 llvm::StringRef builtinOf(const llvm::Value *V);
 

@@ -23,7 +23,7 @@ struct SourcePlace {
   static SourcePlace of(const llvm::DILocation *Loc);
 };
 
-enum class Severity : uint8_t { Error, Warning, Note };
+enum class Severity : uint8_t { Error, Warning, Remark, Note };
 
 /// The text of an error or of one of its notes.
 struct Remark {

@@ -171,7 +171,7 @@ static bool hasOddReduction(Loop &L, ScalarEvolution &Evolution) {
 static bool rounds(Instruction &I) {
   return is_contained({Instruction::FAdd, Instruction::FSub, Instruction::FMul},
                       I.getOpcode()) ||
-         builtinOf(&I) == "mad" || builtinOf(&I) == "fma";
+         builtinOf(&I).ends_with("mad") || builtinOf(&I) == "fma";
 }
 
 /// Whether one iteration's rounded result may feed the next. The driver may yet

@@ -17,7 +17,10 @@ static Value *merge(CastInst &Outer, CastInst &Inner) {
   IRBuilder<> B(&Outer);
   Value *Direct = B.CreateIntCast(Inner.getOperand(0), Outer.getType(),
                                   isa<SExtInst>(Inner));
-  if (isa<TruncInst>(Outer))
+  auto *Cut = dyn_cast<TruncInst>(&Inner);
+  if (isa<TruncInst>(Outer) ||
+      (Cut && Cut->hasNoUnsignedWrap() && Cut->hasNoSignedWrap() &&
+       isa<CallInst>(Cut->getOperand(0))))
     return Direct;
   unsigned Width = Outer.getType()->getIntegerBitWidth();
   unsigned Kept = Inner.getType()->getIntegerBitWidth();

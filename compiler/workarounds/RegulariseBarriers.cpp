@@ -30,7 +30,9 @@ static bool hasIrregularBarriers(Function &F) {
 }
 
 void ferry::regulariseBarriers(Kernel &K) {
-  if (K.MeetsAtOneBarrier || !hasIrregularBarriers(K.entry()))
+  if (K.MeetsAtOneBarrier ||
+      K.Form.on_failure == rt::group_failure::items_end ||
+      !hasIrregularBarriers(K.entry()))
     return;
   if (K.NeedsRegularBarriers)
     return meetAtOneBarrier(K, nullptr);

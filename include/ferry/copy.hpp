@@ -44,7 +44,7 @@ template <class T> struct pinned_allocator {
   using value_type = T;
 
   pinned_allocator() = default;
-  template <class U> pinned_allocator(const pinned_allocator<U>&) noexcept {}
+  template <class Other> pinned_allocator(const pinned_allocator<Other>&) noexcept {}
 
   T* allocate(std::size_t n) {
     if (n > std::size_t(-1) / 2 / sizeof(T)) detail::throw_error("a pinned allocation is too large");

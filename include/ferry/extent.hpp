@@ -33,15 +33,15 @@ template <std::size_t D>
 struct extent {
   std::size_t z = 1, y = 1, x = 1;
 
-  constexpr extent(detail::count auto nx)
+  constexpr extent(detail::count auto size_x)
     requires(D == 1)
-      : x(detail::to_size(nx)) {}
-  constexpr extent(detail::count auto ny, detail::count auto nx)
+      : x(detail::to_size(size_x)) {}
+  constexpr extent(detail::count auto size_y, detail::count auto size_x)
     requires(D == 2)
-      : y(detail::to_size(ny)), x(detail::to_size(nx)) {}
-  constexpr extent(detail::count auto nz, detail::count auto ny, detail::count auto nx)
+      : y(detail::to_size(size_y)), x(detail::to_size(size_x)) {}
+  constexpr extent(detail::count auto size_z, detail::count auto size_y, detail::count auto size_x)
     requires(D == 3)
-      : z(detail::to_size(nz)), y(detail::to_size(ny)), x(detail::to_size(nx)) {}
+      : z(detail::to_size(size_z)), y(detail::to_size(size_y)), x(detail::to_size(size_x)) {}
 
   constexpr std::size_t count() const { return z * y * x; }
   friend constexpr bool operator==(const extent&, const extent&) = default;
@@ -58,8 +58,8 @@ struct coordinates {
 template <std::size_t D> using id = std::conditional_t<D == 1, std::size_t, coordinates>;
 
 /// A count or an extent.
-template <class S>
-concept launch_size = detail::count<S> || requires(S size) { []<std::size_t D>(extent<D>) {}(size); };
+template <class Size>
+concept launch_size = detail::count<Size> || requires(Size size) { []<std::size_t D>(extent<D>) {}(size); };
 
 /// The size of a work-group: a count or an extent. 0 leaves the choice to the runtime.
 struct group_shape {

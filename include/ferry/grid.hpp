@@ -131,9 +131,8 @@ private:
 template <class Body>
 std::size_t detail::launch_persistent(queue& q, const options& settings, Body& body, bool count_only) {
   const persistent_shape shape = shape_for_persistent(q, settings);
-  const scratch<grid_state> state(q, 1);
+  const scratch<grid_state> state(q, 1, zeroed{});
   const scratch<grid_slot> slots(q, 2 * shape.groups);
-  zero_bytes(q, {state.data(), sizeof(grid_state)});
   launch<launch_kind::persistent>(
       q, extent(shape.groups), settings,
       [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {

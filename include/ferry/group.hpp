@@ -38,9 +38,9 @@ public:
     detail::inner_for(extent{N...}, start);
   }
 
-  template <detail::count... I>
-    requires(sizeof...(I) == sizeof...(N))
-  T& operator()(I... index) {
+  template <detail::count... Index>
+    requires(sizeof...(Index) == sizeof...(N))
+  T& operator()(Index... index) {
     if constexpr (sizeof...(N) == 1)
       return at(0, 0, index...);
     else if constexpr (sizeof...(N) == 2)
@@ -48,7 +48,9 @@ public:
     else
       return at(index...);
   }
-  template <detail::count... I> const T& operator()(I... index) const { return const_cast<per_item&>(*this)(index...); }
+  template <detail::count... Index> const T& operator()(Index... index) const {
+    return const_cast<per_item&>(*this)(index...);
+  }
 
 private:
   T& at(std::size_t z, std::size_t y, std::size_t x) {

@@ -15,7 +15,7 @@ template <class T> struct managed_allocator {
   using value_type = T;
 
   managed_allocator() = default;
-  template <class U> managed_allocator(const managed_allocator<U>&) noexcept {}
+  template <class Other> managed_allocator(const managed_allocator<Other>&) noexcept {}
 
   T* allocate(std::size_t n) {
     if (on_device()) return std::allocator<T>().allocate(n);

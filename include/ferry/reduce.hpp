@@ -4,6 +4,8 @@
 #include <ferry/detail/step.hpp>
 #include <ferry/group.hpp>
 
+#include <functional>
+
 namespace ferry {
 
 namespace detail {
@@ -38,13 +40,15 @@ template <class T, class Op, class At> T fold_span(std::size_t first, std::size_
 
 /// Work cut into one contiguous part for each group, none of them empty.
 struct partition {
+  static constexpr std::size_t limit = 4608;
   std::size_t total, length, parts;
   options settings;
 
   partition(const queue& q, std::size_t total, const options& given) : total(total), settings(given) {
     const device on = q.device();
     // A GPU wants a few waves of groups that read whole cache lines; a CPU, long runs for one item at a time.
-    const std::size_t most_parts = on.limits().compute_units * (on.is_gpu() ? 32 : 8), step = on.is_gpu() ? 256 : 1;
+    const std::size_t most_parts = std::min(on.limits().compute_units * (on.is_gpu() ? 32 : 8), limit),
+                      step = on.is_gpu() ? 256 : 1;
     length = ((total - 1) / most_parts / step + 1) * step;
     parts = (total - 1) / length + 1;
     if (!on.is_gpu() && settings.group_size.x == 0) settings.group_size = 1;
@@ -68,6 +72,23 @@ void fold_partial_sums(queue& q, const options& settings, const Init& init, Op& 
   });
 }
 
+/// Such an operator reaches no memory, and gives the same on the host as on a device.
+template <class Op> inline constexpr bool is_plain_operator = false;
+template <class T> inline constexpr bool is_plain_operator<std::plus<T>> = std::is_void_v<T> || std::is_arithmetic_v<T>;
+
+/// The host does the last step, which saves a launch.
+template <class T, class Init, class Op>
+T fold_on_host(queue& q, const Init& init, Op& op, std::span<const maybe<T>> partial) {
+  T sums[partition::limit];
+  copy_bytes(&q, {partial.data(), partial.size_bytes()}, {sums, sizeof sums}, completion::if_host);
+  for (std::size_t count = partial.size(); count > 1; count -= count / 2)
+    for (std::size_t i = 0; i < count / 2; ++i) sums[i] = static_cast<T>(op(sums[i], sums[count - count / 2 + i]));
+  if constexpr (std::is_same_v<Init, no_init>)
+    return sums[0];
+  else
+    return static_cast<T>(op(init, sums[0]));
+}
+
 /// Combines `init` and `at(i)` for each `i` below `total`, which is at least 1.
 template <class T, class Init, class Op, class At>
 T fold(queue& q, std::size_t total, const Init& init, Op& op, const At& at, const options& settings = {}) {
@@ -79,9 +100,13 @@ T fold(queue& q, std::size_t total, const Init& init, Op& op, const At& at, cons
     const std::size_t first = g.group_id() * length;
     partial[g.group_id()].set(fold_span<T>(first, std::min(length, total - first), op, at));
   });
-  fold_partial_sums(q, work.settings, init, op, partial, answer);
   maybe<T> value;
-  copy_bytes(&q, {answer.data(), sizeof value}, {&value, sizeof value}, completion::if_host);
+  if constexpr (std::is_arithmetic_v<T> && is_plain_operator<std::remove_const_t<Op>>) {
+    value.set(fold_on_host<T>(q, init, op, partial));
+  } else {
+    fold_partial_sums(q, work.settings, init, op, partial, answer);
+    copy_bytes(&q, {answer.data(), sizeof value}, {&value, sizeof value}, completion::if_host);
+  }
   step.result("result", std::span(&value.value, 1));
   return value.value;
 }

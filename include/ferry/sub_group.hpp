@@ -2,12 +2,14 @@
 
 #include <ferry/detail/collectives.hpp>
 
+#include <bit>
 #include <functional>
 
 namespace ferry {
 
 /// The items of a group that run in lock step: a warp on NVIDIA's GPUs, and one item where the driver has no such
-/// thing or the kernel can fail. All items of a sub-group must reach each call that exchanges values.
+/// thing. Some devices also have one item if another may fail on its way to an exchange. All items of a sub-group must
+/// reach each call that exchanges values.
 class sub_group {
 public:
   /// The items in this sub-group. Only a group's last one can have fewer than `max_size()`.
@@ -50,7 +52,16 @@ public:
     return local_id() == 0 ? init : T(op(init, before));
   }
   template <class T, class Op = std::plus<>> T reduce(const T& value, Op op = {}) const {
-    return shuffle(inclusive_scan(value, op), size() - 1);
+    if (size() != max_size() || !std::has_single_bit(size())) return shuffle(inclusive_scan(value, op), size() - 1);
+    // The same tree as the scan's last item has, which every item works out at once.
+    detail::maybe<T> sum;
+    sum.set(value);
+    const auto lane = static_cast<unsigned>(local_id());
+    for (unsigned step = 1; step < max_size(); step *= 2) {
+      const detail::maybe<T> other = detail::shuffle<true>(sum, lane ^ step);
+      sum.set((lane & step) != 0 ? op(other.value, sum.value) : op(sum.value, other.value));
+    }
+    return sum.value;
   }
 };
 

@@ -18,6 +18,9 @@ constexpr workaround_set set_of(workaround one) { return 1U << static_cast<unsig
 
 constexpr std::uint32_t workaround_constant(workaround one) { return 1000001 + 2 * static_cast<std::uint32_t>(one); }
 
+/// This constant is 1 on a device whose sub-groups are each `warp_size` items in a row.
+inline constexpr std::uint32_t has_warps_constant = 2000001, warp_size = 32;
+
 /// The value of a constant that the runtime does not set. It leaves a knob's integer as it is, and a work-around off.
 constexpr std::uint64_t default_of_constant(std::uint64_t number) { return number % 2 == 0 ? ~std::uint64_t{0} : 0; }
 

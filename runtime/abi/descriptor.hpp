@@ -22,7 +22,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 6;
+inline constexpr std::uint32_t descriptor_version = 7;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 
 enum class parameter_kind : std::uint8_t {
@@ -71,13 +71,14 @@ struct parameter {
 };
 
 enum class knob_kind : std::uint8_t {
-  value,      ///< As the parameter of that kind.
-  offset,     ///< Likewise.
-  origin,     ///< Of every piece of the launch, along axis `index`.
-  total,      ///< The launch's size along axis `index`.
-  untested,   ///< See `launch_untested`.
-  group_size, ///< Along axis `index`.
-  flat_index, ///< Every index of a flat launch.
+  value,        ///< As the parameter of that kind.
+  offset,       ///< Likewise.
+  origin,       ///< Of every piece of the launch, along axis `index`.
+  total,        ///< The launch's size along axis `index`.
+  untested,     ///< See `launch_untested`.
+  group_size,   ///< Along axis `index`.
+  flat_index,   ///< Every index of a flat launch.
+  wide_indices, ///< 1 on a CPU if those fit an `int`. The SPIR-V then works out its addresses in 64 bits.
 };
 
 /// An integer that a variant may know something about. It has two build constants.
@@ -100,6 +101,13 @@ enum feature : std::uint8_t {
   feature_guesses = 16,   ///< It may never follow some pointers: those of guessed calls, and those in unions.
 };
 
+/// What becomes of barriers and sub-groups' exchanges that a failed item does not reach.
+enum class group_failure : std::uint8_t {
+  none,       ///< There are none.
+  items_end,  ///< They count who has come. The form has no SPIR-V, and is for a device with `barriers_skip_ended`.
+  items_stay, ///< Sub-groups have one item. All barriers and returns are one barrier in a loop, which all items reach.
+};
+
 /// A kernel as it was compiled under some assumptions. A launch uses the first form whose assumptions hold.
 struct form {
   std::uint32_t group_size = 0;         ///< The physical group size that it assumes, or 0.
@@ -111,7 +119,8 @@ struct form {
   bool irregular_barriers = false;      ///< It assumes a driver that handles conditional barriers.
   bool has_many_barriers = false;       ///< Only noted if they are irregular.
   bool may_keep_blocks = false;         ///< It is built for ferry-managed, so its heap may have host addresses.
-  bool has_loops = false;
+  group_failure on_failure = group_failure::none;
+  bool has_loops = false, has_atomics = false;
   bool is_light = false;             ///< It does so little between its accesses that memory sets its speed.
   std::uint8_t indices_per_item = 1; ///< Of a flat launch: along x in one dimension, else along y.
   std::uint8_t features = 0;
@@ -126,9 +135,9 @@ struct form {
 
   static void fields(auto& f, auto& io) {
     io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
-       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.has_loops, f.is_light, f.indices_per_item,
-       f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes, f.captures, f.parameters, f.knobs,
-       f.failures, f.prints, f.opencl_c, f.spirv);
+       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.on_failure, f.has_loops, f.has_atomics,
+       f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes,
+       f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };
 
@@ -138,9 +147,12 @@ struct descriptor {
   std::uint8_t dimensions = 1;
   std::vector<layout> layouts;
   std::vector<form> forms;
-  bool needs_one_group = false; ///< Every group would move the same captured pointer.
+  bool needs_one_group = false;     ///< Every group would move the same captured pointer.
+  std::vector<std::string> remarks; ///< What makes it slow, each with its line.
 
-  static void fields(auto& d, auto& io) { io(d.location, d.kind, d.dimensions, d.layouts, d.forms, d.needs_one_group); }
+  static void fields(auto& d, auto& io) {
+    io(d.location, d.kind, d.dimensions, d.layouts, d.forms, d.needs_one_group, d.remarks);
+  }
 };
 
 inline constexpr const char* entry_point_name = "ferry_kernel";
@@ -184,6 +196,13 @@ struct descriptor_reader {
       if (!ok) return;
       std::memcpy(&value, rest.data(), sizeof value);
       rest.remove_prefix(sizeof value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      std::uint32_t count = 0;
+      get(count);
+      ok = ok && rest.size() >= count;
+      if (!ok) return;
+      value = rest.substr(0, count);
+      rest.remove_prefix(count);
     } else if constexpr (requires { value.size(); }) {
       std::uint32_t count = 0;
       get(count);

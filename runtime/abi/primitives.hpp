@@ -50,6 +50,7 @@ struct kernel_image {
   X(group_count, Pure, unsigned, (unsigned axis), unsigned(this_item.launch[launch_total + axis]))                     \
   /* Work-groups. */                                                                                                   \
   X(barrier, Collective, void, (), host_barrier())                                                                     \
+  X(counting_barrier, Collective, unsigned, (), 0) /* Gives how many arrived. Only the compiler calls it. */           \
   X(local_memory, Opaque, void*, (std::size_t, std::size_t), nullptr) /* Size and alignment; one for each call. */     \
   X(group_scope, Opaque, void*, (void* address), address) /* Atomics on the result need only reach the group. */       \
   X(group_fence, Opaque, void, (), void())                                                                             \

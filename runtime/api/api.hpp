@@ -53,6 +53,9 @@ enum class completion : unsigned char { if_host, later };
 
 /// Each side must be on the queue's device or on the host.
 FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion wait);
+/// As `allocate_storage`, from the pool. Work on this queue finds it cleared.
+FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
+                                               std::size_t alignment);
 /// `bytes` must lie in device memory.
 FERRY_API void enqueue_zero(open_queue& q, byte_range bytes);
 FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment);
@@ -78,6 +81,8 @@ FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request);
 FERRY_API void build_kernel(open_queue& q, const char* descriptor);
 /// Waits for the programs that other threads are building ahead of need.
 FERRY_API void finish_builds();
+/// Keeps them from starting, or lets them again.
+FERRY_API void pause_builds(bool pauses);
 /// Whether a group may wait for one that has started, and then see its writes.
 FERRY_API bool groups_can_wait(const open_queue& q);
 FERRY_API persistent_shape shape_for_persistent(const open_queue& q, std::size_t group_size);

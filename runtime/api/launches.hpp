@@ -58,6 +58,7 @@ FERRY_API void build_kernel(open_queue& q, const char* descriptor) {
 #endif
 
 FERRY_API void finish_builds() { background_builds::instance().finish(); }
+FERRY_API void pause_builds(bool pauses) { background_builds::instance().pause(pauses); }
 
 FERRY_API bool groups_can_wait(const open_queue& q) { return groups_can_wait(q.device.info); }
 

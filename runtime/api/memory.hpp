@@ -55,6 +55,33 @@ FERRY_API void enqueue_zero(open_queue& q, byte_range bytes) {
   zero(begin_work(*q.state, "new memory"), *memory, interval::of(bytes));
 }
 
+/// Clearing costs a GPU as much as a launch, so small requests share one cleared block.
+FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
+                                               std::size_t alignment) {
+  constexpr std::size_t block_size = std::size_t{256} << 10, largest_share = block_size / 16, step = 128;
+  const auto cleared = [&](std::size_t elements, std::size_t size, std::size_t aligned_to) {
+    std::shared_ptr<void> memory = allocate_storage(q, elements, size, aligned_to, nullptr);
+    enqueue_zero(q, {memory.get(), elements * size});
+    return memory;
+  };
+  if (count == 0 || count > largest_share / element_size || alignment > step || q.device.info.exact_memory)
+    return cleared(count, element_size, alignment);
+
+  const std::size_t size = round_up(count * element_size, step);
+  // Freeing a block takes the lock, so this outlives that.
+  std::shared_ptr<void> other_block;
+  device_lock lock = lock_for_use(q.device);
+  if (q.spare_zeros.size() < size) {
+    lock.unlock();
+    other_block = cleared(block_size, 1, step);
+    lock.lock();
+    q.zeros.swap(other_block);
+    q.spare_zeros = interval::of({q.zeros.get(), block_size});
+  }
+  q.spare_zeros.begin += size;
+  return {q.zeros, as_pointer(q.spare_zeros.begin - size)};
+}
+
 /// For managed memory that is on the device anyway. Returns whether it has made the copy.
 inline bool copy_with_mirror(open_queue& q, const host_copy& copy, completion wait, device_lock& lock,
                              std::optional<std::string>& failure) {

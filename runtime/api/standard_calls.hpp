@@ -37,9 +37,9 @@ public:
     if (mode_ == stdpar_mode::host) return run_on_host("FERRY_STDPAR is 'host'");
 
     const bool may_stay = mode_ == stdpar_mode::automatic && work() < least_work_for_device && !is_given_device_data();
-    // Only a launch can tell what the user's code reaches.
-    const bool could_reach_device_data = image_.runs_user_code && protection_has_begun;
-    if (may_stay && !could_reach_device_data) return run_on_host(too_small);
+    // Only a launch can tell what the user's code reaches, and which ranges are written.
+    const bool is_in_doubt = protection_has_begun && (image_.runs_user_code || is_given(has_copies));
+    if (may_stay && !is_in_doubt) return run_on_host(too_small);
 
     device_state& device = default_state();
     if (device.info.is_host) return run_on_host("the default device is the host");
@@ -70,18 +70,20 @@ private:
   }
   std::string the_call() const { return join({"the call of std::", call_.name, " at ", location()}); }
 
-  bool is_given_device_data() const {
-    // The host cannot use a buffer's elements at all.
-    bool is_given = program_has_buffers;
-    if (protection_has_begun)
-      open_call{call_.arguments}.for_each_word(
-          [&](std::uintptr_t word) { is_given |= is_away(interval::at(word, 1)); });
-    return is_given;
+  bool is_given(bool (*is_such)(interval)) const {
+    bool has_found = false;
+    open_call{call_.arguments}.for_each_word([&](std::uintptr_t word) { has_found |= is_such(interval::at(word, 1)); });
+    return has_found;
   }
+  /// The host cannot use a buffer's elements at all.
+  bool is_given_device_data() const { return program_has_buffers || (protection_has_begun && is_given(is_away)); }
 
   /// Returns the message of an error.
   std::optional<std::string> run_on(device_state& device, open_call& state) {
-    if (device.trace) state.label = location();
+    if (device.trace) {
+      const runtime_scope own_allocations;
+      state.label = location();
+    }
     const auto close = [](open_call*) { this_call = nullptr; };
     const std::unique_ptr<open_call, decltype(close)> at_the_end(this_call = &state);
     return error_from([&] { queue_ = &call_.run(call_.context, device); });

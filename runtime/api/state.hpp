@@ -55,6 +55,9 @@ struct open_queue : immovable {
 
   device_state& device;
   std::shared_ptr<queue_state> state;
+  /// Memory that has been cleared, and its end that nobody has had yet. The device's lock guards both.
+  std::shared_ptr<void> zeros;
+  interval spare_zeros{};
 };
 
 } // namespace ferry::detail

@@ -122,6 +122,10 @@ struct backend : immovable {
   virtual std::unique_ptr<program> build(const form& code, const build_choices& choices,
                                          const std::string& location) = 0;
   virtual image chosen_image() const = 0;
+  /// Tells later runs of the program which variant of the form this one has reached. Any thread may call it.
+  virtual void bequeath(const form&, const assumptions&) const {}
+  /// Empty if no run has done so.
+  virtual assumptions inherit(const form&) const { return {}; }
 
   device_info info;
 };

@@ -40,7 +40,8 @@ struct device_info {
   triple max_group_shape{};
   device_traits traits{};
   host_access host_memory = host_access::copy;
-  bool device_wide_order = false; ///< Atomics and fences order memory between groups.
+  bool device_wide_order = false;   ///< Atomics and fences order memory between groups.
+  bool barriers_skip_ended = false; ///< Barriers and sub-groups wait only for the items that have not ended.
   /// Each range gets memory of its own and of its very size, so that a checker sees accesses beyond it.
   bool exact_memory = false;
 

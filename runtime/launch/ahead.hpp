@@ -19,7 +19,11 @@ inline bool can_build_in_background(const device_info& device) { return !device.
     const bool has_failed =
         error_from([&] { form.programs.build(device, kernel, form.code, choices, lock); }).has_value();
     // A launch that needs the general build gets the error from its own attempt.
-    if (has_failed && is_variant) form.variants.give_up();
+    if (!is_variant) return;
+    if (has_failed) return form.variants.give_up();
+    if (!form.variants.is_latest(choices.assumes)) return;
+    lock.unlock();
+    device.driver->bequeath(form.code, choices.assumes);
   };
   using enum background_builds::urgency;
   background_builds::instance().add({build, device.info.traits.waits_at_exit}, is_variant ? last : soon);

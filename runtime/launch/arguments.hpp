@@ -41,6 +41,12 @@ enum class pointer_style : std::uint8_t {
   folded, ///< As the very pointer and an offset of 0: a variant saves the additions.
 };
 
+/// `work` is as from `work_of`. Less than this takes a GPU only a few times as long as a launch.
+inline pointer_style style_for_variant(const device_info& device, double work) {
+  constexpr double least_long_work = 1 << 25;
+  return device.is_gpu && work < least_long_work ? pointer_style::flat : pointer_style::folded;
+}
+
 struct argument_inputs {
   const launch_site& site;
   const form& code;

@@ -48,7 +48,7 @@ public:
       exchange_.emplace(queue_, context.heap, places_);
   }
 
-  /// Returns false, with nothing done, if a build has made the plan wrong. The caller then plans again.
+  /// Returns false, with nothing done, if a build or a wait has made the plan wrong. The caller then plans again.
   bool run() {
     prepare_services();
     const program_list::entry& program = program_for(choose_arguments_and_variant());
@@ -59,6 +59,11 @@ public:
       else
         form_.variants.give_up();
       return false;
+    }
+    std::optional<atomic_writers::entry> as_writer;
+    if (code_.has_atomics && site_.device.host_memory == host_access::copy && (exchange_ || visit_)) {
+      if (context_.kernels.writers.await_others(values_.captures, context_.lock)) return false;
+      as_writer.emplace(context_.kernels.writers, values_.captures);
     }
     values_.arguments.call.code = program.built.get();
     if (wanted_variant_) build_in_background(queue_.device, site_.kernel, form_, *wanted_variant_);
@@ -129,7 +134,7 @@ private:
         mode != variant_mode::off && (form_.layout.has_marks || form_.variants.has_variants());
     values_.knobs.clear();
     if (is_large_ || could_have_variant) {
-      choose_arguments(pointer_style::folded);
+      choose_arguments(style_for_variant(site_.device, work));
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
       const assumptions& assumes = choose_variant(work, mode);
       assert(all_hold(assumes, values_.knobs));
@@ -143,12 +148,24 @@ private:
   /// An automatic variant is built in the background, and launches do without it meanwhile.
   const assumptions& choose_variant(double work, variant_mode mode) {
     const assumptions& best = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
-    const bool may_be_automatic = !best.empty() && mode == variant_mode::automatic && form_.variants.is_hot(mode);
-    if (!may_be_automatic || !can_build_in_background(site_.device) ||
-        form_.programs.find(best, grid_.wide_axis, fixed_group()))
-      return best;
-    wanted_variant_ = {best, grid_.wide_axis, fixed_group()};
-    return form_.variants.choose_by_marks(code_.knobs, values_.knobs);
+    if (mode != variant_mode::automatic || !can_build_in_background(site_.device)) return best;
+    if (!best.empty() && form_.variants.is_hot(mode)) {
+      if (is_built(best)) return best;
+      wanted_variant_ = {best, grid_.wide_axis, fixed_group()};
+    }
+    return can_use_inherited() ? *form_.inherited : form_.variants.choose_by_marks(code_.knobs, values_.knobs);
+  }
+
+  /// The last run's variant is in the cache, so a launch that must wait for some build may as well wait for that one.
+  bool can_use_inherited() {
+    if (!is_large_ || form_.variants.has_given_up()) return false;
+    if (!form_.inherited) form_.inherited = queue_.device.driver->inherit(code_);
+    return !form_.inherited->empty() && all_hold(*form_.inherited, values_.knobs) &&
+           (is_built(*form_.inherited) || !is_built({}));
+  }
+
+  bool is_built(const assumptions& assumes) const {
+    return form_.programs.find(assumes, grid_.wide_axis, fixed_group()) != nullptr;
   }
 
   triple fixed_group() const {
@@ -250,15 +267,16 @@ private:
     if (visit_) past.managed = visit_->remember();
     if (visit_ && !past.managed) return;
     note_inputs(site_.request, code_, values_.captures, past);
-    note_conditions(code_, values_.captures, values_.knobs, assumes, is_large_, past);
+    note_conditions(code_, values_.captures, values_.knobs, assumes, past);
     context_.kernel.history.add(std::move(past));
   }
 
   /// Pages that are protected show a launch's results to the host as soon as it looks, but not a failure or output.
   bool must_wait() const {
     if (places_.must_wait || has_lasting_heap()) return true;
-    return visit_ && visit_->uses_mirrors() &&
-           (visit_->has_results() || form_.layout.may_fail || form_.layout.may_print);
+    const bool may_report = form_.layout.may_fail || form_.layout.may_print;
+    if (this_call && may_report) return true;
+    return visit_ && visit_->uses_mirrors() && (visit_->has_results() || may_report);
   }
 
   /// Returns the message of a failure, if it waits and there is one.

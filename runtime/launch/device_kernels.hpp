@@ -1,6 +1,7 @@
 // All that launches keep for one device.
 #pragma once
 
+#include <ferry/runtime/launch/atomic_writers.hpp>
 #include <ferry/runtime/launch/copy_warnings.hpp>
 #include <ferry/runtime/launch/kernel_table.hpp>
 #include <ferry/runtime/launch/resolving.hpp>
@@ -25,6 +26,7 @@ struct device_kernels {
 
   kernel_table table;
   std::list<launch_values> spare_values;
+  atomic_writers writers;
   copy_warnings warnings;
   const variant_mode variants = variant_setting();
 };

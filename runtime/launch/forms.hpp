@@ -29,10 +29,10 @@ inline double real_product(const triple& t) {
   return t[1] == 1 && t[2] == 1 ? x : x * static_cast<double>(t[1]) * static_cast<double>(t[2]);
 }
 
-/// With several indices each, the items must still fill a GPU twice.
+/// With several indices each, the items must still nearly fill a GPU.
 inline bool coarse_form_pays(const launch_site& site) {
-  constexpr std::size_t items_in_a_unit = 2048, least_rows = 8 * coarse_indices;
-  const std::size_t least_indices = 2 * coarse_indices * items_in_a_unit * site.device.limits.compute_units;
+  constexpr std::size_t items_in_a_unit = 1792, least_rows = 8 * coarse_indices;
+  const std::size_t least_indices = coarse_indices * items_in_a_unit * site.device.limits.compute_units;
   return site.device.is_gpu && site.request.size[site.coarse_axis()] >= least_rows &&
          real_product(site.request.size) >= static_cast<double>(least_indices);
 }
@@ -51,7 +51,10 @@ inline bool can_run(const device_info& device, const form& code) {
   const bool mishandles_barriers =
       code.irregular_barriers &&
       (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers));
-  return !missing_feature(device, code) && !mishandles_barriers && code.group_size <= device.limits.max_group_size;
+  const bool fails_otherwise =
+      code.on_failure == (device.barriers_skip_ended ? group_failure::items_stay : group_failure::items_end);
+  return !missing_feature(device, code) && !mishandles_barriers && !fails_otherwise &&
+         code.group_size <= device.limits.max_group_size;
 }
 
 inline bool suits(const launch_site& site, const form& code, variant_mode mode) {

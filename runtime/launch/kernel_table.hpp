@@ -17,6 +17,7 @@ struct loaded_form {
   const signature layout;
   program_list programs;
   variant_policy variants;
+  std::optional<assumptions> inherited; ///< The variant that the last run reached, once a launch has asked.
   lasting_table table;
   std::size_t group_limit = ~std::size_t{0}; ///< The least that the driver has reported for it.
 };

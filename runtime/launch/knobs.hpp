@@ -36,6 +36,7 @@ struct knob_inputs {
     case knob_kind::group_size: return grid.shape[k.index];
     // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
     case knob_kind::flat_index: return site.device.is_cpu ? any_value : largest_index();
+    case knob_kind::wide_indices: return site.device.is_cpu && largest_index() <= known_bits::small;
     }
     return any_value;
   }

@@ -23,11 +23,12 @@ inline void launch_on_host(const launch_context& context) {
   if (details) context.queue.times.end(context.location(), "launch", std::move(*details));
 }
 
-/// The first launch of a small standard call leaves it to the host, unless some of its memory is on a device.
+/// The first launch of a small standard call leaves it to the host, unless that would take memory from a device.
 [[gnu::noinline]] inline void refuse_if_at_home(open_call& call, const resolved_captures& captures) {
   call.may_stay = false;
   bool is_at_home = true;
-  captures.for_each_area([&](const area& one) { is_at_home &= !is_away(one.bytes); });
+  captures.for_each_area(
+      [&](const area& one) { is_at_home &= !(one.written ? has_copies(one.bytes) : is_away(one.bytes)); });
   call.has_stayed = is_at_home;
   if (is_at_home) raise("the call stays on the host");
 }

@@ -68,13 +68,12 @@ inline void note_inputs(const launch_request& request, const form& code, const r
 
 /// `values` are those of the knobs, and empty if no variant was looked for.
 inline void note_conditions(const form& code, const resolved_captures& captures, std::span<const std::uint64_t> values,
-                            const assumptions& assumes, bool is_large, past_launch& past) {
+                            const assumptions& assumes, past_launch& past) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const knob& k = code.knobs[i];
     const std::uintptr_t at = k.kind == knob_kind::value ? captures.place_of(k.index, k.offset, k.size) : 0;
     if (at == 0) continue;
-    const bool others_deserve_a_variant = k.marked || is_large;
-    if (others_deserve_a_variant)
+    if (k.marked)
       past.conditions.push_back({at, k.size, known_bits::exactly(values[i])});
     else if (!assumes.empty())
       past.conditions.push_back({at, k.size, assumes[i]});

@@ -55,6 +55,8 @@ public:
   bool is_hot(variant_mode mode) const { return !seen_.empty() && (work_ >= hot_work || mode == variant_mode::eager); }
 
   bool has_variants() const { return !variants_.empty(); }
+  bool is_latest(const assumptions& assumes) const { return has_variants() && variants_.back().assumes == assumes; }
+  bool has_given_up() const { return variants_.size() == most_variants; }
 
   /// Leaves only the general build.
   void give_up() { variants_.assign(most_variants, {}); }
@@ -76,7 +78,7 @@ private:
     // Large values tend to be seeds or hashes.
     constexpr std::uint64_t most_steady = 1U << 24;
     if (k.kind == knob_kind::value) return k.divides || value <= most_steady;
-    return k.kind == knob_kind::group_size || value == 0 ||
+    return k.kind == knob_kind::group_size || k.kind == knob_kind::wide_indices || value == 0 ||
            (k.kind == knob_kind::untested && value == ~std::uint64_t{0});
   }
 

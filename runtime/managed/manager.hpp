@@ -174,7 +174,7 @@ private:
 
   bool keep_spare(interval block) {
     // Most blocks have never been on a device.
-    if (chunk_at(block.begin).state != chunk_state::away || block.size() > spare_blocks::most_bytes) return false;
+    if (chunk_at(block.begin).copies == 0 || block.size() > spare_blocks::most_bytes) return false;
     const errno_keeper keeper;
     const runtime_scope own_allocations;
     if (spares_->has(block.begin)) abort_for_bad_block(block.begin);

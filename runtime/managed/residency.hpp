@@ -39,14 +39,14 @@ public:
     settle_if_free();
   }
 
-  /// For a block that the program has freed. Makes what is away of it blank, unless it returns false. It never waits
-  /// either.
+  /// For a block that the program has freed. Makes what a device has of it blank, unless it returns false. It never
+  /// waits either.
   bool make_blank(interval block) noexcept {
     if (!mutex_.try_lock()) return false;
     const std::lock_guard lock(*this, std::adopt_lock);
     const std::span<chunk> chunks = chunks_over(block);
     if (std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.loans != 0; })) return false;
-    for (chunk& one : chunks) one.is_blank = one.state == chunk_state::away;
+    for (chunk& one : chunks) one.is_blank = one.copies != 0;
     ++state_edition;
     return true;
   }

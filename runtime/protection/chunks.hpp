@@ -32,11 +32,11 @@ struct chunk {
 
   // The lock of `residency` guards the rest.
   chunk_role role;
-  chunk_state protection; ///< That of its pages. It follows the state within one holding of the lock.
-  bool has_links;         ///< See `residency::links_of`.
-  bool is_travelling;     ///< With the launch that holds the lock.
-  bool is_blank;    ///< It is away, but its block has been freed since a kernel wrote it, so it need not be fetched.
-  bool was_touched; ///< The host got it back by a fault, and no kernel has used it since.
+  chunk_state protection;   ///< That of its pages. It follows the state within one holding of the lock.
+  bool has_links;           ///< See `residency::links_of`.
+  bool is_travelling;       ///< With the launch that holds the lock.
+  bool is_blank;            ///< A device has it, but its block has been freed since, so its bytes do not matter.
+  bool was_touched;         ///< The host got it back by a fault, and no kernel has used it since.
   std::uint8_t strikes;     ///< Of a slab: its faults in a row that each came soon after the one before.
   std::uint32_t copies;     ///< A bit for each device whose copy is current.
   std::uint32_t last_fault; ///< The number of the launch before it.
@@ -91,6 +91,12 @@ inline std::span<chunk> chunks_over(interval bytes) {
 inline bool is_away(interval bytes) {
   const std::span<chunk> chunks = chunks_over(bytes);
   return std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.state == chunk_state::away; });
+}
+
+/// Whether a device has some of the bytes, which a write by the host would take from it.
+inline bool has_copies(interval bytes) {
+  const std::span<chunk> chunks = chunks_over(bytes);
+  return std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.copies != 0; });
 }
 
 inline bool may_be_protected(std::uintptr_t address) { return !chunks_over(interval::at(address, 1)).empty(); }

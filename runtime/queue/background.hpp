@@ -44,7 +44,15 @@ public:
   /// Waits for all jobs.
   void finish() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return running_ == 0 && (waiting_.empty() || threads_ == 0 || is_closed_); });
+    changed_.wait(lock,
+                  [&] { return running_ == 0 && (waiting_.empty() || threads_ == 0 || is_closed_ || is_paused_); });
+  }
+
+  /// Meanwhile no job starts.
+  void pause(bool pauses) {
+    const std::lock_guard lock(mutex_);
+    is_paused_ = pauses;
+    changed_.notify_all();
   }
 
   /// Waits for the jobs that have started, and starts no more. A driver must not be building when the process ends.
@@ -104,7 +112,7 @@ private:
     const runtime_scope own_allocations;
     std::unique_lock lock(mutex_);
     for (;;) {
-      changed_.wait(lock, [&] { return !waiting_.empty() && !is_closed_ && forks_ == 0; });
+      changed_.wait(lock, [&] { return !waiting_.empty() && !is_closed_ && !is_paused_ && forks_ == 0; });
       const job next = std::move(waiting_.front());
       waiting_.pop_front();
       ++running_;
@@ -125,7 +133,7 @@ private:
   std::condition_variable changed_;
   std::deque<job> waiting_;
   std::size_t threads_ = 0, running_ = 0, holding_up_forks_ = 0, forks_ = 0;
-  bool is_closed_ = false;
+  bool is_closed_ = false, is_paused_ = false;
 };
 
 } // namespace ferry::detail

@@ -36,9 +36,21 @@ void merge_shares(queue& q, const algorithm_plan& plan, A a, B b, Out out, Less&
 /// The elements of each item. An odd number keeps the items on different banks of local memory.
 template <class T> inline constexpr unsigned merge_run_length = std::clamp<unsigned>(60 / sizeof(T), 1, 15) | 1;
 
-/// Each group merges its share in local memory.
-template <class A, class B, class Out, class Less, class T = value_of<A>, unsigned Run = merge_run_length<T>>
-void merge_tiles(queue& q, A a, B b, Out out, Less& less) {
+/// One group's share of a merge, in local memory: its part of `a`, and then its part of `b`.
+template <class T> struct merge_tile {
+  T* elements;
+  unsigned a_size, size;
+  std::size_t a_start, b_start;
+
+  /// How many of its first `count` in merged order come from `a`.
+  template <class Less> unsigned taken_from_a(unsigned count, Less& less) const {
+    return taken_from_first(elements, a_size, elements + a_size, size - a_size, count, less);
+  }
+};
+
+/// Calls `body` in each item of a group for each tile.
+template <unsigned Run, class A, class B, class Less, class Body, class T = value_of<A>>
+void for_merge_tiles(queue& q, A a, B b, Less& less, const Body& body) {
   static constexpr unsigned tile_size = tile_items * Run;
   const std::size_t total = a.size() + b.size(), tiles = (total - 1) / tile_size + 1;
   const scratch<std::size_t> memory(q, tiles + 1);
@@ -46,12 +58,11 @@ void merge_tiles(queue& q, A a, B b, Out out, Less& less) {
   detail::for_indices(q, tiles + 1, [&less, a, b, starts, total](std::size_t tile) {
     starts[tile] = taken_from_first(a.data(), a.size(), b.data(), b.size(), std::min(tile * tile_size, total), less);
   });
-  ferry::parallel_items(q, tiles, tile_items, [&less, a, b, out, starts, total](item<1> it) {
+  ferry::parallel_items(q, tiles, tile_items, [body, a, b, starts, total](item<1> it) {
     const std::size_t start = it.group_id() * tile_size, a_start = starts[it.group_id()];
     const auto me = static_cast<unsigned>(it.local_id());
     const auto size = static_cast<unsigned>(std::min<std::size_t>(total - start, tile_size));
     const auto a_size = static_cast<unsigned>(starts[it.group_id() + 1] - a_start);
-    // The tile's part of `a`, and then its part of `b`.
     T* shared = group_array<T, tile_size>();
     maybe<T> own[Run];
     FERRY_DETAIL_UNROLL
@@ -62,13 +73,21 @@ void merge_tiles(queue& q, A a, B b, Out out, Less& less) {
     FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k) shared[k * tile_items + me] = own[k].value;
     it.barrier();
+    body(it, merge_tile<T>{shared, a_size, size, a_start, start - a_start});
+  });
+}
 
-    const unsigned first = std::min(me * Run, size);
-    unsigned i = taken_from_first(shared, a_size, shared + a_size, size - a_size, first, less);
-    unsigned j = a_size + first - i;
+template <class A, class B, class Out, class Less, class T = value_of<A>, unsigned Run = merge_run_length<T>>
+void merge_tiles(queue& q, A a, B b, Out out, Less& less) {
+  for_merge_tiles<Run>(q, a, b, less, [&less, out](const item<1>& it, const merge_tile<T>& tile) {
+    const auto me = static_cast<unsigned>(it.local_id());
+    const unsigned size = tile.size, first = std::min(me * Run, size);
+    T* const shared = tile.elements;
+    unsigned i = tile.taken_from_a(first, less), j = tile.a_size + first - i;
+    maybe<T> own[Run];
     FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k) {
-      const bool takes_b = j < size && (i >= a_size || less(shared[j], shared[i]));
+      const bool takes_b = j < size && (i >= tile.a_size || less(shared[j], shared[i]));
       own[k].set(shared[takes_b ? j : std::min(i, size - 1)]);
       j += takes_b;
       i += !takes_b;
@@ -77,9 +96,10 @@ void merge_tiles(queue& q, A a, B b, Out out, Less& less) {
     FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k) shared[me * Run + k] = own[k].value;
     it.barrier();
+    const auto to = at(out, tile.a_start + tile.b_start + me);
     FERRY_DETAIL_UNROLL
     for (unsigned k = 0; k < Run; ++k)
-      if (k * tile_items + me < size) *at(out, start + k * tile_items + me) = shared[k * tile_items + me];
+      if (k * tile_items + me < size) *(to + k * tile_items) = shared[k * tile_items + me];
   });
 }
 

@@ -11,7 +11,7 @@ namespace ferry::detail {
 template <class Key, class Value, class Less>
 void merge_share(const records<Key, Value>& from, const records<Key, Value>& to, std::size_t begin, std::size_t middle,
                  std::size_t end, std::size_t first, std::size_t last, Less& less) {
-  const Key* keys = from.keys.data();
+  Key* keys = from.keys.data();
   // The next elements of the runs are `left` and `first + middle - left`.
   std::size_t left = first - begin > end - middle ? first - (end - middle) : begin;
   for (std::size_t high = std::min(first, middle); left < high;) {

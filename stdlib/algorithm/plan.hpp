@@ -97,11 +97,4 @@ void note_result(const traced_step& step, const char* role, const Sequence& all,
   if constexpr (is_span<Sequence>) step.result(role, all.first(count));
 }
 
-/// Zeroed memory for the length of one algorithm.
-template <class T> scratch<T> zeroed_scratch(queue& q, std::size_t size) {
-  scratch<T> memory(q, size);
-  zero_bytes(q, {memory.span().data(), memory.span().size_bytes()});
-  return memory;
-}
-
 } // namespace ferry::detail

@@ -172,7 +172,7 @@ void radix_pass_in_tiles(queue& q, records<Key, Value> from, records<Key, Value>
   using digit = digits<Key, Descending>;
   static constexpr unsigned tile_size = tile_items * Run;
   const std::size_t tiles = (from.size() - 1) / tile_size + 1;
-  const auto memory = zeroed_scratch<std::uint32_t>(q, (tiles + 1) * radix);
+  const scratch<std::uint32_t> memory(q, (tiles + 1) * radix, zeroed{});
   ferry::parallel_items(q, tiles, tile_items, [from, to, pass, counts, words = memory.span()](item<1> it) {
     const auto me = static_cast<unsigned>(it.local_id());
     std::uint32_t* row_counts = group_array<std::uint32_t, tile_rows * radix>();
@@ -259,7 +259,7 @@ records<Key, Value> radix_sort(queue& q, const algorithm_plan& plan, records<Key
                                records<Key, Value> spare) {
   const bool in_tiles = plan.tiles && q.device().limits().local_memory >= radix_local_bytes &&
                         (data.size() + tile_items * Run) >> radix_count_bits == 0;
-  const auto counts = zeroed_scratch<std::uint32_t>(q, in_tiles ? sizeof(Key) * radix : 0);
+  const scratch<std::uint32_t> counts(q, in_tiles ? sizeof(Key) * radix : 0, zeroed{});
   if (in_tiles) count_digits<Descending, Key>(q, data.keys, counts.span());
   for (unsigned pass = 0; pass < sizeof(Key); ++pass) {
     if (in_tiles)

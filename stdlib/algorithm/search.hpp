@@ -9,6 +9,7 @@ namespace ferry::detail {
 struct lesser_index {
   std::size_t operator()(std::size_t a, std::size_t b) const { return std::min(a, b); }
 };
+template <> inline constexpr bool is_plain_operator<lesser_index> = true;
 
 /// The first index below `count` for which `holds`; otherwise `count`.
 template <class Holds> std::size_t first_index(queue& q, std::size_t count, const Holds& holds) {

@@ -1,6 +1,6 @@
 // What the single-pass algorithms share: tickets, sums within a group, and the look back over earlier tiles
 // (Merrill and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back", 2016).
-// All of it works with sub-groups of any size, since a kernel that can fail has sub-groups of one item.
+// All of it works with sub-groups of any size.
 #pragma once
 
 #include <ferry/stdlib/algorithm/plan.hpp>
@@ -117,7 +117,7 @@ maybe<T> chain_tile(const item<1>& it, tile_status<T>* status, std::uint32_t til
 /// The zeroed state of one pass over tiles.
 template <class T> class tile_chain {
 public:
-  tile_chain(queue& q, std::size_t tiles) : memory_(zeroed_scratch<tile_status<T>>(q, tiles + ticket_slots)) {}
+  tile_chain(queue& q, std::size_t tiles) : memory_(q, tiles + ticket_slots, zeroed{}) {}
   std::span<tile_status<T>> status() const { return memory_.span().subspan(ticket_slots); }
   std::span<std::uint32_t> tickets() const { return {reinterpret_cast<std::uint32_t*>(memory_.span().data()), 1}; }
 

@@ -150,8 +150,8 @@ private:
     const std::shared_ptr<void> restores_at_the_end(nullptr, [&](void*) { detail::or_report(restore); });
     reference();
     const auto expected = take();
-    const auto agrees = [&]<std::size_t... I>(const auto& found, std::index_sequence<I...>) {
-      return (std::get<I>(expected).agrees_with(std::get<I>(found), settings.tolerance) && ...);
+    const auto agrees = [&]<std::size_t... Index>(const auto& found, std::index_sequence<Index...>) {
+      return (std::get<Index>(expected).agrees_with(std::get<Index>(found), settings.tolerance) && ...);
     };
 
     using seconds = std::chrono::duration<double>;

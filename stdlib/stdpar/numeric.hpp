@@ -18,6 +18,13 @@ template <class T, class Op> struct adding {
   T operator()(T a, T b) const { return op(a, b); }
 };
 
+} // namespace ferry::detail::standard
+
+template <class T, class Op>
+inline constexpr bool ferry::detail::is_plain_operator<ferry::detail::standard::adding<T, Op>> = is_plain_operator<Op>;
+
+namespace ferry::detail::standard {
+
 template <class It, class T, class Op, class F>
   requires sum_of<T, term_of<F, It>, Op>
 T transform_reduce(queue& q, It first, It last, T init, Op op, F f) {

@@ -173,8 +173,8 @@ Out set_symmetric_difference(queue& q, A a, A a_last, B b, B b_last, Out out, Le
 template <class A, class B, class Less = std::less<>>
   requires compares_own<Less, B>
 bool includes(queue& q, A a, A a_last, B b, B b_last, Less less = {}) {
-  const scratch missing =
-      flag_by_partner(q, standard::elements(b, b_last), standard::elements(a, a_last), partner::absent, less);
+  const scratch missing = flag_by_partner(q, algorithm_plan::of(q), standard::elements(b, b_last),
+                                          standard::elements(a, a_last), partner::absent, less);
   const std::span flags = missing.span();
   return first_index(q, flags.size(), [flags](std::size_t i) { return flags.data()[i] != 0; }) == flags.size();
 }

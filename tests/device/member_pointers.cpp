@@ -51,15 +51,13 @@ TEST_CASE("a constant pointer to a member function") {
 
 TEST_CASE("a constant pointer that needs no test cannot fail") {
   const gauge g;
-  std::vector<size_t> sizes(2);
-  ferry::parallel_items(1, 32, [&](ferry::item<1> it) {
-    if (it.local_id() == 0) sizes[0] = it.sub_group().max_size() + g.above(0);
-  });
-  // A kernel that can fail has sub-groups of one item.
-  ferry::parallel_items(1, 32, [&](ferry::item<1> it) {
-    if (it.local_id() == 0) sizes[1] = it.sub_group().max_size() + std::invoke(&gauge::above, g, 0);
-  });
-  REQUIRE(sizes[0] == sizes[1]);
+  std::vector<size_t> sizes(64);
+  const auto width_after = [](ferry::item<1> it, auto zero) { return it.sub_group().reduce(size_t{1}) + zero; };
+  ferry::parallel_items(1, 32, [&](ferry::item<1> it) { sizes[it.local_id()] = width_after(it, g.above(0)); });
+  // A failure before the exchange would leave sub-groups of one item.
+  ferry::parallel_items(
+      1, 32, [&](ferry::item<1> it) { sizes[32 + it.local_id()] = width_after(it, std::invoke(&gauge::above, g, 0)); });
+  REQUIRE(sizes[0] == sizes[32]);
 }
 
 TEST_CASE("a captured pointer to a member function") {

@@ -164,3 +164,14 @@ TEST_CASE("a call that waits keeps its failure from every other thread", "[large
   }
   REQUIRE((raised == rounds && strays == 0));
 }
+
+TEST_CASE("the atomics of two threads' launches combine on one host variable", "[large]") {
+  std::atomic<u32> count{0};
+  const auto count_up = [&] {
+    for (int round = 0; round < 20; ++round) ferry::parallel_for(20000, [&](size_t) { ++count; });
+  };
+  std::thread other(count_up);
+  count_up();
+  other.join();
+  REQUIRE(count == 800000);
+}

@@ -226,19 +226,26 @@ TEST_CASE("replays make a kernel hot, and leave its variant when a value changes
   const auto launch = [&] { ferry::parallel_for(size, {.group_size = 256}, [&](size_t i) { out[i] += 1000 / by; }); };
   const size_t before = current_statistics().programs();
   REQUIRE(planned_of_three(launch) == 3);
+  // The fourth launch asks for the variant, and none is a replay until that is built.
+  launch();
+  ferry::detail::finish_builds();
   REQUIRE(planned_of_three(launch) == 1);
   REQUIRE(current_statistics().programs() == before + 2);
   // A small launch takes the variant that is there.
   size = 16384;
   REQUIRE(planned_of_three(launch) == 1);
   by = 10;
-  for (const size_t next : {size, out.size()}) {
-    size = next;
-    REQUIRE(planned_of_three(launch) == 1);
-  }
+  REQUIRE(planned_of_three(launch) == 1);
+  size = out.size();
+  launch();
+  ferry::detail::finish_builds();
+  REQUIRE(planned_of_three(launch) == 1);
+  // The new variant does not know the value, so its replays take any.
+  by = 20;
+  REQUIRE(planned_of_three(launch) == 0);
   const numbers found = out.to_vector();
-  REQUIRE(found.front() == 9 * 142 + 6 * 100);
-  REQUIRE(found.back() == 6 * 142 + 3 * 100);
+  REQUIRE(found.front() == 10 * 142 + 7 * 100 + 3 * 50);
+  REQUIRE(found.back() == 7 * 142 + 4 * 100 + 3 * 50);
 }
 
 TEST_CASE("a replay's failure reaches its own queue", "[counts]") {

@@ -2,6 +2,7 @@
 #include "test.hpp"
 
 #include <ferry/algorithm.hpp>
+#include <ferry/stdlib/algorithm/sets.hpp>
 
 #include <cassert>
 
@@ -125,6 +126,22 @@ TEST_CASE("a radix sort of words") {
 TEST_CASE("a radix sort of signed and floating-point keys", "[large]") {
   check_sort_by_key<std::int8_t>(radix_run_length<std::int8_t, u32>, 256, std::less<>{});
   check_sort_by_key<double>(radix_run_length<double, u32>, 3000, std::greater<>{});
+}
+
+TEST_CASE("the partners of equal elements are found across tiles") {
+  around_edges(merge_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
+    for (const u64 limit : {u64{3}, u64{n + 1}}) {
+      std::less<> less;
+      std::vector<u32> a = sample_values<u32>(n - n / 2, limit), b = sample_values<u32>(n / 2, limit + 1), expected;
+      std::vector<u32> out(a.size());
+      std::ranges::sort(a);
+      std::ranges::sort(b);
+      out.resize(
+          select_by_partner(ferry::default_queue(), plan, input(a), input(b), std::span(out), partner::present, less));
+      std::ranges::set_intersection(a, b, std::back_inserter(expected));
+      REQUIRE((out == expected));
+    }
+  });
 }
 
 TEST_CASE("a merge sort", "[large]") {

@@ -44,8 +44,16 @@ TEST_CASE("a hot kernel gives the same bits as a cold one, whatever its values d
   cold.reserve(divisors.size());
   for (const long divisor : divisors) cold.push_back(first_results(few, divisor));
   const size_t before = programs();
-  for (size_t i = 0; i < divisors.size(); ++i) REQUIRE(first_results(many, divisors[i]) == cold[i]);
-  REQUIRE(programs() - before == 3);
+  for (size_t i = 0; i < divisors.size(); ++i) {
+    // The first launch only asks for the variant.
+    for (int launch = 0; launch < 2; ++launch) {
+      REQUIRE(first_results(many, divisors[i]) == cold[i]);
+      ferry::detail::finish_builds();
+    }
+  }
+  // On a GPU, large launches also take a form of their own.
+  REQUIRE(programs() - before >= 3);
+  REQUIRE(programs() - before <= 4);
 }
 
 TEST_CASE("large launches of a light kernel visit each index once, in every dimension", "[large]") {

@@ -116,13 +116,17 @@ int main() {
 
   const auto handles_at_rest = [] {
     ferry::default_queue().wait();
+    ferry::detail::finish_builds();
     // What the runtime keeps for later depends on timing.
     ferry::detail::device_state& device = ferry::detail::access::state(ferry::default_device());
     device.heap.pool.clear();
     device.host_blocks.clear();
     return layer().live_handles.load();
   };
-  for (int run = 0; run < 4; ++run) later_work();
+  for (int run = 0; run < 4; ++run) {
+    later_work();
+    ferry::detail::finish_builds();
+  }
   const long handles = handles_at_rest();
   while (survives(++warm, later_work)) require(handles_at_rest() <= handles, "a handle leaked");
   require(cold > 20 && warm > 50, "the layer saw too few calls");

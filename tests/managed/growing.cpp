@@ -1,6 +1,8 @@
 // With ferry-managed, what a kernel allocates may outlive it, and it may free what the host has allocated.
 #include "test.hpp"
 
+#include <ferry/runtime/heap/heap.hpp>
+
 #include <cstring>
 #include <malloc.h>
 #include <map>
@@ -104,15 +106,15 @@ TEST_CASE("containers stay whole when the heap runs out") {
 
 TEST_CASE("the memory of a kernel's blocks is given back with the last of them") {
   std::vector<u32*> blocks(10);
-  std::uintptr_t highest = 0, first_highest = 0;
-  for (int round = 0; round < 20; ++round) {
-    ferry::parallel_for(blocks.size(), [&](size_t i) { blocks[i] = new u32(static_cast<u32>(i)); });
-    for (size_t i = 0; i < blocks.size(); ++i) {
-      highest = std::max(highest, reinterpret_cast<std::uintptr_t>(blocks[i]));
-      REQUIRE(*std::unique_ptr<u32>(blocks[i]) == i);
-    }
-    if (round == 2) first_highest = highest;
+  ferry::parallel_for(blocks.size(), [&](size_t i) { blocks[i] = new u32(static_cast<u32>(i)); });
+  const auto address = reinterpret_cast<std::uintptr_t>(blocks[0]);
+  const auto is_in_use = [=] { return !ferry::detail::managed_heap::instance().block_at(address).empty(); };
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    REQUIRE(is_in_use());
+    REQUIRE(*blocks[i] == i);
+    if (i + 1 != blocks.size()) delete blocks[i];
   }
-  // Each block that stayed would hold 2 MiB of addresses.
-  REQUIRE(highest - first_highest < (8 << 20));
+  delete blocks.back();
+  const bool stays = is_in_use();
+  REQUIRE_FALSE(stays);
 }

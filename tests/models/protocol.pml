@@ -32,22 +32,27 @@ inline discover(id, groups) {
   atomic { id = poll; poll++; phases[id & 7] = ((id & TOP_BIT) != 0 -> phases[id & 7] : 0) }
   if
   :: (id & TOP_BIT) != 0 -> id = 0; groups = 0
-  :: id != 0 && (id & TOP_BIT) == 0 -> atomic { published != 0 -> groups = published }
-  :: id == 0 ->
+  :: id == LAUNCHED - 1 -> groups = LAUNCHED; published = groups
+  :: id != 0 && id < LAUNCHED - 1 -> atomic { published != 0 -> groups = published }
+  :: id == 0 && LAUNCHED > 1 ->
     do
     :: seen < LAUNCHED && idle < PATIENCE ->
       atomic { now = poll; idle = (now == seen -> idle + 1 : 0); seen = now }
     :: else -> break
     od;
+    if
+    :: seen == LAUNCHED -> groups = LAUNCHED
+    :: else ->
 #if defined(FAULT_TRUST_LAUNCH)
-    groups = LAUNCHED;
+      groups = LAUNCHED;
 #elif defined(FAULT_SPLIT_CLOSE)
-    groups = poll;
-    poll = poll | TOP_BIT;
+      groups = poll;
+      poll = poll | TOP_BIT;
 #else
-    atomic { groups = poll; poll = poll | TOP_BIT }
+      atomic { groups = poll; poll = poll | TOP_BIT }
 #endif
-    published = groups
+      published = groups
+    fi
   fi;
   /* Dead values would only multiply the states. */
   d_step { seen = 0; idle = 0; now = 0 }

@@ -1,5 +1,6 @@
 // Faults that random kernels have found, made small.
 #include "random_kernel.hpp"
+#include "random_objects.hpp"
 
 namespace {
 
@@ -181,6 +182,24 @@ bool update_by_one_item() {
   return cells == std::array<u32, 2>{1, 5};
 }
 
+// The compiler crashed: the bounds of the exception's address were a phi of one value, and only a later call used them.
+bool handlers_that_nothing_reaches() {
+  return agrees_with_host(141, [](u64 x, const u32*, u32* own, counters&) {
+    const auto count = [&](const auto&, u64 a) -> u64 {
+      own[a % 8] += 29;
+      return a;
+    };
+    try {
+      x = count(count, x);
+    } catch (fault problem) { // NOLINT(misc-throw-by-value-catch-by-reference): the copy is part of the case
+      x += problem.code;
+    } catch (...) {
+      x += 9;
+    }
+    return x;
+  });
+}
+
 } // namespace
 
 int main() {
@@ -188,5 +207,5 @@ int main() {
                   counter_before_and_after_its_step, differences_of_narrow_terms, running_sum_as_an_index,
                   running_maximum_as_a_condition, stride_that_may_be_zero, last_value_of_a_falling_counter,
                   last_value_of_a_negative_counter, last_value_behind_a_fixed_choice, last_value_of_every_turn,
-                  sign_of_a_negation, complement_of_a_minimum, update_by_one_item});
+                  sign_of_a_negation, complement_of_a_minimum, update_by_one_item, handlers_that_nothing_reaches});
 }

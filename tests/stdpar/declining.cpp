@@ -1,11 +1,18 @@
 // Calls that decline, for the compiler's warnings.
+// Programs have macros like these.
+#define N 1
+#define nx 1
+#define I 1
+
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdio>
 #include <execution>
 #include <list>
 #include <mutex>
 #include <numeric>
+#include <span>
 #include <vector>
 
 using std::execution::par;
@@ -22,6 +29,14 @@ void decline(std::vector<int>& values, std::list<int>& linked, std::vector<bool>
   std::fill(par, bits.begin(), bits.end(), true);
   // CHECK-DAG: declining.cpp:[[@LINE+1]]:3: warning: {{.*}} all items update this variable at once
   std::for_each(par, values.begin(), values.end(), [&](int x) { sum += x; });
+  // CHECK-DAG: declining.cpp:[[@LINE+1]]:3: warning: {{.*}} this changes the function object
+  std::for_each(par, values.begin(), values.end(), [digits = std::array<int, 10>{}](int& x) mutable {
+    digits.fill(0);
+    digits.at(x % 10) = x;
+    x = digits[3];
+  });
+  // It changes only what it points to.
+  std::for_each(par, values.begin(), values.end(), [to = std::span(values)](int x) mutable { to[x] = 1; });
   // CHECK-DAG: declining.cpp:[[@LINE+1]]:3: warning: {{.*}}'pthread_mutex_lock' cannot run
   std::for_each(par, values.begin(), values.end(), [&](int x) {
     const std::lock_guard lock(mutex);

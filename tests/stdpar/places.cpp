@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 #include <numeric>
+#include <ranges>
 #include <string>
 #include <sys/mman.h>
 #include <vector>
@@ -33,6 +34,16 @@ void by_size() {
   add(large);
   std::fill_n(par, large.begin(), 10, 1.f); // over data that is away
   std::printf("%g %g\n", static_cast<double>(other[9]), static_cast<double>(large[9]));
+}
+
+/// The host's write would take the copy from the device.
+void refilled() {
+  std::vector<float> in(1 << 15), out(1 << 18);
+  for (int step = 1; step <= 3; ++step) {
+    std::fill(par, in.begin(), in.end(), static_cast<float>(step)); // refill
+    for_all(out, [in = in.data()](float& x) { x += in[5]; });
+  }
+  std::printf("%g\n", static_cast<double>(out[0]));
 }
 
 void declining() {
@@ -71,6 +82,20 @@ void throwing() {
   std::for_each(par, values.begin(), values.end(), [&](int& x) { x = table.at(x); });
 }
 
+/// These reach no memory, which would make them wait in any case.
+void checking() {
+  const auto numbers = std::views::iota(0, 1 << 18);
+  std::for_each(par, numbers.begin(), numbers.end(), [](int i) {
+    if (i == 77) std::printf("found ");
+  });
+  std::printf("and ");
+  std::fflush(stdout);
+  std::for_each(par, numbers.begin(), numbers.end(), [](int i) {
+    if (i == 99) throw std::runtime_error("stop");
+  });
+  std::puts("went on");
+}
+
 /// The trace shows when the kernel ended.
 void timed() {
   std::vector<float> cells(1 << 16, 1);
@@ -93,6 +118,8 @@ void temporaries() {
     auto* const own = new float[count];
     std::fill_n(par, own, count, 1.f);
     sum += std::reduce(par, own, own + count);
+    // Now the host has a copy too.
+    sum -= own[0];
     delete[] own;
   }
   std::printf("%.0f\n", static_cast<double>(sum));
@@ -107,6 +134,8 @@ int main(int argc, char** argv) try {
                                    {"refused", &refused},
                                    {"throwing", &throwing},
                                    {"timed", &timed},
+                                   {"refilled", &refilled},
+                                   {"checking", &checking},
                                    {"temporaries", &temporaries}})
     if (name == known) run();
 } catch (const std::exception& problem) {

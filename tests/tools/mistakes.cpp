@@ -62,6 +62,14 @@ void exit_with_work_pending() {
   std::exit(5);
 }
 
+void hot() {
+  ferry::buffer<int> cells(1 << 22);
+  const int by = std::atoi(std::getenv("BY"));
+  ferry::parallel_for(cells.size(), [&](size_t i) { cells[i] = static_cast<int>(i) / by; });
+  ferry::detail::finish_builds();
+  std::printf("%d\n", cells.to_vector()[1000]);
+}
+
 void names();
 
 } // namespace
@@ -70,7 +78,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> cases{{"copies", copies}, {"differ", differ},
                                                 {"race", race},     {"bounds", bounds},
                                                 {"sound", sound},   {"exit", exit_with_work_pending},
-                                                {"names", names}};
+                                                {"names", names},   {"hot", hot}};
   cases.at(argc == 2 ? argv[1] : "")();
 }
 

@@ -122,6 +122,19 @@ TEST_CASE_METHOD(planned_launch, "a knob has the offset that is really passed") 
   CHECK((arguments.call.words[1] == 0x10190 && knobs == std::vector{any_value, any_value}));
 }
 
+TEST_CASE_METHOD(planned_launch, "only a CPU takes an int for the whole index, and only if that fits") {
+  code.knobs = {{knob_kind::wide_indices}};
+  const signature layout(code);
+  const auto is_on = [&](bool is_cpu, std::size_t size) {
+    device.is_cpu = is_cpu;
+    request.size = {size, 1, 1};
+    return knob_inputs{site(), code, layout, grid(), {}}.value_of(0) == 1;
+  };
+  CHECK(is_on(true, 1 << 30));
+  CHECK_FALSE(is_on(true, (std::size_t{1} << 31) + 1));
+  CHECK_FALSE(is_on(false, 1 << 30));
+}
+
 TEST_CASE_METHOD(planned_launch, "the address table maps each region, and ends with an entry for all else") {
   capture_range(0x2000, 16, false);
   capture_range(0x1000, 16, false);

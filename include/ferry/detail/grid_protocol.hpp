@@ -25,18 +25,23 @@ struct membership {
   std::uint32_t id, groups; ///< `groups` is 0 for a group that came too late.
 };
 
-/// Run by one item of each group. The first waits until all have come or arrivals stop.
+/// Run by one item of each group. The first waits until all have come or arrivals stop; the last knows that all have.
 inline membership discover(grid_state& state, std::uint32_t launched, unsigned patience) {
   const std::atomic_ref poll(state.poll), published(state.groups);
   const std::uint32_t ticket = poll.fetch_add(1, std::memory_order_relaxed);
   if ((ticket & top_bit) != 0) return {0, 0};
+  if (ticket + 1 == launched) {
+    published.store(launched, std::memory_order_relaxed);
+    return {ticket, launched};
+  }
   std::uint32_t groups = 0;
   if (ticket != 0) {
     while (groups == 0) groups = published.load(std::memory_order_relaxed);
     return {ticket, groups};
   }
-  for (std::uint32_t seen = 1, idle = 0; seen < launched && idle < patience;) {
+  for (std::uint32_t seen = 1, idle = 0; idle < patience;) {
     const std::uint32_t now = poll.load(std::memory_order_relaxed);
+    if (now == launched) return {0, launched};
     idle = now == seen ? idle + 1 : 0;
     seen = now;
   }

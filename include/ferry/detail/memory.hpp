@@ -7,11 +7,15 @@
 
 namespace ferry::detail {
 
+struct zeroed {};
+
 /// Memory for the length of one algorithm. It may go back to the pool while work that uses it is pending.
 template <class T> class scratch {
 public:
   scratch(queue& q, std::size_t size)
       : memory_(allocate_storage(access::state(q), size, sizeof(T), alignof(T), nullptr)), size_(size) {}
+  scratch(queue& q, std::size_t size, zeroed)
+      : memory_(allocate_zeros(access::state(q), size, sizeof(T), alignof(T))), size_(size) {}
   T* data() const { return static_cast<T*>(memory_.get()); }
   std::span<T> span() const { return {data(), size_}; }
 

@@ -26,8 +26,8 @@ inline byte_range bytes_between(const char* begin, const char* end) {
 
 /// A list, a set or a map. Its iterator is one pointer, to the start of a node; the type that it points to has
 /// `NodeSize` bytes, which may or may not take in the element.
-template <class C, std::size_t NodeSize> void node_pieces(const void* object, piece_sink sink) {
-  const C& container = *static_cast<const C*>(object);
+template <class Container, std::size_t NodeSize> void node_pieces(const void* object, piece_sink sink) {
+  const Container& container = *static_cast<const Container*>(object);
   for (auto at = container.begin(); at != container.end(); ++at) {
     const char *node = word_of(at, 0), *element = first_byte_of(*at), *end = element + sizeof *at;
     sink({bytes_between(node, end > node + NodeSize ? end : node + NodeSize), bytes_between(element, end)});
@@ -35,18 +35,18 @@ template <class C, std::size_t NodeSize> void node_pieces(const void* object, pi
 }
 
 /// The same, with a pointer for each bucket in a table. Word `TableWord` of the container leads to that.
-template <class C, std::size_t NodeSize, std::size_t TableWord>
+template <class Container, std::size_t NodeSize, std::size_t TableWord>
 void hashed_pieces(const void* object, piece_sink sink) {
-  const C& container = *static_cast<const C*>(object);
+  const Container& container = *static_cast<const Container*>(object);
   sink({{word_of(container, TableWord), container.bucket_count() * sizeof(void*)}});
-  node_pieces<C, NodeSize>(object, sink);
+  node_pieces<Container, NodeSize>(object, sink);
 }
 
 /// A deque has a table of its blocks. Each bit of `TableWords` stands for a word of the deque that points into that
 /// table. Word `EntryWord` of an iterator leads to its block's entry, and word `ElementWord` to its element.
-template <class C, std::size_t TableWords, std::size_t EntryWord, std::size_t ElementWord>
+template <class Container, std::size_t TableWords, std::size_t EntryWord, std::size_t ElementWord>
 void deque_pieces(const void* object, piece_sink sink) {
-  const C& deque = *static_cast<const C*>(object);
+  const Container& deque = *static_cast<const Container*>(object);
   const auto end = deque.end();
 
   const char *first = word_of(end, EntryWord), *last = first;

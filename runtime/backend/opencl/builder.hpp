@@ -39,8 +39,10 @@ public:
     const bool spirv_serves = choices.wide_axis == none && (compiler.spirv_sub_groups || !needs_sub_groups);
     image_ = spirv_serves ? chosen : image::opencl_c;
 
-    flags_ = is_spirv() ? compiler.spirv_options : compiler.opencl_c_options;
-    if ((code.features & feature_fast_math) != 0) flags_ += " -cl-fast-relaxed-math";
+    if (compiler.has_warps) constants_.push_back({has_warps_constant, 1});
+
+    if (!is_spirv()) flags_ = compiler.opencl_c_options;
+    flags_ += (code.features & feature_fast_math) != 0 ? compiler.fast_options : compiler.exact_options;
     const bool follows_pointers = std::ranges::any_of(code.captures, &capture::deep);
     if (follows_pointers && code.has_loops && choices.fixed_group[0] == 0) flags_ += compiler.quirk.more_registers;
     if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);
@@ -113,8 +115,14 @@ private:
   }
 
   program_handle build(const std::string& location) const {
-    program_handle result = is_spirv() ? from_spirv() : from_opencl_c();
-    if (const cl_int status = compile(result); status != CL_SUCCESS)
+    program_handle result;
+    cl_int status = CL_BUILD_PROGRAM_FAILURE;
+    for (int tries = compiler_.quirk.builds_collide ? 3 : 1; tries != 0 && status == CL_BUILD_PROGRAM_FAILURE;
+         --tries) {
+      result = is_spirv() ? from_spirv() : from_opencl_c();
+      status = compile(result);
+    }
+    if (status != CL_SUCCESS)
       device_.fail({"the driver could not build the ", to_string(image_), " of the kernel at ", location, ". ",
                     describe_status(status, "clBuildProgram"), ". The driver says:\n",
                     query_text(clGetProgramBuildInfo, result.get(), compiler_.id, CL_PROGRAM_BUILD_LOG)});

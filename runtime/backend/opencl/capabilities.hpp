@@ -11,8 +11,11 @@ struct compiler_info {
   cl_device_id id = nullptr;
   quirks quirk{};
   std::string driver_version{}, driver_settings{};
-  std::string spirv_options{}, opencl_c_options{};
-  bool spirv_sub_groups = false, specialises_spirv = false;
+  std::string opencl_c_options{};
+  /// For a kernel that is all fast maths, and for any other. Under -cl-fast-relaxed-math, Intel's CPU driver would give
+  /// `sin`, `exp` and others only 12 bits.
+  std::string fast_options = " -cl-unsafe-math-optimizations -cl-finite-math-only", exact_options{};
+  bool spirv_sub_groups = false, specialises_spirv = false, has_warps = false;
 };
 
 /// Fills a `device_info` and a `compiler_info`.
@@ -89,9 +92,9 @@ private:
   void choose_arithmetic() {
     const auto arithmetic = ask<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
     if ((arithmetic & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
-      compiler_.spirv_options = "-cl-fp32-correctly-rounded-divide-sqrt";
+      compiler_.exact_options = " -cl-fp32-correctly-rounded-divide-sqrt";
     // Warnings about generated code would only reach the user's terminal.
-    compiler_.opencl_c_options = compiler_.spirv_options + " -w" + compiler_.quirk.build_options;
+    compiler_.opencl_c_options = join({"-w", compiler_.quirk.build_options});
     if ((arithmetic & CL_FP_FMA) != 0) compiler_.opencl_c_options += " -DFERRY_FMA";
   }
 
@@ -101,8 +104,10 @@ private:
     constexpr cl_device_info compute_capability_major = 0x4000, kernel_exec_timeout = 0x4005;
     info_.features.watchdog = ask<cl_bool>(kernel_exec_timeout) != 0;
     if (!compiler_.quirk.inline_ptx || ask<cl_uint>(compute_capability_major) < 7) return false;
-    info_.device_wide_order = info_.features.sub_groups = true;
+    info_.device_wide_order = info_.features.sub_groups = info_.barriers_skip_ended = compiler_.has_warps = true;
     compiler_.opencl_c_options += " -DFERRY_PTX";
+    // The kernel names the fast instructions itself, and the options would only make `tan` less accurate.
+    compiler_.fast_options.clear();
     return true;
   }
 

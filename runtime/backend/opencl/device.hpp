@@ -49,7 +49,26 @@ public:
     return image::spirv;
   }
 
+  [[gnu::cold]] void bequeath(const form& code, const assumptions& assumes) const override {
+    if (const program_cache cache; cache.enabled())
+      cache.store(key_of_latest_variant(code),
+                  {reinterpret_cast<const char*>(assumes.data()), std::span(assumes).size_bytes()});
+  }
+  [[gnu::cold]] assumptions inherit(const form& code) const override {
+    const program_cache cache;
+    const std::string bytes = cache.enabled() ? cache.load(key_of_latest_variant(code)) : "";
+    if (bytes.empty() || bytes.size() != code.knobs.size() * sizeof(known_bits)) return {};
+    assumptions assumes(code.knobs.size());
+    bytes.copy(reinterpret_cast<char*>(assumes.data()), bytes.size());
+    return assumes;
+  }
+
 private:
+  /// A launch checks all that a variant assumes, so two forms with one hash would do no harm.
+  std::string key_of_latest_variant(const form& code) const {
+    return join({"latest variant\n", info.name, "\n", hash_bytes(code.opencl_c)});
+  }
+
   cl_platform_id platform_;
   compiler_info compiler_;
   context_handle context_;
