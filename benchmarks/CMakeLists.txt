@@ -37,3 +37,5 @@ target_link_libraries(benchmark-standard PRIVATE TBB::tbb)
 # Only so that the linters see how it is compiled.
 add_library(one-kernel OBJECT EXCLUDE_FROM_ALL one_kernel.cpp)
 target_link_libraries(one-kernel PRIVATE ferry-runtime)
+
+add_subdirectory(suite)

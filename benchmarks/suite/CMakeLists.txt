@@ -1,0 +1,36 @@
+# Each side compiles the same problems, with the same flags for maths and assertions.
+add_library(suite-main OBJECT main.cpp)
+target_link_libraries(suite-main PUBLIC ferry-runtime)
+
+function(ferry_add_suite_side name)
+  add_library(${name} OBJECT ferry.cpp)
+  target_link_libraries(${name} PUBLIC Ferry::ferry)
+  target_compile_options(${name} PRIVATE ${ARGN})
+endfunction()
+set_source_files_properties(ferry.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
+ferry_add_suite_side(suite-ferry -DNDEBUG)
+
+add_executable(benchmark-suite-cpu openmp.cpp)
+target_compile_options(benchmark-suite-cpu PRIVATE -O3 -march=native -fno-math-errno -fveclib=libmvec -fopenmp -DNDEBUG
+                                                   -Wno-pass-failed)
+target_link_libraries(benchmark-suite-cpu PRIVATE suite-main suite-ferry -fopenmp mvec)
+
+if(NOT FERRY_CUDA_ARCHITECTURE)
+  return()
+endif()
+file(GLOB suite_headers *.hpp)
+function(ferry_add_cuda_suite name side)
+  add_custom_command(
+    OUTPUT ${name}.o
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O3 -arch=${FERRY_CUDA_ARCHITECTURE} -Xcompiler -fPIC ${ARGN}
+            -c "${CMAKE_CURRENT_SOURCE_DIR}/cuda.cu" -o ${name}.o
+    DEPENDS cuda.cu ${suite_headers}
+    VERBATIM)
+  add_executable(${name} ${name}.o)
+  target_link_libraries(${name} PRIVATE suite-main ${side} benchmark-cuda)
+endfunction()
+ferry_add_suite_side(suite-ferry-fast -DNDEBUG -ffast-math)
+ferry_add_suite_side(suite-ferry-assert -UNDEBUG)
+ferry_add_cuda_suite(benchmark-suite suite-ferry -DNDEBUG)
+ferry_add_cuda_suite(benchmark-suite-fast suite-ferry-fast -DNDEBUG --use_fast_math)
+ferry_add_cuda_suite(benchmark-suite-assert suite-ferry-assert)

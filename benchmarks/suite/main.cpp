@@ -1,0 +1,87 @@
+// The suite of kernels, beside the baseline that is linked: benchmark-suite [--check] [PROBLEM...]
+// With --check, each side runs once and nothing is timed.
+#include "../harness.hpp"
+#include "workload.hpp"
+
+#include <cmath>
+#include <set>
+#include <thread>
+
+namespace {
+
+std::set<std::string> arguments;
+
+void check(const char* name, suite::workload& own, suite::workload& theirs) {
+  for (suite::workload* work : {&own, &theirs}) {
+    for (const auto& result : work->results) result.reset();
+    work->run();
+  }
+  for (std::size_t i = 0; i < own.results.size(); ++i) {
+    const auto are_close = [&](double a, double b) {
+      return std::abs(a - b) <= own.results[i].tolerance * std::max(1.0, std::abs(b));
+    };
+    require(std::ranges::equal(own.results[i].read(), theirs.results[i].read(), are_close), name);
+  }
+}
+
+/// So many runs take a few milliseconds, which hides the cost of a change from one driver to the other.
+int batch_for(const contender& baseline) {
+  constexpr double least_seconds = 4e-3;
+  return static_cast<int>(std::ceil(least_seconds / median(race({baseline}, 1, 3)[0])));
+}
+
+void summarise(const char* title, const std::vector<double>& speeds) {
+  double logarithms = 0;
+  for (const double speed : speeds) logarithms += std::log(speed);
+  std::printf("%s: geometric mean %.3f, lowest %.3f\n", title,
+              std::exp(logarithms / static_cast<double>(speeds.size())), std::ranges::min(speeds));
+}
+
+void benchmark() {
+  const ferry::device device = ferry::default_device();
+  const suite::side own_side = suite::ferry_side(), baseline = suite::baseline_side();
+  const bool only_checks = arguments.erase("--check") != 0;
+  if (!baseline.select(device.name(), device.is_gpu() && !only_checks)) {
+    std::printf("Left out: %s does not run on this device.\n", baseline.name);
+    return;
+  }
+  for (const std::string& name : arguments)
+    if (std::ranges::count(own_side.problems, name, &suite::problem::name) == 0)
+      throw std::runtime_error("the suite has no problem named " + name);
+
+  std::vector<double> cold_speeds, speeds;
+  for (std::size_t i = 0; i < own_side.problems.size(); ++i) {
+    const char* const name = own_side.problems[i].name;
+    if (!arguments.empty() && !arguments.contains(name)) continue;
+    const bool is_large = device.is_gpu() && !only_checks;
+    suite::workload own(own_side, is_large), theirs(baseline, is_large);
+    own_side.problems[i].set_up(own);
+    baseline.problems[i].set_up(theirs);
+    if (!only_checks) {
+      std::vector<contender> both{with_ferry(own.run), {baseline.name, theirs.run, baseline.wait}};
+      // On a CPU, the other side's threads first go to sleep.
+      for (contender& one : both)
+        if (!is_large) one.prepare = [] { std::this_thread::sleep_for(std::chrono::milliseconds(3)); };
+      const int batch = batch_for(both[1]);
+      ferry::detail::pause_builds(true);
+      cold_speeds.push_back(compare((name + std::string(", no variant")).c_str(), both, batch, 1, 5));
+      ferry::detail::pause_builds(false);
+      // A kernel whose values change gets its last variant only after others.
+      race({both[0]}, batch, 3);
+      speeds.push_back(compare(name, both, batch, 1, 9));
+    }
+    check(name, own, theirs);
+  }
+  if (only_checks) return;
+  summarise("no variant", cold_speeds);
+  summarise("with variants", speeds);
+}
+
+} // namespace
+
+int main(int count, char** words) {
+  // Otherwise each kernel would start from the last run's variant.
+  setenv("FERRY_CACHE_SIZE", "0", 1);
+  arguments = {words + 1, words + count};
+  return run_benchmark(benchmark);
+}
