@@ -46,7 +46,10 @@ public:
     const std::lock_guard lock(*this, std::adopt_lock);
     const std::span<chunk> chunks = chunks_over(block);
     if (std::any_of(chunks.begin(), chunks.end(), [](const chunk& one) { return one.loans != 0; })) return false;
-    for (chunk& one : chunks) one.is_blank = one.copies != 0;
+    for (chunk& one : chunks) {
+      one.is_blank = one.copies != 0;
+      one.was_touched = false;
+    }
     ++state_edition;
     return true;
   }
@@ -162,7 +165,10 @@ public:
     const std::size_t at = (address - block.begin) / chunk_size, reach = read_ahead(chunks_over(block), at, wanted);
     const interval window =
         whole_chunks({address - reach * chunk_size, address + reach * chunk_size + 1}).within(block);
-    if (reach != 0) slab_strikes::note_scan(chunks_over(block), at, reach);
+    // The chunks around may all be at home, touched long ago. That is no scan.
+    const auto is_missing = [&](const chunk& one) { return &one != &touched && one.state > wanted; };
+    const std::span<chunk> around = chunks_over(window);
+    if (std::any_of(around.begin(), around.end(), is_missing)) slab_strikes::note_scan(chunks_over(block), at, reach);
     const chunk_range next = next_in_scan(chunks_over(block), at, reach, wanted);
     scan_ = {interval::at(block.begin + next.first * chunk_size, next.count * chunk_size), wanted, launches};
     return bring_for_scan(window, wanted);

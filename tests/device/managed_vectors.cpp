@@ -148,7 +148,9 @@ TEST_CASE("another thread may write beside a kernel's elements") {
 }
 
 TEST_CASE("a small vector that the host keeps using travels instead") {
-  ferry::vector<u32> few(10);
+  ferry::vector<u32> few(10), neighbour(count);
+  add(neighbour, 1);
+  REQUIRE(all_are(neighbour, 1));
   for (u32 round = 1; round <= 20; ++round) {
     add(few, 1);
     REQUIRE(few[3] == round);
