@@ -42,7 +42,7 @@ TEST_CASE("a failure after the last exchange leaves sub-groups as wide as they a
   ferry::parallel_items(groups, items, [&](ferry::item<1> it) {
     tile[it.local_id()] = 1;
     it.barrier();
-    const size_t size = it.sub_group().reduce(tile[0]);
+    const size_t size = it.sub_group().shuffle(tile[0] * it.sub_group().size(), 0);
     sizes.at(it.global_id()) = size;
   });
   for (const size_t size : sizes) REQUIRE((size > 1) == has_sub_groups());
