@@ -1,7 +1,7 @@
 // What makes a kernel slow is named with its line, and a failure costs only the meetings that it puts at risk.
 // clang-format off
 // RUN: ferry inspect "$OBJECT" | grep -v 'compiled for\|: range\|: object\|: value\|: pointer\|: local' | FileCheck %s --match-full-lines
-// RUN: ferry inspect --opencl-c "$OBJECT" | sed -n '/captures that do not overlap.*goes on without/,/^\/\/ /p' | grep -E '= ferry_device_(ballot|shuffle|counting)| barrier\(' | FileCheck %s --check-prefix=ENDS --implicit-check-not=ferry_device --implicit-check-not=barrier
+// RUN: ferry inspect --opencl-c "$OBJECT" | sed -n '/goes on without/,$p' | grep -E '= ferry_device_(ballot|shuffle|counting)| barrier\(' | FileCheck %s --check-prefix=ENDS --implicit-check-not=ferry_device --implicit-check-not=barrier
 #include <ferry/ferry.hpp>
 
 #include <cassert>
