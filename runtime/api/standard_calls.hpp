@@ -97,7 +97,7 @@ private:
       if (!drivers_are_gone()) or_report([] { queue_of_standard_calls->state->commands->finish(); });
     };
     // Not before the first call, which would have to share the driver's compiler.
-    static constinit thread_local const void* known_list = nullptr;
+    static constinit thread_local decltype(image_.kernels_begin) known_list = nullptr;
     if (std::exchange(known_list, image_.kernels_begin) != image_.kernels_begin) build_ahead(device);
     return true;
   }

@@ -76,8 +76,9 @@ public:
 
 private:
   static bool is_used_in_place(const queue& q, std::span<T> range) {
-    return is_device_memory(range.data()) || q.device().features().shares_host_memory ||
-           stays_on_device(access::state(q), {range.data(), range.size_bytes()});
+    const void* const first = static_cast<const void*>(range.data());
+    return is_device_memory(first) || q.device().features().shares_host_memory ||
+           stays_on_device(access::state(q), {first, range.size_bytes()});
   }
   bool is_copy() const { return !copy_.span().empty(); }
 

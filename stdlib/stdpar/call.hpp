@@ -82,7 +82,8 @@ Result call(const char* name, call_site site, Parallel parallel, Serial serial, 
   if (ferry_device_on_device()) return run_serially();
 
   const byte_range bytes[] = {
-      {const_cast<std::remove_cv_t<Arguments>*>(std::addressof(arguments)), sizeof arguments}...};
+      {static_cast<const void*>(const_cast<std::remove_cv_t<Arguments>*>(std::addressof(arguments))),
+       sizeof(Arguments)}...};
   standard_call request{name,       site,    nullptr, 0, Shape::passes, {+bytes, sizeof...(arguments)},
                         can_unwind, nullptr, nullptr};
   if constexpr ((is_sequential<Arguments> || ...)) {

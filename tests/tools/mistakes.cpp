@@ -64,7 +64,7 @@ void exit_with_work_pending() {
 
 void hot() {
   ferry::buffer<int> cells(1 << 22);
-  const int by = std::atoi(std::getenv("BY"));
+  const int by = std::stoi(std::getenv("BY"));
   ferry::parallel_for(cells.size(), [&](size_t i) { cells[i] = static_cast<int>(i) / by; });
   ferry::detail::finish_builds();
   std::printf("%d\n", cells.to_vector()[1000]);
