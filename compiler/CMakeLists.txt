@@ -1,6 +1,6 @@
 # The folders form layers. A file includes only from its own folder and from rows below, and never in a cycle.
 #
-#   frontend
+#   frontend  cuda
 #   driver
 #   emit
 #   capture  groups  heap  checks  optimise  legalise  workarounds
@@ -10,7 +10,8 @@
 #   runtime/abi
 
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
-file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*" "${PROJECT_SOURCE_DIR}/runtime/abi/*")
+file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*" "${PROJECT_SOURCE_DIR}/runtime/abi/*"
+  "${PROJECT_SOURCE_DIR}/include/ferry/detail/grid_protocol.hpp")
 function(ferry_embed_support name exceptions)
   set(source "${PROJECT_SOURCE_DIR}/stdlib/support/${name}.cpp")
   add_custom_command(
@@ -46,6 +47,12 @@ else()
   add_library(ferry-other-encoder OBJECT EXCLUDE_FROM_ALL emit/encoders/WithTranslator.cpp)
   target_link_libraries(ferry-other-encoder PRIVATE ferry-passes)
 endif()
+
+# The part of ferry-cuda that compiles a file's kernels.
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+add_library(ferry-cuda-passes OBJECT EXCLUDE_FROM_ALL ${cuda_sources})
+target_link_libraries(ferry-cuda-passes PUBLIC ferry-passes)
+target_precompile_headers(ferry-cuda-passes REUSE_FROM ferry-passes)
 
 # The Clang that loads it brings its own symbols.
 add_library(ferry-compiler MODULE frontend/LibraryTypes.cpp frontend/Plugin.cpp frontend/TypeMapper.cpp)

@@ -12,14 +12,17 @@ namespace {
 
 using namespace ferry::detail;
 
-std::string describe(const form& code) {
+std::string describe(const descriptor& kernel, const form& code) {
   std::string text = code.group_size == 0 ? "any group size" : "groups of " + std::to_string(code.group_size);
   if (code.indices_per_item > 1) text += ", " + std::to_string(code.indices_per_item) + " indices for each item";
   if (code.distinct) text += ", captures that do not overlap";
   if (code.checked) text += ", with each pointer checked";
   if (code.irregular_barriers) text += ", conditional barriers";
-  if (code.on_failure == group_failure::items_end) text += ", a device that goes on without failed items";
-  if (code.on_failure == group_failure::items_stay) text += ", a device that waits for failed items";
+  if (code.trusts_addresses) text += ", shared virtual memory";
+  if (code.on_failure == group_failure::items_end)
+    text += kernel.is_cuda ? ", NVIDIA's warps" : ", a device that goes on without failed items";
+  if (code.on_failure == group_failure::items_stay)
+    text += kernel.is_cuda ? ", a device without NVIDIA's warps" : ", a device that waits for failed items";
   if (code.local_bytes != 0) text += ", " + std::to_string(code.local_bytes) + " bytes of local memory";
   if (code.scratch_bytes != 0) text += ", " + std::to_string(code.scratch_bytes) + " bytes of scratch";
   if ((code.features & feature_double) != 0) text += ", needs double";
@@ -53,7 +56,8 @@ std::string disassemble(const std::string& module) {
 }
 
 void show(const descriptor& kernel, std::string_view what, std::ostream& out) {
-  const std::string title = kernel.location + ": " + name_of(static_cast<launch_kind>(kernel.kind));
+  const std::string title =
+      kernel.location + ": " + (kernel.is_cuda ? "__global__" : name_of(static_cast<launch_kind>(kernel.kind)));
   if (what.empty()) {
     out << title << "\n";
     list_captures(kernel.forms.front(), out);
@@ -61,11 +65,11 @@ void show(const descriptor& kernel, std::string_view what, std::ostream& out) {
   }
   for (const form& code : kernel.forms) {
     if (what.empty())
-      out << "  compiled for " << describe(code) << "\n";
+      out << "  compiled for " << describe(kernel, code) << "\n";
     else if (what != "--spirv")
-      out << "// " << title << ", for " << describe(code) << "\n" << code.opencl_c << "\n";
+      out << "// " << title << ", for " << describe(kernel, code) << "\n" << code.opencl_c << "\n";
     else if (!code.spirv.empty())
-      out << "; " << title << ", for " << describe(code) << "\n" << disassemble(code.spirv) << "\n";
+      out << "; " << title << ", for " << describe(kernel, code) << "\n" << disassemble(code.spirv) << "\n";
   }
 }
 

@@ -80,6 +80,11 @@ void Planner::run() {
   findExtents(Origins(K));
   listOtherConstants();
 
+  // A CUDA kernel's pointers all lie in its closure, which it cannot write.
+  if (K.Source.IsCuda) {
+    K.Source.NeedsCheckedForm |= K.Form.trusts_addresses;
+    return;
+  }
   K.Source.NeedsCheckedForm |= K.Form.indirect_writes;
   for (unsigned Index = 0; Index < Captures.size(); ++Index) {
     K.Source.NeedsCheckedForm |= needsCheckedForm(Index);

@@ -37,6 +37,9 @@ std::optional<unsigned> Planner::addGlobal(GlobalVariable &G) {
   Capture.name = demangle(Name);
   Capture.element = elementOf(Ty);
   Capture.symbol = K.Source.symbolIndex(Host);
+  // It lies on the device, so nothing may be promoted from it.
+  if (K.Source.IsCuda && !Types.Globals.contains(Name))
+    Capture.kind = capture_kind::pointer;
   Capture.size = Ty->isSized() ? K.layout().getTypeAllocSize(Ty) : 0;
   return Globals[&G] =
              add(Capture, {{G.getName().str()}, Types.Globals.lookup(Name)});
@@ -110,7 +113,7 @@ void Planner::listOtherConstants() {
   bool HasRawPointers = any_of(Captures, [](const rt::capture &C) {
     return C.deep || (C.kind == capture_kind::pointer && C.accessed);
   });
-  if (!HasRawPointers)
+  if (!HasRawPointers || K.Source.IsCuda)
     return;
   for (GlobalVariable &G : K.M->globals())
     if (isUsedHostMemory(G))

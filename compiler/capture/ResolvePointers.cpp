@@ -81,8 +81,11 @@ void setPointer(Instruction &I, unsigned Operand, Value *Pointer) {
       declareIntrinsic(I.getModule(), Memory->getIntrinsicID(), Types));
 }
 
-StringRef describeStrayPointer(const Session &S) {
-  if (S.IsManaged)
+StringRef describeStrayPointer(const KernelSource &Source) {
+  if (Source.IsCuda)
+    return "followed a pointer out of all allocations, or from device memory "
+           "into managed memory that no argument leads to";
+  if (Source.S.IsManaged)
     return "followed a raw or stored pointer out of all memory that was found "
            "for the kernel; unless it is null or dangling, call ferry::manage "
            "for memory that is not from the heap, a global or the launching "
@@ -130,13 +133,16 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
                         Instruction &At) {
   Value *Address = mirror(Pointer, View::Address);
   if (Memory == View::Host) {
+    // The launch has seen to it that no memory needs translating.
+    if (K.Form.trusts_addresses)
+      return IRBuilder<>(&At).CreateIntToPtr(Address, Views.typeOf(Memory));
     Value *Delta = mirror(Pointer, View::Delta);
     Value *IsKnown = isInBounds(Pointer, A, At);
     IRBuilder<> B(&At);
     Value *Native =
         B.CreateIntToPtr(B.CreateAdd(Address, Delta), Views.typeOf(Memory));
     if (IsKnown != B.getTrue())
-      K.require(IsKnown, &At, describeStrayPointer(K.Source.S));
+      K.require(IsKnown, &At, describeStrayPointer(K.Source));
     if (auto *Check = dyn_cast<ICmpInst>(IsKnown))
       BoundsChecks.push_back(Check);
     return Native;
@@ -216,7 +222,8 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
   bool IsUnknown = isUnknown(Pointer);
   if (A.Writes)
     erase(Kinds, View::Constant);
-  if ((Kinds.empty() || (IsUnknown && followsStoredPointers(K))) &&
+  bool LeavesKernel = followsStoredPointers(K) || K.Form.trusts_addresses;
+  if ((Kinds.empty() || (IsUnknown && LeavesKernel)) &&
       !is_contained(Kinds, View::Host))
     Kinds.push_back(View::Host);
 
@@ -277,7 +284,7 @@ void Resolver::resolveAll() {
 void Resolver::finish() {
   for (auto &[I, Number] : Numbers)
     replaceAndErase(I, Number);
-  hoistBounds(K, F, BoundsChecks, describeStrayPointer(K.Source.S));
+  hoistBounds(K, F, BoundsChecks, describeStrayPointer(K.Source));
 }
 
 void ferry::resolvePointers(Kernel &K) {

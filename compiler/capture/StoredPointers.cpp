@@ -167,7 +167,16 @@ void Planner::findIndirectUses(const Origins &Roots) {
     }
   if (!FirstAccess)
     return;
+  if (K.Source.IsCuda && !K.Form.checked) {
+    K.Form.trusts_addresses = true;
+    K.Form.distinct = false;
+    K.Form.indirect_writes = Writes;
+    return;
+  }
   findHoldersOfPointers(Roots);
+  // In CUDA, any number may be a buffer's address.
+  if (K.Source.IsCuda)
+    Reachable.insert(0);
   if (Reachable.empty())
     return;
   leaveOutUnusedMembers(Roots);

@@ -1,6 +1,7 @@
 #include "checks/Checks.h"
-#include "checks/ItemIndex.h"
 #include "flatten/Flatten.h"
+#include "support/ControlFlow.h"
+#include "support/ItemIndex.h"
 #include "support/RunPasses.h"
 
 #include "llvm/Analysis/PostDominators.h"
@@ -54,22 +55,6 @@ static void removeDeadEnds(Kernel &K, Function &F) {
     }
 }
 
-/// The blocks after Branch and before Join, which is null if its arms never
-/// join.
-static SetVector<BasicBlock *> blocksBetween(Instruction &Branch,
-                                             BasicBlock *Join) {
-  SetVector<BasicBlock *> Between;
-  auto AddSuccessors = [&](BasicBlock *Block) {
-    for (BasicBlock *Next : successors(Block))
-      if (Next != Join)
-        Between.insert(Next);
-  };
-  AddSuccessors(Branch.getParent());
-  for (size_t N = 0; N < Between.size(); ++N)
-    AddSuccessors(Between[N]);
-  return Between;
-}
-
 /// Whether Phi's value depends on which of the blocks in Arms led to it.
 static bool tellsArmsApart(PHINode &Phi, const SetVector<BasicBlock *> &Arms) {
   SmallPtrSet<Value *, 4> Values;
@@ -114,8 +99,8 @@ static void reportDivergentBarrier(Kernel &K, Function &F) {
 }
 
 void ferry::checkBarriers(Kernel &K) {
-  // In group scope, only Ferry writes barriers.
-  if (K.Shape == GroupShape::Single ||
+  // In group scope, only Ferry writes barriers. CUDA lets threads return early.
+  if (K.Shape == GroupShape::Single || K.Source.IsCuda ||
       K.Source.Kind == rt::launch_kind::groups ||
       callsTo(K.entry(), Primitive::barrier).empty())
     return;

@@ -52,11 +52,15 @@ static StringRef adviceFor(StringRef Name) {
 
 static std::string describeCall(const Kernel &K, const CallBase &Call) {
   if (Call.isInlineAsm())
-    return "the host's inline assembly cannot run on a device";
+    return K.Source.IsCuda
+               ? "inline PTX is not supported; use CUDA's functions"
+               : "the host's inline assembly cannot run on a device";
   const Function *Callee = Call.getCalledFunction();
   if (!Callee)
     return "no function that this call could reach is visible in this file";
   StringRef Name = Callee->getName();
+  if (Callee->isTargetIntrinsic() && K.Source.IsCuda)
+    return ("NVIDIA's instruction '" + Name + "' is not supported").str();
   if (Callee->isTargetIntrinsic())
     return ("the host's instruction '" + Name + "' cannot run on a device")
         .str();
@@ -79,6 +83,9 @@ static std::string describeCall(const Kernel &K, const CallBase &Call) {
   if (Host && !Host->isDeclaration())
     return Text +
            ": it takes a variable number of arguments; use a parameter pack";
+  if (K.Source.IsCuda)
+    return Text + ": its definition is not in this file; if another has it, "
+                  "compile both with -rdc=true, and link them";
   // The C and C++ libraries cannot be imported.
   if (!Name.starts_with("_Z") || StringRef(Text).starts_with("'std::"))
     return Text + ": its definition is not visible in this file";

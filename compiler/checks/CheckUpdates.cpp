@@ -1,6 +1,6 @@
 #include "checks/Checks.h"
-#include "checks/ItemIndex.h"
 #include "support/GroupScope.h"
+#include "support/ItemIndex.h"
 
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -153,7 +153,8 @@ static bool takesHostLock(Function &F) {
 }
 
 void ferry::checkUpdates(Kernel &K) {
-  if (K.Shape == GroupShape::Single || K.Source.HasOneItem)
+  // A CUDA kernel may well be launched with one thread.
+  if (K.Shape == GroupShape::Single || K.Source.HasOneItem || K.Source.IsCuda)
     return;
   Function &F = K.entry();
   InnerLoops Loops(F);

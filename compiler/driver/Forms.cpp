@@ -2,7 +2,6 @@
 
 #include "driver/Pipeline.h"
 #include "emit/Emit.h"
-#include "flatten/Flatten.h"
 
 #include <map>
 
@@ -20,7 +19,7 @@ struct FormRequest {
 /// A form whose SPIR-V may still be in the making.
 struct StartedForm {
   std::unique_ptr<Kernel> Usual;
-  /// Its twin, if an item may fail on its way to meet others.
+  /// Its twin for NVIDIA's GPUs; see noteMeetings().
   std::unique_ptr<Kernel> WithItemsThatEnd{};
 
   void finish(std::vector<rt::form> &Forms) const {
@@ -70,7 +69,8 @@ StartedForm FormMaker::start(FormRequest Request) {
   K->Form.distinct = Request.Distinct;
   K->Form.checked = Request.Checked;
   runCapturePasses(*K);
-  if (!Source.Failed && Source.Guesses.makesImages() && mayMissItems(*K)) {
+  if (!Source.Failed && Source.Guesses.makesImages() &&
+      K->Form.on_failure == rt::group_failure::items_stay) {
     Twin = K->fork();
     Twin->Form.on_failure = rt::group_failure::items_end;
   }
@@ -95,7 +95,8 @@ static std::vector<StartedForm> startUsualForms(FormMaker &Maker) {
   auto Append = [&](FormRequest Request) { Insert(Forms.size(), Request); };
   auto Last = [&]() -> const rt::form & { return Forms.back().Usual->Form; };
 
-  Append({IsGroups ? GroupShape::Wide : GroupShape::Any, /*Distinct=*/true});
+  Append({IsGroups ? GroupShape::Wide : GroupShape::Any,
+          /*Distinct=*/!Source.IsCooperative});
   if (Last().is_light && Kind == rt::launch_kind::flat && !Source.HasOneItem)
     Insert(0, {.Distinct = true, .IndicesPerItem = rt::coarse_indices});
   // Only a known group size keeps a `per_item` in registers.

@@ -107,6 +107,28 @@ KernelSource describeLaunch(const Session &S, const Launch &L,
   return Source;
 }
 
+/// Clang registers a CUDA file's kernels after its globals' constructors, which
+/// may launch them.
+void registerCudaKernelsFirst(Module &M) {
+  constexpr int BeforeConstructors = 101;
+  Function *Registration = M.getFunction("__cuda_module_ctor");
+  GlobalVariable *List = M.getNamedGlobal("llvm.global_ctors");
+  if (!Registration || !List)
+    return;
+  SmallVector<Constant *> Entries;
+  for (Value *Operand : List->getInitializer()->operands()) {
+    auto *Entry = cast<ConstantStruct>(Operand);
+    Constant *Priority = Entry->getOperand(0);
+    if (Entry->getOperand(1) == Registration)
+      Priority = ConstantInt::get(Priority->getType(), BeforeConstructors);
+    Entries.push_back(
+        ConstantStruct::get(Entry->getType(), {Priority, Entry->getOperand(1),
+                                               Entry->getOperand(2)}));
+  }
+  List->setInitializer(
+      ConstantArray::get(cast<ArrayType>(List->getValueType()), Entries));
+}
+
 class OutlinePass : public PassInfoMixin<OutlinePass> {
 public:
   explicit OutlinePass(std::shared_ptr<const Session> S) : S(std::move(S)) {}
@@ -118,6 +140,7 @@ public:
       Found = takeAnnotations(M);
     if (S->Exports)
       exportCode(M, S->ExportsOnly);
+    registerCudaKernelsFirst(M);
     announceLateWork(M);
     StandardCalls Standard(*S, M);
     // The calls stay until the end: they tell entry points from other

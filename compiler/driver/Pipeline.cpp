@@ -65,11 +65,14 @@ static constexpr NamedPass Passes[] = {
     {"optimise", inEachFunction<optimise>},
     {"issue-loads-early", issueLoadsEarly},
     {"expose-offsets", exposeOffsets},
+    {"poll-in-waits", pollInWaits},
     {"propagate-failures", propagateFailures},
     // After the optimiser, which must not see through their loops, and before
     // failures, which take part in them.
     {"schedule-holds", scheduleHolds},
+    {"note-meetings", noteMeetings},
     {"lower-failures", lowerFailures},
+    {"schedule-threads", scheduleThreads},
     {"regularise-barriers", regulariseBarriers},
     // The optimiser makes vectors and memory intrinsics of its own.
     {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},

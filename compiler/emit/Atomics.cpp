@@ -93,6 +93,8 @@ std::string AtomicWriter::ptx() const {
                       .Case("min", Op.Name.str() + ".s")
                       .Case("max", Op.Name.str() + ".s")
                       .Case("add", "add.u")
+                      .Case("inc", "inc.u")
+                      .Case("dec", "dec.u")
                       .StartsWith("um", baseName().str() + ".u")
                       .Default(Op.Name.str() + ".b");
     for (unsigned N = 1; N <= (Op.Name == "cmpxchg" ? 2 : 1); ++N) {

@@ -41,6 +41,8 @@ bool ferry::synchronises(const Kernel &K) {
         I->isVolatile() &&
         spaceOf(*accessesOf(*I).front().Pointer) != PrivateSpace;
     return IsSharedVolatile || AtomicOperation::of(I) ||
+           threadOperationOf(I) == rt::thread_operation::sync_warp ||
+           threadOperationOf(I) == rt::thread_operation::count ||
            primitiveOf(I) == Primitive::barrier ||
            primitiveOf(I) == Primitive::counting_barrier;
   });

@@ -19,7 +19,7 @@ Constant *ferry::embedKernel(KernelSource &Source,
   }
   std::string Bytes = rt::serialize(
       {Source.Name, uint8_t(Source.Kind), Source.Dimensions, Source.Layouts,
-       std::move(Forms), Source.NeedsOneGroup, Remarks});
+       std::move(Forms), Source.NeedsOneGroup, Remarks, Source.IsCuda});
   SmallVector<Constant *> Symbols(Source.Symbols.begin(), Source.Symbols.end());
   auto *TableTy =
       ArrayType::get(PointerType::getUnqual(Host.getContext()), Symbols.size());

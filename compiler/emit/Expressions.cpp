@@ -46,6 +46,12 @@ std::string ExpressionWriter::asSigned(const Value *V) {
   return "(" + signedTypeOf(V) + ")" + value(V);
 }
 
+bool ferry::isExactSum(const Value *V) {
+  const auto *Op = dyn_cast<BinaryOperator>(V);
+  return Op && (match(Op, m_DisjointOr(m_Value(), m_Value())) ||
+                (isa<OverflowingBinaryOperator>(Op) && Op->hasNoSignedWrap()));
+}
+
 /// Whether I serves only to make the addresses of accesses.
 static bool onlyAddresses(const Instruction &I, unsigned Depth = 8) {
   return Depth && all_of(I.users(), [&](const User *By) {
@@ -60,10 +66,7 @@ static bool onlyAddresses(const Instruction &I, unsigned Depth = 8) {
 /// A driver can fold a signed sum into an address. C's overflow is worse than
 /// the IR's poison, so this holds only where no result can depend on either.
 static bool isSignedIndex(const BinaryOperator &Op) {
-  bool CannotWrap =
-      match(&Op, m_DisjointOr(m_Value(), m_Value())) ||
-      (isa<OverflowingBinaryOperator>(Op) && Op.hasNoSignedWrap());
-  return CannotWrap && Op.getType()->isIntegerTy(32) &&
+  return isExactSum(&Op) && Op.getType()->isIntegerTy(32) &&
          (programUndefinedIfPoison(&Op) || onlyAddresses(Op));
 }
 

@@ -7,6 +7,9 @@
 
 namespace ferry {
 
+/// Whether V is a sum or a product that cannot wrap as a signed number.
+bool isExactSum(const llvm::Value *V);
+
 /// Spells the portable IR's values and instructions in OpenCL C. Integers are
 /// unsigned, so that they wrap; an operation that needs a sign converts.
 class ExpressionWriter {

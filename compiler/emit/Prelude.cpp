@@ -133,7 +133,47 @@ static std::string fastBody(StringRef Name) {
          ";\n#endif\n  return r;\n";
 }
 
+/// Only a form for NVIDIA's GPUs has these. The arguments are a mask, a value,
+/// an operand and a width.
+static std::string threadBody(rt::thread_operation Operation) {
+  using enum rt::thread_operation;
+  auto Run = [](const Twine &Instruction, const Twine &Inputs) {
+    return ("  uint r;\n  asm volatile(\"" + Instruction +
+            "\" : \"=r\"(r) : " + Inputs + ");\n  return r;\n")
+        .str();
+  };
+  const StringRef ValueAndMask = "\"r\"(a1), \"r\"(a0)";
+  switch (Operation) {
+  case ballot:
+    return Run("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, "
+               "p, %2; }",
+               ValueAndMask);
+  case match:
+    return Run("match.any.sync.b32 %0, %1, %2;", ValueAndMask);
+  case sync_warp:
+    return "  asm volatile(\"bar.warp.sync %0;\" :: \"r\"(a0) : \"memory\");\n"
+           "  return 0;\n";
+  case active_mask:
+    return Run("activemask.b32 %0;", "");
+  case count:
+    return Run("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, "
+               "0, p; }",
+               "\"r\"(a1) : \"memory\"");
+  case clock:
+    return "  ulong r;\n  asm volatile(\"mov.u64 %0, %%clock64;\" : "
+           "\"=l\"(r) :: \"memory\");\n  return r;\n";
+  default:
+    constexpr const char *Modes[] = {"idx", "up", "down", "bfly"};
+    return Run(Twine("shfl.sync.") + Modes[size_t(Operation)] +
+                   ".b32 %0, %1, %3, %4, %2;",
+               ValueAndMask + ", \"r\"(a2), \"r\"((32 - a3) << 8" +
+                   (Operation == shuffle_up ? ")" : " | 31)"));
+  }
+}
+
 static std::string bodyOf(const CallInst &Call) {
+  if (auto Operation = threadOperationOf(&Call))
+    return threadBody(*Operation);
   if (primitiveOf(&Call) == Primitive::counting_barrier)
     return "  uint count;\n  asm volatile(\"{ .reg .pred p; setp.eq.u32 p, 0, "
            "0; barrier.red.popc.u32 %0, 0, p; }\" : \"=r\"(count) :: "

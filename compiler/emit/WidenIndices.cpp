@@ -3,6 +3,7 @@
 // not overflow, so for a CPU each index is worked out again in 64 bits.
 
 #include "emit/Emit.h"
+#include "emit/Expressions.h"
 #include "support/Accesses.h"
 
 #include "llvm/IR/PatternMatch.h"
@@ -20,12 +21,6 @@ static Value *flatIndexIn(const Kernel &K, Value *V) {
       match(V, m_AShr(m_Shl(m_Value(Whole), m_SpecificInt(32)),
                       m_SpecificInt(32)));
   return IsCut && K.FlatIndices.contains(Whole) ? Whole : nullptr;
-}
-
-static bool isExactSum(Value *V) {
-  return match(V, m_DisjointOr(m_Value(), m_Value())) ||
-         (isa<BinaryOperator>(V) && isa<OverflowingBinaryOperator>(V) &&
-          cast<Instruction>(V)->hasNoSignedWrap());
 }
 
 /// The same number as V with its sign, in new code of 64 bits.

@@ -14,6 +14,8 @@ namespace ferry {
 void inlineCalls(Kernel &K);
 /// The same for the calls of the support library that a later pass has added.
 void inlineSupport(Kernel &K);
+/// The same for the entry point, whose own control flow stays as it is.
+void inlineSupportInPlace(Kernel &K);
 
 /// Sets K.MustRestart if the kernel needs rewrites that its copy lacks.
 void chooseRewrites(Kernel &K);
@@ -64,6 +66,8 @@ llvm::Value *failureRecordField(Kernel &K, llvm::IRBuilderBase &B,
 /// Records a failure for the host and ends the item. In a kernel with barriers,
 /// the whole group leaves at the next one.
 void lowerFailures(Kernel &K);
+/// It leaves this on the return of an item that has failed.
+inline constexpr llvm::StringLiteral FailedReturnMetadata = "ferry.failed";
 /// Whether an item may fail on its way to a barrier or an exchange.
 bool mayMissItems(const Kernel &K);
 /// Keeps the others from waiting for it there, as the form's `on_failure` says.

@@ -1,6 +1,7 @@
 #include "flatten/Flatten.h"
 #include "flatten/KeptFunctions.h"
 #include "import/Import.h"
+#include "import/SupportLibrary.h"
 #include "support/Calls.h"
 #include "support/GroupScope.h"
 #include "support/RunPasses.h"
@@ -249,4 +250,21 @@ void ferry::inlineCalls(Kernel &K) {
 void ferry::inlineSupport(Kernel &K) {
   Inliner(K).flatten();
   finishFunctions(K);
+}
+
+void ferry::inlineSupportInPlace(Kernel &K) {
+  auto IsSupport = [](const Function *F) {
+    return F && F->getName().starts_with(SupportPrefix);
+  };
+  importCallees(K, K.entry());
+  for (Function *F : K.functions()) {
+    for (CallInst *Call : collect<CallInst>(*F))
+      if (InlineFunctionInfo Info; IsSupport(Call->getCalledFunction()))
+        InlineFunction(*Call, Info, false, nullptr, /*InsertLifetime=*/false);
+    if (IsSupport(F))
+      runPasses(K, *F,
+                "sroa<preserve-cfg>,instcombine<no-verify-fixpoint>,"
+                "simplifycfg<no-speculate-blocks>,early-cse");
+  }
+  dropOtherFunctions(K);
 }

@@ -57,7 +57,9 @@ KeepingPolicy::KeepingPolicy(ArrayRef<CallGroup> Groups) {
 }
 
 /// Whether I means something only beside the rest of the entry point's code.
-static bool belongsInEntry(Instruction &I) {
+static bool belongsInEntry(const Kernel &K, Instruction &I) {
+  if (K.Source.IsCuda && (threadOperationOf(&I) || I.isVolatile()))
+    return true;
   auto P = primitiveOf(&I);
   return isPin(&I) || isSubGroupCall(&I) || P == Primitive::barrier ||
          P == Primitive::local_memory || P == Primitive::yield ||
@@ -93,7 +95,8 @@ void KeepingPolicy::decide(Kernel &K, Function &F,
     return;
 
   auto All = collect(F);
-  auto *Bound = find_if(All, [](Instruction *I) { return belongsInEntry(*I); });
+  auto *Bound =
+      find_if(All, [&](Instruction *I) { return belongsInEntry(K, *I); });
   if (Bound != All.end()) {
     if (Size > HugeFunction)
       K.error(*Bound, "this is reached by too many paths of calls; every "

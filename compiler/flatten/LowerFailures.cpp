@@ -73,11 +73,14 @@ void ferry::lowerFailures(Kernel &K) {
   expandPolls(K, F, CanFail);
   if (!CanFail)
     return K.Form.failures.clear();
-  allowForMissingItems(K);
+  // CUDA's threads may end at any time; see scheduleThreads().
+  if (!K.Source.IsCuda)
+    allowForMissingItems(K);
 
   IRBuilder<> B(BasicBlock::Create(K.context(), "", &F));
   PHINode *Site = B.CreatePHI(B.getInt32Ty(), 1);
   ReturnInst *Return = B.CreateRetVoid();
+  Return->setMetadata(FailedReturnMetadata, MDNode::get(K.context(), {}));
   for (CallInst *Call : collect<CallInst>(F)) {
     if (calleeName(Call) == RecordName) {
       record(K, K.placeFailure(*Call), Call);
@@ -94,7 +97,7 @@ void ferry::lowerFailures(Kernel &K) {
   // The form keeps only the messages of the failures that are left.
   K.Form.failures = K.PlacedFailures;
   // A failed item must still meet the others, wherever they stop next.
-  if (K.Form.on_failure == rt::group_failure::items_stay &&
+  if (K.Form.on_failure == rt::group_failure::items_stay && !K.Source.IsCuda &&
       !callsTo(F, Primitive::barrier).empty())
     meetAtOneBarrier(K, Return->getParent());
 }

@@ -108,9 +108,8 @@ bool ferry::mayMissItems(const Kernel &K) {
 void ferry::allowForMissingItems(Kernel &K) {
   if (K.Form.on_failure == rt::group_failure::items_end)
     return countAtMeetings(K);
-  if (!mayMissItems(K))
+  if (K.Form.on_failure == rt::group_failure::none)
     return;
-  K.Form.on_failure = rt::group_failure::items_stay;
   auto All = collect(K.entry());
   auto IsUsersExchange = [](Instruction *I) {
     return isExchange(*I) && cast<Constant>(I->getOperand(0))->isOneValue();

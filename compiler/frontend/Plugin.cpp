@@ -76,7 +76,8 @@ bool emitsCode(const CompilerInstance &CI) {
 class FerryAction : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
-    if (!emitsCode(CI))
+    // ferry-cuda compiles the device's half itself.
+    if (!emitsCode(CI) || CI.getLangOpts().CUDAIsDevice)
       return std::make_unique<KernelConsumer>(S, false);
 
     prepareEncoder();

@@ -1,5 +1,5 @@
-// Group scope: the serial code of a `parallel_groups` kernel, and its inner
-// loops.
+// What a group's items do together: the serial code and the inner loops of
+// `parallel_groups`, and the barriers and warps of CUDA.
 
 #ifndef FERRY_GROUPS_GROUPS_H
 #define FERRY_GROUPS_GROUPS_H
@@ -16,6 +16,16 @@ void shareGroupVariables(Kernel &K);
 /// Makes one item perform the side effects of a group's serial code, and adds
 /// the barriers that dependences need.
 void placeBarriers(Kernel &K);
+
+/// Lets a CUDA thread that waits for another leave if any has failed.
+void pollInWaits(Kernel &K);
+
+/// Sets the form's `on_failure` if NVIDIA's GPUs want a twin of it.
+void noteMeetings(Kernel &K);
+
+/// Leaves a CUDA kernel with no warps, and only barriers that all items reach,
+/// unless it is that twin.
+void scheduleThreads(Kernel &K);
 
 } // namespace ferry
 

@@ -64,6 +64,14 @@ Value *Importer::materialize(Value *V) {
     return F;
   }
   auto *Original = cast<GlobalVariable>(G);
+  // CUDA's `__shared__`.
+  if (Original->getAddressSpace() == LocalSpace) {
+    GlobalVariable *Shared =
+        K.localVariable(K.layout().getTypeAllocSize(G->getValueType()),
+                        Original->getPointerAlignment(K.layout()));
+    Shared->setName(G->getName());
+    return Shared;
+  }
   if (Original->isDeclaration())
     if (auto *Found =
             dyn_cast_or_null<GlobalVariable>(findGlobal(K, G->getName())))

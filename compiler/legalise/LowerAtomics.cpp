@@ -13,7 +13,8 @@ class AtomicLowering {
 public:
   AtomicLowering(Instruction &I, Value *Pointer, Type *Ty, AtomicOrdering Order,
                  bool GroupScope);
-  Value *lower();
+  /// With HasCounters, the device has CUDA's increment and decrement.
+  Value *lower(bool HasCounters);
 
 private:
   Value *call(StringRef Name, Type *Result, ArrayRef<Value *> Args) {
@@ -80,7 +81,7 @@ Value *AtomicLowering::update(function_ref<Value *(Value *)> Next) {
   return Old;
 }
 
-Value *AtomicLowering::lower() {
+Value *AtomicLowering::lower(bool HasCounters) {
   if (isa<LoadInst>(I))
     return extract(call("load", WordTy, {}));
   if (isa<StoreInst>(I))
@@ -106,6 +107,8 @@ Value *AtomicLowering::lower() {
   }
   if (Kind == Op::FAdd)
     return call("fadd", Ty, Operand);
+  if (HasCounters && (Kind == Op::UIncWrap || Kind == Op::UDecWrap))
+    return call(Kind == Op::UIncWrap ? "inc" : "dec", Ty, Operand);
   bool SparesOtherBytes = Kind == Op::Or || Kind == Op::Xor;
   bool IsNative = is_contained(
       {Op::Xchg, Op::Add, Op::And, Op::Min, Op::Max, Op::UMin, Op::UMax}, Kind);
@@ -166,7 +169,9 @@ void ferry::lowerAtomics(Kernel &K, Function &F) {
                                            : I->getOperand(1)->getType();
     GroupScope |= spaceOf(Pointer) == LocalSpace;
     replaceAndErase(
-        I, AtomicLowering(*I, Pointer, Ty, orderOf(*I), GroupScope).lower());
+        I, AtomicLowering(*I, Pointer, Ty, orderOf(*I), GroupScope)
+               .lower(K.Source.IsCuda &&
+                      K.Form.on_failure == rt::group_failure::items_end));
   }
   // Takes apart the pairs, and expands a loop's fmin or fmax.
   expandIntrinsics(K, F);

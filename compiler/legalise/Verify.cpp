@@ -43,7 +43,7 @@ static bool isPortableCall(const CallInst &Call) {
   auto P = primitiveOf(&Call);
   return hasBody(Call) || !builtinOf(&Call).empty() ||
          AtomicOperation::of(&Call) || isSubGroupCall(&Call) ||
-         calleeName(&Call) == BuildConstantName ||
+         threadOperationOf(&Call) || calleeName(&Call) == BuildConstantName ||
          (P >= Primitive::global_id && P <= Primitive::counting_barrier);
 }
 

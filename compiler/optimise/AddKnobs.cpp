@@ -92,6 +92,8 @@ void ferry::hideInexactArguments(Kernel &K) {
 }
 
 void ferry::addKnobs(Kernel &K) {
+  if (K.Source.IsCooperative)
+    return;
   std::map<std::tuple<rt::knob_kind, int32_t, int64_t, uint8_t>, size_t>
       Numbers;
   for (CallInst *Call : collect<CallInst>(K.entry())) {

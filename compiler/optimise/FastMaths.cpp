@@ -71,16 +71,26 @@ static Value *fastFunction(IRBuilderBase &B, IntrinsicInst &Call) {
              : nullptr;
 }
 
+static bool isContractableSum(const User *V) {
+  return match(V, m_CombineOr(m_FAdd(m_Value(), m_Value()),
+                              m_FSub(m_Value(), m_Value()))) &&
+         cast<Instruction>(V)->hasAllowContract();
+}
+
+/// Whether fusing can leave the product unused.
+static bool feedsOnlySums(const Instruction &Product) {
+  return all_of(Product.users(), isContractableSum);
+}
+
 /// What -ffp-contract=fast allows across statements.
 static Value *fuse(IRBuilderBase &B, Instruction &Sum) {
-  bool Subtracts = Sum.getOpcode() == Instruction::FSub;
-  if ((!Subtracts && Sum.getOpcode() != Instruction::FAdd) ||
-      !Sum.hasAllowContract())
+  if (!isContractableSum(&Sum))
     return nullptr;
+  bool Subtracts = Sum.getOpcode() == Instruction::FSub;
   for (unsigned Side : {0, 1}) {
     auto *Product = dyn_cast<Instruction>(Sum.getOperand(Side));
     if (!Product || Product->getOpcode() != Instruction::FMul ||
-        !Product->hasAllowContract() || !Product->hasOneUse())
+        !Product->hasAllowContract() || !feedsOnlySums(*Product))
       continue;
     Value *Factor = Product->getOperand(0), *Other = Sum.getOperand(1 - Side);
     if (Value *&Negative = Side == 0 ? Other : Factor; Subtracts)

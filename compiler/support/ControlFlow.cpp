@@ -22,3 +22,17 @@ void ferry::rewireBlocks(Kernel &K, function_ref<void()> Rewire) {
   Rewire();
   runPasses(K, K.entry(), "mem2reg");
 }
+
+SetVector<BasicBlock *> ferry::blocksBetween(Instruction &Branch,
+                                             BasicBlock *Join) {
+  SetVector<BasicBlock *> Between;
+  auto AddSuccessors = [&](BasicBlock *Block) {
+    for (BasicBlock *Next : successors(Block))
+      if (Next != Join)
+        Between.insert(Next);
+  };
+  AddSuccessors(Branch.getParent());
+  for (size_t N = 0; N < Between.size(); ++N)
+    AddSuccessors(Between[N]);
+  return Between;
+}

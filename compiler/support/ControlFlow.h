@@ -13,6 +13,11 @@ bool isIrreducible(llvm::Function &F);
 /// that it may add and remove any edges.
 void rewireBlocks(Kernel &K, llvm::function_ref<void()> Rewire);
 
+/// The blocks after Branch and before Join, which is null if its arms never
+/// join.
+llvm::SetVector<llvm::BasicBlock *> blocksBetween(llvm::Instruction &Branch,
+                                                  llvm::BasicBlock *Join);
+
 } // namespace ferry
 
 #endif

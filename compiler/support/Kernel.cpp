@@ -129,7 +129,8 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
   for (const DILocation *Caller : drop_begin(Frames))
     Note("called from", Caller);
   if (!Source.MayDecline)
-    Say(Severity::Note, Source.LaunchSite, "in the kernel launched here");
+    Say(Severity::Note, Source.LaunchSite,
+        Source.IsCuda ? "in this kernel" : "in the kernel launched here");
 }
 
 void Kernel::remark(const Instruction *At, StringRef Text) {

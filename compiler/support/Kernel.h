@@ -55,6 +55,10 @@ struct KernelSource {
   bool UpdatesSharedVariable = false;
   /// The kernel calls `only_item`, so nothing in it runs in parallel.
   bool HasOneItem = false;
+  /// It is a `__global__` function, and Host is the device's half of its file.
+  bool IsCuda = false;
+  /// It may call `grid.sync()`. Each build of it must then seat as many blocks.
+  bool IsCooperative = false;
   /// See `descriptor::needs_one_group`.
   bool NeedsOneGroup = false;
   llvm::DenseMap<TypeId, llvm::Function *> ExtentFunctions{};

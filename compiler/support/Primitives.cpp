@@ -89,6 +89,14 @@ bool ferry::isSubGroupCall(const Value *V) {
   return P >= Primitive::sub_group_size && P <= Primitive::ballot;
 }
 
+std::optional<rt::thread_operation> ferry::threadOperationOf(const Value *V) {
+  if (StringRef Name = calleeName(V); Name.consume_front(ThreadOperationPrefix))
+    for (auto [Index, Known] : enumerate(rt::thread_operation_names))
+      if (Name == Known)
+        return rt::thread_operation(Index);
+  return {};
+}
+
 Value *ferry::callForAxis(IRBuilderBase &B, Primitive P, unsigned Axis) {
   assert(Axis < 3);
   return callPrimitive(B, P, B.getInt32Ty(), {B.getInt32(Axis)});

@@ -6,6 +6,7 @@
 #define FERRY_SUPPORT_PRIMITIVES_H
 
 #include "runtime/abi/primitives.hpp"
+#include "runtime/abi/thread_operations.hpp"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -64,6 +65,10 @@ bool isSubGroupCall(const llvm::Value *V);
 /// What such a call gives if each item is a sub-group of its own.
 llvm::Value *expandForLoneItem(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 
+/// Starts the names of the calls in runtime/abi/thread_operations.hpp.
+inline constexpr llvm::StringLiteral ThreadOperationPrefix = "ferry.thread.";
+std::optional<rt::thread_operation> threadOperationOf(const llvm::Value *V);
+
 /// Calls a pure built-in function that OpenCL C and SPIR-V both have, as
 /// "ferry.builtin.NAME.TYPES". Integers are unsigned, except the exponent that
 /// ldexp and pown take. `mad` may or may not round its product. `to_half` and
@@ -81,6 +86,7 @@ llvm::StringRef builtinOf(const llvm::Value *V);
 struct AtomicOperation {
   /// load, store, xchg, cmpxchg, add, and, or, xor, min, max, umin, umax, fadd
   /// or fence. cmpxchg takes the expected value first and gives the old one.
+  /// A form for NVIDIA's GPUs may also have CUDA's inc and dec.
   llvm::StringRef Name;
   llvm::AtomicOrdering Order;
   bool GroupScope;

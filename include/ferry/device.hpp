@@ -41,6 +41,7 @@ private:
 /// Converts between the public handles and what the runtime takes.
 struct detail::access {
   static device wrap(device_state& state) { return device(state); }
+  template <class Handle> static Handle wrap_as(auto state) { return Handle(std::move(state)); }
   static auto& state(const auto& handle) { return *handle.state_; }
 };
 

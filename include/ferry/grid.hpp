@@ -3,6 +3,7 @@
 #include <ferry/detail/grid_protocol.hpp>
 #include <ferry/detail/inner_loop.hpp>
 #include <ferry/detail/memory.hpp>
+#include <ferry/detail/primitives.hpp>
 #include <ferry/detail/step.hpp>
 #include <ferry/item.hpp>
 

@@ -24,6 +24,8 @@ public:
 
 private:
   friend detail::access;
+  explicit queue(std::shared_ptr<detail::open_queue> state) : state_(std::move(state)) {}
+
   std::shared_ptr<detail::open_queue> state_;
 };
 

@@ -22,7 +22,7 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 7;
+inline constexpr std::uint32_t descriptor_version = 8;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 
 enum class parameter_kind : std::uint8_t {
@@ -101,7 +101,9 @@ enum feature : std::uint8_t {
   feature_guesses = 16,   ///< It may never follow some pointers: those of guessed calls, and those in unions.
 };
 
-/// What becomes of barriers and sub-groups' exchanges that a failed item does not reach.
+/// What becomes of barriers and sub-groups' exchanges that a failed item does not reach. A CUDA kernel that uses warps,
+/// or whose threads may return early, has the last two as well: it takes NVIDIA's instructions, or schedules its
+/// threads.
 enum class group_failure : std::uint8_t {
   none,       ///< There are none.
   items_end,  ///< They count who has come. The form has no SPIR-V, and is for a device with `barriers_skip_ended`.
@@ -115,6 +117,7 @@ struct form {
   bool checked = false;                 ///< It promotes nothing that could change, and checks each pointer's reach.
   bool indirect_writes = false;         ///< It may write through pointers that it finds in memory,
   bool indirect_pointer_writes = false; ///< and what it writes so may be a pointer.
+  bool trusts_addresses = false;        ///< It follows stored pointers as they are, with no table. Only for CUDA.
   std::uint8_t write_unit = 1;          ///< Each write to captured memory covers whole, aligned units of so many bytes.
   bool irregular_barriers = false;      ///< It assumes a driver that handles conditional barriers.
   bool has_many_barriers = false;       ///< Only noted if they are irregular.
@@ -134,10 +137,10 @@ struct form {
   std::string opencl_c, spirv;
 
   static void fields(auto& f, auto& io) {
-    io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.write_unit,
-       f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.on_failure, f.has_loops, f.has_atomics,
-       f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes, f.local_bytes, f.scratch_bytes,
-       f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
+    io(f.group_size, f.distinct, f.checked, f.indirect_writes, f.indirect_pointer_writes, f.trusts_addresses,
+       f.write_unit, f.irregular_barriers, f.has_many_barriers, f.may_keep_blocks, f.on_failure, f.has_loops,
+       f.has_atomics, f.is_light, f.indices_per_item, f.features, f.workarounds, f.private_bytes, f.local_bytes,
+       f.scratch_bytes, f.captures, f.parameters, f.knobs, f.failures, f.prints, f.opencl_c, f.spirv);
   }
 };
 
@@ -149,9 +152,10 @@ struct descriptor {
   std::vector<form> forms;
   bool needs_one_group = false;     ///< Every group would move the same captured pointer.
   std::vector<std::string> remarks; ///< What makes it slow, each with its line.
+  bool is_cuda = false;             ///< Any of its pointers may lead into any buffer.
 
   static void fields(auto& d, auto& io) {
-    io(d.location, d.kind, d.dimensions, d.layouts, d.forms, d.needs_one_group, d.remarks);
+    io(d.location, d.kind, d.dimensions, d.layouts, d.forms, d.needs_one_group, d.remarks, d.is_cuda);
   }
 };
 
@@ -216,28 +220,37 @@ struct descriptor_reader {
   }
 };
 
-inline std::string serialize(const descriptor& kernel) {
+/// `content` behind a header that starts with `magic`.
+inline std::string with_header(std::string_view magic, const auto& content) {
   descriptor_writer writer;
-  writer(kernel);
+  writer(content);
   descriptor_header header{{},
                            descriptor_version,
                            static_cast<std::uint32_t>(sizeof header + writer.bytes.size()),
                            hash_bytes(writer.bytes)};
-  descriptor_magic.copy(header.magic, sizeof header.magic);
+  magic.copy(header.magic, sizeof header.magic);
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + writer.bytes;
 }
 
-/// Reads the descriptor that `bytes` starts with. Empty if it is damaged or of another version.
-inline std::optional<descriptor> deserialize(std::string_view bytes) {
+/// Reads what `bytes` starts with. Empty if it is damaged or of another version.
+template <class Content> std::optional<Content> behind_header(std::string_view magic, std::string_view bytes) {
   descriptor_header header{};
-  if (bytes.size() < sizeof header || !bytes.starts_with(descriptor_magic)) return {};
+  if (bytes.size() < sizeof header || !bytes.starts_with(magic)) return {};
   std::memcpy(&header, bytes.data(), sizeof header);
   if (header.version != descriptor_version || header.size < sizeof header || header.size > bytes.size()) return {};
   descriptor_reader reader{bytes.substr(sizeof header, header.size - sizeof header)};
   if (hash_bytes(reader.rest) != header.hash) return {};
-  descriptor kernel;
-  reader(kernel);
-  if (!reader.ok || kernel.forms.empty()) return {};
+  Content content;
+  reader(content);
+  if (!reader.ok) return {};
+  return content;
+}
+
+inline std::string serialize(const descriptor& kernel) { return with_header(descriptor_magic, kernel); }
+
+inline std::optional<descriptor> deserialize(std::string_view bytes) {
+  std::optional<descriptor> kernel = behind_header<descriptor>(descriptor_magic, bytes);
+  if (kernel && kernel->forms.empty()) return {};
   return kernel;
 }
 

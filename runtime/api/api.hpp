@@ -17,6 +17,7 @@ namespace ferry::detail {
 
 struct device_state; ///< It lives until the process ends.
 struct open_queue;   ///< When it goes, it waits for its work.
+struct marker;
 
 // Devices and queues: devices.hpp.
 
@@ -28,9 +29,11 @@ FERRY_API const device_info& info_of(const device_state& device);
 FERRY_API image image_of(const device_state& device);
 /// Where <ferry/queue.hpp> keeps the device's default queue.
 FERRY_API std::atomic<void*>& default_queue_slot(device_state& device);
-FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device);
+FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device, bool times_markers = false);
 FERRY_API device_state& device_of(const open_queue& q);
 FERRY_API void wait_for(open_queue& q);
+/// The end of the queue's work so far.
+FERRY_API std::shared_ptr<const marker> mark_queue(open_queue& q);
 
 // Memory: memory.hpp.
 
@@ -57,7 +60,7 @@ FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion
 FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
                                                std::size_t alignment);
 /// `bytes` must lie in device memory.
-FERRY_API void enqueue_zero(open_queue& q, byte_range bytes);
+FERRY_API void enqueue_fill(open_queue& q, byte_range bytes, std::byte value);
 FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment);
 FERRY_API void free_pinned(void* memory) noexcept;
 

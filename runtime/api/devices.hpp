@@ -38,9 +38,9 @@ FERRY_API const device_info& info_of(const device_state& device) { return device
 FERRY_API image image_of(const device_state& device) { return device.driver->chosen_image(); }
 FERRY_API std::atomic<void*>& default_queue_slot(device_state& device) { return device.default_queue; }
 
-FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device) {
+FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device, bool times_markers) {
   const runtime_scope own_allocations;
-  return std::make_shared<open_queue>(device);
+  return std::make_shared<open_queue>(device, times_markers ? stream_timing::markers : stream_timing::nothing);
 }
 FERRY_API device_state& device_of(const open_queue& q) { return q.device; }
 
@@ -50,6 +50,11 @@ FERRY_API void wait_for(open_queue& q) {
   device_lock lock = lock_for_use(q.device);
   if (const std::optional<std::string> failure = wait(*q.state, *own_strand(*q.state), wait_scope::whole_queue, lock))
     raise(*failure);
+}
+
+FERRY_API std::shared_ptr<const marker> mark_queue(open_queue& q) {
+  const device_lock lock = lock_for_use(q.device);
+  return q.state->commands->mark();
 }
 
 } // namespace ferry::detail

@@ -47,12 +47,12 @@ FERRY_API device_state* device_with(byte_range bytes) {
   return memory ? &static_cast<device_state&>(memory->device) : nullptr;
 }
 
-FERRY_API void enqueue_zero(open_queue& q, byte_range bytes) {
+FERRY_API void enqueue_fill(open_queue& q, byte_range bytes, std::byte value) {
   if (bytes.size == 0) return;
   const device_lock lock = lock_for_use(q.device);
   allocation* memory = owner_of(interval::of(bytes));
   assert(memory && &memory->device == &q.device);
-  zero(begin_work(*q.state, "new memory"), *memory, interval::of(bytes));
+  fill(begin_work(*q.state, "new memory"), *memory, interval::of(bytes), value);
 }
 
 /// Clearing costs a GPU as much as a launch, so small requests share one cleared block.
@@ -61,7 +61,7 @@ FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count,
   constexpr std::size_t block_size = std::size_t{256} << 10, largest_share = block_size / 16, step = 128;
   const auto cleared = [&](std::size_t elements, std::size_t size, std::size_t aligned_to) {
     std::shared_ptr<void> memory = allocate_storage(q, elements, size, aligned_to, nullptr);
-    enqueue_zero(q, {memory.get(), elements * size});
+    enqueue_fill(q, {memory.get(), elements * size}, {});
     return memory;
   };
   if (count == 0 || count > largest_share / element_size || alignment > step || q.device.info.exact_memory)

@@ -31,9 +31,9 @@ inline device_lock lock_for_use(device_state& device) {
 
 /// Memory keeps a queue's state alive too, so the user's handles share one of these instead.
 struct open_queue : immovable {
-  explicit open_queue(device_state& on) : device(on) {
+  open_queue(device_state& on, stream_timing timing) : device(on) {
     const device_lock lock = lock_for_use(device);
-    state = queue_state::make(device);
+    state = queue_state::make(device, timing);
   }
 
   ~open_queue() {

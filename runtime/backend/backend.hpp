@@ -63,7 +63,12 @@ struct marker : immovable {
   virtual ~marker() = default;
   virtual bool is_done() const = 0;
   virtual void wait() const = 0;
+  /// When it was passed, on the device's clock. It must be done, and its stream must time its markers.
+  virtual std::chrono::nanoseconds time() const = 0;
 };
+
+/// What a stream has the device's clock time.
+enum class stream_timing : std::uint8_t { nothing, markers, everything };
 
 /// Commands that the device's own clock times.
 struct timed_commands : immovable {
@@ -89,7 +94,7 @@ struct stream : immovable {
   virtual void transfer(direction way, const device_memory& memory, interval bytes, void* host,
                         std::unique_ptr<marker>* done) = 0;
   virtual void copy(const device_memory& from, interval bytes, const device_memory& to, std::uintptr_t at) = 0;
-  virtual void zero(const device_memory& memory, interval bytes) = 0;
+  virtual void fill(const device_memory& memory, interval bytes, std::byte value) = 0;
   /// `location` is for messages; it is empty if the plugin has not seen the kernel.
   virtual void run(const kernel_call& call, const std::string& location) = 0;
   /// Makes the host's bytes of wrapped memory current. Wait for that, and then call `unmap`.
@@ -105,7 +110,7 @@ struct stream : immovable {
   virtual void flush() = 0;
   virtual void finish() = 0;
 
-  /// The commands since the last call. Null if there were none, or if the stream is not timed.
+  /// The commands since the last call. Null if there were none, or unless the stream times everything.
   virtual std::unique_ptr<timed_commands> take_timed_commands() = 0;
 };
 
@@ -114,7 +119,7 @@ struct backend : immovable {
   virtual ~backend() = default;
 
   /// The first stream must be made before anything else.
-  virtual std::unique_ptr<stream> make_stream(bool is_timed) = 0;
+  virtual std::unique_ptr<stream> make_stream(stream_timing timing) = 0;
   /// Null if the device is out of memory.
   virtual std::unique_ptr<device_memory> allocate(std::size_t size) = 0;
   /// Only for `host_access::wrap`.

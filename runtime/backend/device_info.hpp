@@ -38,6 +38,7 @@ struct device_info {
   device_limits limits{};
   device_features features{};
   triple max_group_shape{};
+  std::size_t megahertz = 0, cache_size = 0; ///< Only CUDA programs ask for these.
   device_traits traits{};
   host_access host_memory = host_access::copy;
   bool device_wide_order = false;   ///< Atomics and fences order memory between groups.

@@ -59,11 +59,13 @@ public:
         everything().take_around(address, [&](const target& one) { reach(one); });
     }
     if (!out_.follows_pointers) return;
-    if (managed_) reach_managed_memory();
-    if (in_.device.info.features.shared_virtual_memory) reach_all_buffers();
+    if (managed_ && !in_.code.trusts_addresses) reach_managed_memory();
+    if (has_shared_addresses() || in_.kernel.is_cuda) reach_all_buffers();
   }
 
 private:
+  bool has_shared_addresses() const { return in_.device.info.features.shared_virtual_memory; }
+
   void start_from(const capture& plan, const resolved_capture& own) {
     if (own.memory.buffer || own.memory.bytes.empty()) return;
     const target_kind elements = plan.owns_elements ? target_kind::owned : target_kind::view;
@@ -93,7 +95,11 @@ private:
     if (!home || !stays_inside(plan, own.address, *home)) home = home_among(everything().targets(), plan, own.address);
     if (managed_ && (!home || !stays_inside(plan, own.address, *home)) && find_known_home(plan, own)) return;
     if (!home) {
-      if (plan.accessed && out_.refusal.empty()) refuse(plan);
+      // As in CUDA, the kernel may never follow it, or add an offset that leads back into a buffer.
+      if (in_.kernel.is_cuda && has_shared_addresses())
+        out_.follows_pointers = out_.has_open_extent = true;
+      else if (plan.accessed && out_.refusal.empty())
+        refuse(plan);
       return;
     }
     own.memory.bytes = home->bytes;
@@ -109,7 +115,8 @@ private:
 
   [[gnu::cold]] void refuse(const capture& plan) {
     const char* const cure =
-        has_whole_heap_
+        in_.kernel.is_cuda ? "; pass memory from cudaMalloc, cudaMallocManaged or cudaMallocHost"
+        : has_whole_heap_
             ? ": it is not in a block of the heap, a global or this thread's stack; call ferry::manage for it, or "
               "capture a std::span"
             : "; build with the package ferry-managed, or capture a std::span or the container itself, or "

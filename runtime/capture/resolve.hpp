@@ -16,7 +16,8 @@ public:
     out_.reached.clear();
     out_.reach.reset();
     out_.refusal.clear();
-    out_.follows_pointers = out_.has_doubtful_extent = out_.has_open_extent = false;
+    out_.follows_pointers = in_.code.trusts_addresses;
+    out_.has_doubtful_extent = out_.has_open_extent = false;
     out_.local_bytes = 0;
     out_.unsettled = {};
     buffers_.refresh();

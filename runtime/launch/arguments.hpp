@@ -58,6 +58,7 @@ struct argument_inputs {
 
   [[gnu::always_inline]] device_address address_of_capture(std::size_t index) const {
     const resolved_capture& own = captures.list[index];
+    if (own.memory.bytes.empty() && site.kernel.is_cuda) return {{}, own.address};
     const device_address place = map.locate(own.memory, own.address);
     if (!site.device.traits.flat_addresses || !place.memory.shared) return place;
     const std::uintptr_t address = address_of(place.memory.shared) + place.offset;

@@ -101,6 +101,9 @@ private:
                                              : form_.table.reserve(queue_, context_.heap, *table_);
       services_.slots = table_->slots;
       values_.arguments.call.reachable = std::move(table_->shared);
+    } else if (site_.kernel.is_cuda) {
+      for (const area& one : values_.captures.reached)
+        if (one.buffer) values_.arguments.call.reachable.push_back(one.buffer->memory->argument.shared);
     }
     if (layout.spilled != 0) services_.spill = reserve(spill_memory_, layout.spilled * sizeof(std::uint64_t));
   }

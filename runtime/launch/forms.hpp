@@ -53,7 +53,8 @@ inline bool can_run(const device_info& device, const form& code) {
       (traits.regular_barriers_only || (traits.few_irregular_barriers && code.has_many_barriers));
   const bool fails_otherwise =
       code.on_failure == (device.barriers_skip_ended ? group_failure::items_stay : group_failure::items_end);
-  return !missing_feature(device, code) && !mishandles_barriers && !fails_otherwise &&
+  const bool lacks_addresses = code.trusts_addresses && !device.features.shared_virtual_memory;
+  return !missing_feature(device, code) && !mishandles_barriers && !fails_otherwise && !lacks_addresses &&
          code.group_size <= device.limits.max_group_size;
 }
 

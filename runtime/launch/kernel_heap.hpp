@@ -82,7 +82,7 @@ public:
 
   void clear(const work& launch) {
     use(launch, memory_.users, memory_.addresses, true);
-    zero(launch, memory_, memory_.part(values_.size, sizeof(heap_control) + list_bytes()));
+    fill(launch, memory_, memory_.part(values_.size, sizeof(heap_control) + list_bytes()), {});
   }
 
   /// Enqueue it after the kernel, wait for the queue, and then call `finish_receiving`.

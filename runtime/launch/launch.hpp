@@ -65,8 +65,11 @@ inline std::optional<form_verdict> try_form(const launch_context& context, loade
 }
 
 inline void launch_on_device(const launch_context& context) {
+  // Managed memory has other addresses on the device.
+  const bool must_translate = managed() && context.site.device.host_memory != host_access::direct;
   bool needs_checked_form = false;
   for (loaded_form& candidate : context.kernel.forms) {
+    if (must_translate && candidate.code.trusts_addresses) continue;
     if (needs_checked_form && !candidate.code.checked) continue;
     if (!suits(context.site, candidate.code, context.kernels.variants)) continue;
     const std::optional<form_verdict> verdict = try_form(context, candidate);

@@ -13,7 +13,7 @@ class device_mirrors : immovable {
 public:
   /// The device's lock must be held.
   device_mirrors(device_core& device, std::uint32_t bit)
-      : device(device), bit(bit), own_commands_(device.driver->make_stream(false)),
+      : device(device), bit(bit), own_commands_(device.driver->make_stream(stream_timing::nothing)),
         few_slots_(own_commands_->pin(staging_pump::slot_bytes(device.info, 0))) {}
 
   mirror* find(std::uintptr_t address) const {

@@ -36,10 +36,10 @@ inline void copy_on_device(const work& doing, allocation& from, interval source,
   end_traced_transfer(doing, "on device", source.size());
 }
 
-inline void zero(const work& doing, allocation& memory, interval bytes) {
+inline void fill(const work& doing, allocation& memory, interval bytes, std::byte value) {
   use(doing, memory.users, bytes, true);
   doing.queue.times.begin();
-  doing.queue.commands->zero(*memory.memory, bytes);
+  doing.queue.commands->fill(*memory.memory, bytes, value);
   end_traced_transfer(doing, "clear", bytes.size());
 }
 

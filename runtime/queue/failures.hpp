@@ -15,7 +15,7 @@ inline memory_argument failure_record_of(queue_state& q, strand& owner) {
   if (!owner.record) {
     std::unique_ptr<device_memory> made = allocate_record(q.device, sizeof(failure_record));
     ++q.begun;
-    q.commands->zero(*made, made->addresses);
+    q.commands->fill(*made, made->addresses, {});
     owner.record = std::move(made);
   }
   return owner.record->argument;
@@ -34,7 +34,7 @@ inline void request_reading(queue_state& q, strand& owner) {
   wait_on_error guard(q);
   const std::uint64_t serial = ++q.begun;
   q.commands->transfer(direction::to_host, *owner.record, owner.record->addresses, bytes_of(bytes), nullptr);
-  q.commands->zero(*owner.record, owner.record->addresses);
+  q.commands->fill(*owner.record, owner.record->addresses, {});
   guard.dismiss();
   owner.readings.push_back({std::move(bytes), serial});
   owner.record_is_unread = false;

@@ -19,12 +19,13 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
     std::shared_ptr<const void> thing;
   };
 
-  explicit queue_state(device_core& device)
-      : device(device), commands(device.driver->make_stream(device.trace != nullptr)), times(device, *commands),
-        output(device, *commands) {}
+  explicit queue_state(device_core& device, stream_timing timing = stream_timing::nothing)
+      : device(device), commands(device.driver->make_stream(device.trace ? stream_timing::everything : timing)),
+        times(device, *commands), output(device, *commands) {}
 
-  [[gnu::cold]] static std::shared_ptr<queue_state> make(device_core& device) {
-    auto made = std::make_shared<queue_state>(device);
+  [[gnu::cold]] static std::shared_ptr<queue_state> make(device_core& device,
+                                                         stream_timing timing = stream_timing::nothing) {
+    auto made = std::make_shared<queue_state>(device, timing);
     std::erase_if(device.queues, [](const auto& entry) { return entry.expired(); });
     device.queues.push_back(made);
     return made;

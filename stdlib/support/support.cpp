@@ -2,14 +2,17 @@
 // plugin, which uses `ferry_support_NAME` wherever a kernel calls `NAME`. It can define no global variables.
 #include "allocation.hpp"
 #include "complex.hpp"
+#include "grids.hpp"
 #include "halves.hpp"
 #include "hashing.hpp"
 #include "heap.hpp"
+#include "lasting_heap.hpp"
 #include "lists.hpp"
 #include "math.hpp"
 #include "print.hpp"
 #include "strings.hpp"
 #include "text.hpp"
+#include "threads.hpp"
 #include "trees.hpp"
 
 namespace {

@@ -2,13 +2,14 @@
 // tests/models/grid.pml is a model of this file.
 #pragma once
 
-#include <ferry/detail/primitives.hpp>
-
 #include <atomic>
 #include <cstdint>
 #include <utility>
 
 namespace ferry::detail {
+
+// The support library includes this file too, and must not see the primitives' bodies for the host.
+extern "C" void ferry_device_leave_if_failed();
 
 /// Belongs to one launch, and starts as zeros. Words that are polled have cache lines of their own.
 struct grid_state {

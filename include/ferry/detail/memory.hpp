@@ -27,7 +27,7 @@ private:
 inline bool is_device_memory(const void* address) { return device_with({address, 0}) != nullptr; }
 
 /// `bytes` must lie in device memory.
-inline void zero_bytes(queue& q, byte_range bytes) { enqueue_zero(access::state(q), bytes); }
+inline void zero_bytes(queue& q, byte_range bytes) { enqueue_fill(access::state(q), bytes, {}); }
 
 /// With no queue, uses the default queue of the device that has the data.
 inline void copy_bytes(queue* q, byte_range from, byte_range to, completion wait) {

@@ -26,6 +26,9 @@ template <class Memory> struct host_memory final : Memory {
 struct passed_marker final : marker {
   bool is_done() const override { return true; }
   void wait() const override {}
+  std::chrono::nanoseconds time() const override { return made.time_since_epoch(); }
+
+  std::chrono::steady_clock::time_point made = std::chrono::steady_clock::now();
 };
 
 struct host_stream final : stream {
@@ -40,7 +43,9 @@ struct host_stream final : stream {
   void copy(const device_memory&, interval bytes, const device_memory&, std::uintptr_t at) override {
     std::memcpy(as_pointer(at), as_pointer(bytes.begin), bytes.size());
   }
-  void zero(const device_memory&, interval bytes) override { std::memset(as_pointer(bytes.begin), 0, bytes.size()); }
+  void fill(const device_memory&, interval bytes, std::byte value) override {
+    std::memset(as_pointer(bytes.begin), static_cast<int>(value), bytes.size());
+  }
   void run(const kernel_call& call, const std::string& location) override {
     run_on_host(*call.request, location.empty() ? "a kernel" : "the kernel launched at " + location);
   }
@@ -73,7 +78,7 @@ struct host_backend : backend {
     info.host_memory = host_access::direct;
   }
 
-  std::unique_ptr<stream> make_stream(bool) override { return std::make_unique<host_stream>(); }
+  std::unique_ptr<stream> make_stream(stream_timing) override { return std::make_unique<host_stream>(); }
   std::unique_ptr<device_memory> allocate(std::size_t size) override {
     std::unique_ptr<device_memory> memory = host_memory<device_memory>::make(size);
     if (memory) memory->argument = {nullptr, as_pointer(memory->addresses.begin), new_id()};

@@ -72,6 +72,8 @@ private:
                     ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
     const auto shape = ask<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
     info_.max_group_shape = {shape[0], shape[1], shape[2]};
+    info_.megahertz = ask<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    info_.cache_size = ask<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   }
 
   void ask_features() {

@@ -15,13 +15,13 @@ public:
 
   cl_device_id id() const { return compiler_.id; }
 
-  [[gnu::cold]] std::unique_ptr<stream> make_stream(bool is_timed) override {
+  [[gnu::cold]] std::unique_ptr<stream> make_stream(stream_timing timing) override {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_),
                                                 0};
     if (!context_)
       context_ = create<context_handle>(info, "clCreateContext", clCreateContext, properties, 1U, &compiler_.id,
                                         nullptr, nullptr);
-    return std::make_unique<opencl_stream>(info, context_.get(), id(), is_timed);
+    return std::make_unique<opencl_stream>(info, context_.get(), id(), timing);
   }
 
   std::unique_ptr<device_memory> allocate(std::size_t size) override {

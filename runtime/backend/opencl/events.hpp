@@ -14,6 +14,13 @@ inline cl_int status_of(const device_info& device, const event_handle& event) {
   return status;
 }
 
+/// In nanoseconds.
+inline cl_ulong time_of(const device_info& device, const event_handle& event, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  check(device, clGetEventProfilingInfo(event.get(), moment, sizeof time, &time, nullptr), "clGetEventProfilingInfo");
+  return time;
+}
+
 struct opencl_marker final : marker {
   opencl_marker(const device_info& device, cl_event made) : device(device), event(made) {}
 
@@ -21,6 +28,9 @@ struct opencl_marker final : marker {
   void wait() const override {
     cl_event only = event.get();
     check(device, clWaitForEvents(1, &only), "clWaitForEvents");
+  }
+  std::chrono::nanoseconds time() const override {
+    return std::chrono::nanoseconds(time_of(device, event, CL_PROFILING_COMMAND_END));
   }
 
   const device_info& device;
@@ -36,20 +46,14 @@ public:
   bool is_done() const override { return status_of(device_, last()) <= CL_COMPLETE; }
   std::optional<times> measure() const override {
     if (status_of(device_, last()) < CL_COMPLETE) return {};
-    const cl_ulong start = time_of(first_, CL_PROFILING_COMMAND_START);
-    return times{microseconds(time_of(first_, CL_PROFILING_COMMAND_QUEUED), start),
-                 microseconds(start, time_of(last(), CL_PROFILING_COMMAND_END))};
+    const cl_ulong start = time_of(device_, first_, CL_PROFILING_COMMAND_START);
+    return times{microseconds(time_of(device_, first_, CL_PROFILING_COMMAND_QUEUED), start),
+                 microseconds(start, time_of(device_, last(), CL_PROFILING_COMMAND_END))};
   }
 
 private:
   static double microseconds(cl_ulong from, cl_ulong to) {
     return from < to ? static_cast<double>(to - from) / 1000 : 0;
-  }
-  cl_ulong time_of(const event_handle& event, cl_profiling_info moment) const {
-    cl_ulong time = 0;
-    check(device_, clGetEventProfilingInfo(event.get(), moment, sizeof time, &time, nullptr),
-          "clGetEventProfilingInfo");
-    return time;
   }
   const event_handle& last() const { return later_ ? later_ : first_; }
 

@@ -24,7 +24,7 @@ struct quirks {
   bool sub_groups_are_rows = false;  ///< They may be too wide for a ballot, and hang unless all of them meet.
   bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
-  bool builds_collide = false;       ///< A build may fail because another process is making the same.
+  bool builds_collide = false;       ///< A build may fail for no reason in its log, and succeed when it is tried again.
   const char* build_options = "";
   const char* more_registers = "";  ///< Lets a kernel in groups of the usual size take as many as it can use.
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.

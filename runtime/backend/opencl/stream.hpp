@@ -11,10 +11,10 @@ namespace ferry::detail {
 
 class opencl_stream final : public stream {
 public:
-  opencl_stream(const device_info& device, cl_context context, cl_device_id id, bool is_timed)
-      : device_(device), context_(context), is_timed_(is_timed),
+  opencl_stream(const device_info& device, cl_context context, cl_device_id id, stream_timing timing)
+      : device_(device), context_(context), is_timed_(timing == stream_timing::everything),
         queue_(create<queue_handle>(device, "clCreateCommandQueue", clCreateCommandQueue, context, id,
-                                    is_timed ? CL_QUEUE_PROFILING_ENABLE : 0U)) {}
+                                    timing == stream_timing::nothing ? 0U : CL_QUEUE_PROFILING_ENABLE)) {}
 
   void transfer(direction way, const device_memory& memory, interval bytes, void* host,
                 std::unique_ptr<marker>* done) override {
@@ -37,17 +37,19 @@ public:
     check(device_, timed(enqueue), "a copy on the device");
   }
 
-  void zero(const device_memory& memory, interval bytes) override {
+  void fill(const device_memory& memory, interval bytes, std::byte value) override {
     // Some drivers copy the pattern one instance at a time, so it is as long as the alignment allows.
-    static constexpr std::byte zeros[16]{};
-    const std::size_t pattern = std::size_t{1} << std::countr_zero(bytes.begin | bytes.end | sizeof zeros);
+    std::array<std::byte, 16> values{};
+    values.fill(value);
+    const std::size_t pattern = std::size_t{1} << std::countr_zero(bytes.begin | bytes.end | values.size());
     const auto enqueue = [&](cl_event* event) {
       if (!object_of(memory))
-        return clEnqueueSVMMemFill(queue(), as_pointer(bytes.begin), zeros, pattern, bytes.size(), 0, nullptr, event);
-      return clEnqueueFillBuffer(queue(), object_of(memory), zeros, pattern, bytes.begin - memory.addresses.begin,
-                                 bytes.size(), 0, nullptr, event);
+        return clEnqueueSVMMemFill(queue(), as_pointer(bytes.begin), values.data(), pattern, bytes.size(), 0, nullptr,
+                                   event);
+      return clEnqueueFillBuffer(queue(), object_of(memory), values.data(), pattern,
+                                 bytes.begin - memory.addresses.begin, bytes.size(), 0, nullptr, event);
     };
-    check(device_, timed(enqueue), "clearing device memory");
+    check(device_, timed(enqueue), "filling device memory");
   }
 
   void run(const kernel_call& call, const std::string& location) override {

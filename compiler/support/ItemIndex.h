@@ -1,9 +1,9 @@
-// Both checks of parallel code report only what follows from the item's index
-// by plain arithmetic. They miss some mistakes rather than refuse a good
+// What follows from an item's index by plain arithmetic. The checks of parallel
+// code look no further: they miss some mistakes rather than refuse a good
 // program.
 
-#ifndef FERRY_CHECKS_ITEMINDEX_H
-#define FERRY_CHECKS_ITEMINDEX_H
+#ifndef FERRY_SUPPORT_ITEMINDEX_H
+#define FERRY_SUPPORT_ITEMINDEX_H
 
 #include "support/Kernel.h"
 
