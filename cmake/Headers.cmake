@@ -2,6 +2,7 @@
 #
 #   include/ferry/   ->  ferry/
 #   stdlib/public/   ->  ferry/
+#   stdlib/cuda/include/  ->  ferry/cuda/
 #   stdlib/          ->  ferry/stdlib/, without the support library, which is part of the compiler
 #   runtime/         ->  ferry/runtime/
 #
@@ -21,7 +22,7 @@ macro(ferry_add_header source path)
 endmacro()
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" include/*.hpp runtime/*.hpp stdlib/*.hpp)
-list(FILTER headers EXCLUDE REGEX "^stdlib/support/")
+list(FILTER headers EXCLUDE REGEX "^stdlib/(support|cuda)/")
 foreach(header IN LISTS headers)
   string(REGEX REPLACE "^(include/ferry|stdlib/public)/" "" path "${header}")
   ferry_add_header("${PROJECT_SOURCE_DIR}/${header}" "ferry/${path}")
@@ -29,6 +30,8 @@ endforeach()
 
 # In a folder of its own, which only the package ferry-stdpar searches.
 ferry_add_header("${PROJECT_SOURCE_DIR}/stdlib/stdpar/execution" ferry/stdpar/execution)
+
+include("${CMAKE_CURRENT_LIST_DIR}/CudaHeaders.cmake")
 
 # A path that a release has installed stays valid. Those whose header has moved lead to the whole library.
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/released-headers.txt" released REGEX "^ferry/")

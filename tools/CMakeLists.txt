@@ -15,3 +15,9 @@ target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)
 
 add_executable(ferry-opt ferry-opt.cpp)
 target_link_libraries(ferry-opt PRIVATE ferry-passes)
+
+add_executable(ferry-cuda cuda/device_code.cpp cuda/main.cpp cuda/options.cpp)
+target_compile_definitions(ferry-cuda PRIVATE "FERRY_CLANG=\"${CMAKE_CXX_COMPILER}\"" "FERRY_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(ferry-cuda PRIVATE ferry-cuda-passes ferry-passes)
+add_dependencies(ferry-cuda ferry-plugin ferry-cuda-runtime)
+add_executable(Ferry::ferry-cuda ALIAS ferry-cuda)
