@@ -34,3 +34,12 @@ ferry_add_suite_side(suite-ferry-assert -UNDEBUG)
 ferry_add_cuda_suite(benchmark-suite suite-ferry -DNDEBUG)
 ferry_add_cuda_suite(benchmark-suite-fast suite-ferry-fast -DNDEBUG --use_fast_math)
 ferry_add_cuda_suite(benchmark-suite-assert suite-ferry-assert)
+
+# One file, as ferry-cuda and as nvcc build it. Both runtimes have CUDA's names, so NVIDIA's is hidden in a library.
+add_library(suite-nvcc SHARED benchmark-suite.o)
+add_dependencies(suite-nvcc benchmark-suite)
+set_target_properties(suite-nvcc PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(suite-nvcc PRIVATE benchmark-cuda -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+add_executable(benchmark-suite-ferry-cuda)
+ferry_add_cuda_sources(benchmark-suite-ferry-cuda cuda.cu OPTIONS -O3 -DNDEBUG)
+target_link_libraries(benchmark-suite-ferry-cuda PRIVATE suite-main suite-nvcc)

@@ -2,6 +2,8 @@
 #include "../baselines.hpp"
 #include "workload.hpp"
 
+#include <stdexcept>
+
 #define KERNEL __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 
@@ -65,7 +67,23 @@ void in_groups(int groups, Arguments... arguments) {
 #include "group_kernels.hpp"
 #include "problems.hpp"
 
+#ifdef __FERRY_CUDA__
+// As ferry-cuda builds it, this file is Ferry's side.
+suite::side suite::ferry_side() {
+  const auto allocate = [](std::size_t bytes) {
+    void* memory = nullptr;
+    if (cudaMalloc(&memory, bytes) != cudaSuccess) throw std::bad_alloc();
+    return std::shared_ptr<void>(memory, cudaFree);
+  };
+  const auto copy = [](void* to, const void* from, std::size_t bytes) {
+    const cudaError_t status = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
+    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+  };
+  return {"Ferry", nullptr, allocate, copy, [] { cudaDeviceSynchronize(); }, all_problems()};
+}
+#else
 suite::side suite::baseline_side() {
   const auto select = [](const std::string& device, bool) { return by_cuda::select(device); };
   return {"CUDA", select, by_cuda::allocate, by_cuda::copy, by_cuda::wait, all_problems()};
 }
+#endif

@@ -59,6 +59,7 @@ void benchmark() {
     baseline.problems[i].set_up(theirs);
     if (!only_checks) {
       std::vector<contender> both{with_ferry(own.run), {baseline.name, theirs.run, baseline.wait}};
+      if (own_side.wait) both[0].wait = own_side.wait;
       // On a CPU, the other side's threads first go to sleep.
       for (contender& one : both)
         if (!is_large) one.prepare = [] { std::this_thread::sleep_for(std::chrono::milliseconds(3)); };

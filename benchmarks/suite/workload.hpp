@@ -23,7 +23,7 @@ struct side {
   bool (*select)(const std::string& device, bool is_gpu);
   std::shared_ptr<void> (*allocate)(std::size_t bytes);
   void (*copy)(void* to, const void* from, std::size_t bytes);
-  void (*wait)();
+  void (*wait)(); ///< Null for the default queue.
   std::vector<problem> problems;
 };
 

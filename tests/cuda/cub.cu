@@ -1,0 +1,118 @@
+// CUB's three levels.
+#include "check.hpp"
+
+#include <cub/cub.cuh>
+
+#include <algorithm>
+
+constexpr int threads = 80, items = 3, tile = threads * items;
+
+const std::vector<int> numbers = listed(2 * tile - 7, [](int i) { return i * 7919 % 1009 - 500; });
+
+struct running_total {
+  int sum = 0;
+  __device__ int operator()(int more) { return (sum += more) - more; }
+};
+
+__global__ void scan_and_add(const int* in, int count, int* sums, int* total) {
+  using load = cub::BlockLoad<int, threads, items>;
+  using scan = cub::BlockScan<int, threads>;
+  using reduce = cub::BlockReduce<int, threads>;
+  __shared__ union {
+    load::TempStorage loading;
+    scan::TempStorage scanning;
+    reduce::TempStorage reducing;
+  } storage;
+  running_total before;
+  for (int start = 0; start < count; start += tile) {
+    int own[items];
+    load(storage.loading).Load(in + start, own, count - start, 0);
+    const int sum = reduce(storage.reducing).Sum(own);
+    if (threadIdx.x == 0) *total += sum;
+    __syncthreads();
+    scan(storage.scanning).ExclusiveSum(own, own, before);
+    __syncthreads();
+    cub::StoreDirectBlocked(threadIdx.x, sums + start, own, count - start);
+  }
+}
+
+__global__ void sort_and_warps(int* keys, int* values, int* of_warps) {
+  using sort = cub::BlockRadixSort<int, 64, items, int>;
+  __shared__ sort::TempStorage sorting;
+  __shared__ cub::WarpScan<int, 8>::TempStorage scanning[8];
+  __shared__ cub::WarpReduce<int>::TempStorage reducing[2];
+  int own_keys[items], own_values[items], through = 0;
+  cub::LoadDirectBlocked(threadIdx.x, keys, own_keys);
+  cub::LoadDirectBlocked(threadIdx.x, values, own_values);
+  sort(sorting).SortDescendingBlockedToStriped(own_keys, own_values);
+  cub::StoreDirectStriped<64>(threadIdx.x, values, own_values);
+  cub::WarpScan<int, 8>(scanning[threadIdx.x / 8]).InclusiveSum(1, through);
+  const int sum = cub::WarpReduce<int>(reducing[threadIdx.x / 32]).Sum(through, 10 + threadIdx.x / 32);
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = sum;
+}
+
+void test_blocks_and_warps() {
+  const array<int> in(numbers), sums(numbers.size()), total(1), places(counting(64 * items)), of_warps(2);
+  scan_and_add<<<1, threads>>>(in, numbers.size(), sums, total);
+  std::vector<int> expected(numbers.size());
+  std::exclusive_scan(numbers.begin(), numbers.end(), expected.begin(), 0);
+  CHECK(sums.read() == expected && total.read()[0] == expected.back() + numbers.back());
+
+  sort_and_warps<<<1, 64>>>(in, places, of_warps);
+  expected = counting(64 * items);
+  std::stable_sort(expected.begin(), expected.end(), [](int a, int b) { return numbers[a] > numbers[b]; });
+  CHECK(places.read() == expected && of_warps.read() == std::vector{39, 42});
+}
+
+template <class Call> void call_twice(Call call) {
+  size_t size = 0;
+  OK(call(nullptr, size));
+  OK(call(array<char>(size).data, size));
+}
+
+struct is_positive {
+  __device__ bool operator()(int x) const { return x > 0; }
+};
+
+void test_device() {
+  const int count = numbers.size();
+  const array<int> in(numbers), out(count), one(1), starts({0, 5, 5, 300}), places(counting(count)),
+      sorted_places(count);
+  call_twice(
+      [&](void* storage, size_t& size) { return cub::DeviceReduce::Min(storage, size, in.data, one.data, count); });
+  CHECK(one.read()[0] == *std::min_element(numbers.begin(), numbers.end()));
+
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceSegmentedReduce::Sum(storage, size, in.data, out.data, 3, starts.data, starts.data + 1);
+  });
+  const auto sum = [](int from, int to) { return std::accumulate(&numbers[from], &numbers[to], 0); };
+  CHECK(out.read()[0] == sum(0, 5) && out.read()[1] == 0 && out.read()[2] == sum(5, 300));
+
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceScan::InclusiveSum(storage, size, in.data, out.data, count);
+  });
+  CHECK(out.read()[299] == sum(0, 300));
+
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceSelect::If(storage, size, in.data, out.data, one.data, count, is_positive());
+  });
+  std::vector<int> expected, found = out.read();
+  std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(expected), [](int x) { return x > 0; });
+  found.resize(one.read()[0]);
+  CHECK(found == expected);
+
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceRadixSort::SortPairs(storage, size, in.data, out.data, places.data, sorted_places.data, count, 2,
+                                           5);
+  });
+  expected = counting(count);
+  std::stable_sort(expected.begin(), expected.end(),
+                   [](int a, int b) { return (numbers[a] & 28) < (numbers[b] & 28); });
+  CHECK(sorted_places.read() == expected);
+}
+
+int main() {
+  test_blocks_and_warps();
+  test_device();
+  return finish();
+}
