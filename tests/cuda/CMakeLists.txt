@@ -1,7 +1,8 @@
 # Programs that ferry-cuda builds. Thrust's and CUB's have dozens of kernels, so they meet only the quick drivers.
+# Debian 12's std::stable_sort uses a function that the library itself deprecates.
 foreach(name IN ITEMS language threads groups runtime maths textures thrust cub mixed)
   add_executable(test-cuda-${name})
-  ferry_add_cuda_sources(test-cuda-${name} ${name}.cu OPTIONS -O0)
+  ferry_add_cuda_sources(test-cuda-${name} ${name}.cu OPTIONS -O0 -Wno-deprecated-declarations)
   set(drivers ${FERRY_TEST_DRIVERS} ${FERRY_TEST_IMITATIONS})
   if(name MATCHES "^(thrust|cub)$")
     set(drivers ${quick_drivers})
@@ -15,3 +16,4 @@ foreach(driver IN LISTS quick_drivers)
     ferry_test_on(${driver} eager-cuda-${name} env FERRY_VARIANTS=eager $<TARGET_FILE:test-cuda-${name}>)
   endforeach()
 endforeach()
+ferry_test_from_outside(cuda files make host-compiler output refusals command-line tools docs)

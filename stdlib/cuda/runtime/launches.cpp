@@ -7,6 +7,8 @@
 #include <ferry/detail/primitives.hpp>
 #include <ferry/runtime/abi/thread_operations.hpp>
 
+#include <chrono>
+
 using namespace ferry::detail;
 using namespace ferry::detail::cuda;
 using start = cuda_closure_head::start;
@@ -65,6 +67,21 @@ std::size_t enqueue(context& own, const found_kernel& kernel, const configuratio
   return head.how == start::probe ? read_back(own.work, &grid->data()->groups) : 0;
 }
 
+/// Polls that take seconds on a CPU, and minutes on a GPU.
+constexpr unsigned most_patience = 1U << 29;
+
+/// Blocks start late on a busy device, so the probe waits longer as long as some compute unit seems to have none.
+std::size_t probe_seats(context& own, const found_kernel& kernel, const configuration& probe, unsigned patience) {
+  using clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds longest_wait{200};
+  constexpr unsigned growth = 8;
+  std::size_t found = enqueue(own, kernel, probe, nullptr, {start::probe, patience});
+  const clock::time_point deadline = clock::now() + longest_wait;
+  while (found < own.info.limits.compute_units && patience < most_patience && clock::now() < deadline)
+    found = std::max(found, enqueue(own, kernel, probe, nullptr, {start::probe, patience *= growth}));
+  return found;
+}
+
 /// How many blocks run at once. It is found by trial for a kernel that could hang otherwise, and else an estimate.
 std::size_t seats_for(context& own, const found_kernel& kernel, dim3 block, std::size_t shared) {
   configuration probe{1, block, shared, nullptr};
@@ -77,7 +94,7 @@ std::size_t seats_for(context& own, const found_kernel& kernel, dim3 block, std:
   std::size_t& known = bound.seats[{probe.threads(), shared}];
   probe.grid.x = static_cast<unsigned>(shape.groups);
   constexpr unsigned more_patience = 16;
-  if (known == 0) known = enqueue(own, kernel, probe, nullptr, {start::probe, more_patience * shape.patience});
+  if (known == 0) known = probe_seats(own, kernel, probe, more_patience * shape.patience);
   return known;
 }
 
@@ -91,8 +108,8 @@ cudaError_t launch_with(const void* stub, const configuration& launch, void** ar
     if (how == start::cooperative) {
       require(launch.blocks() <= seats_for(own, kernel, launch.block, launch.shared),
               cudaErrorCooperativeLaunchTooLarge);
-      // Seconds, on any device: the blocks are known to fit, and only other work can be in their way.
-      head.patience = own.info.is_gpu ? 1U << 22 : 1U << 31;
+      // The blocks are known to fit, and only other work can be in their way.
+      head.patience = most_patience;
     }
     enqueue(own, kernel, launch, arguments, head);
   });

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(areas C CXX)
+find_package(Ferry REQUIRED)
+add_executable(app main.c)
+target_compile_definitions(app PRIVATE SIDES=4)
+ferry_add_cuda_sources(app areas.cu shapes.cu RELOCATABLE)

@@ -1,0 +1,4 @@
+#pragma once
+
+extern __device__ int scale;
+__device__ int area(int side);
