@@ -20,6 +20,12 @@ ferry_make_cuda_headers("#include <cuda_runtime.h>"
 ferry_make_cuda_headers("#include <cooperative_groups.h>"
   cooperative_groups/memcpy_async.h cooperative_groups/reduce.h cooperative_groups/scan.h)
 
+foreach(header IN ITEMS array cassert cfloat climits cmath complex cstddef cstdint cstdlib functional iterator limits tuple
+                        type_traits utility)
+  ferry_make_cuda_headers("#include <ferry_cuda/standard.h>\n#include <${header}>" cuda/std/${header})
+endforeach()
+ferry_make_cuda_headers("#include <ferry_cuda/standard.h>" cuda/functional)
+
 set(thrust adjacent_difference binary_search copy count device_free device_malloc device_ptr device_vector distance equal
   execution_policy extrema fill find for_each functional gather generate host_vector inner_product logical memory merge
   mismatch pair partition reduce remove replace reverse scan scatter sequence sort swap system_error tabulate transform

@@ -103,6 +103,7 @@ static constexpr NamedPass Passes[] = {
     {"pack-arguments", packArguments},
     {"emit-opencl-c", emitOpenCLC},
     {"widen-indices", widenIndices},
+    {"hide-local-addresses", hideLocalAddresses},
     {"emit-spirv", emitSPIRV},
 };
 

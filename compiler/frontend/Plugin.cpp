@@ -20,12 +20,33 @@ using namespace ferry;
 
 namespace {
 
+/// Clang's own message for these asks for an option that would not help.
+void refuseLaunchesInKernels(Sema &Actions) {
+  Actions.PP.setTokenWatcher([&Actions](const Token &Next) {
+    if (!Next.is(tok::lesslessless))
+      return;
+    const FunctionDecl *Around = Actions.getCurFunctionDecl();
+    if (!Around || Around->hasAttr<CUDAHostAttr>() ||
+        !(Around->hasAttr<CUDAGlobalAttr>() || Around->hasAttr<CUDADeviceAttr>()))
+      return;
+    DiagnosticsEngine &Diags = Actions.getDiagnostics();
+    Diags.Report(Next.getLocation(),
+                 Diags.getCustomDiagID(DiagnosticsEngine::Fatal,
+                                       "Ferry does not support dynamic "
+                                       "parallelism; launch from the host"));
+  });
+}
+
 class KernelConsumer : public SemaConsumer {
 public:
   KernelConsumer(std::shared_ptr<Session> S, bool EmitsCode)
       : S(std::move(S)), EmitsCode(EmitsCode) {}
 
-  void InitializeSema(Sema &Given) override { Actions = &Given; }
+  void InitializeSema(Sema &Given) override {
+    Actions = &Given;
+    if (Given.getLangOpts().CUDAIsDevice)
+      refuseLaunchesInKernels(Given);
+  }
 
   void HandleTranslationUnit(ASTContext &Ctx) override {
     if (!Actions || Ctx.getDiagnostics().hasErrorOccurred())

@@ -47,6 +47,8 @@ llvm::StringRef hideUniformityInOpenCLC();
 /// Defines FERRY_ZERO, which the addresses of some variables need added.
 llvm::StringRef addressMacros();
 llvm::SmallPtrSet<const llvm::Value *, 4> findAddressesToHide(Kernel &K);
+/// Does the same for the SPIR-V, in a kernel that has barriers.
+void hideLocalAddresses(Kernel &K);
 
 /// OpenCL C to put after the address of a variable in local memory.
 llvm::StringRef offsetOfLocalVariables(const Kernel &K);

@@ -1,6 +1,11 @@
 // Arguments, variables, pointers in memory, calls and allocation.
 #include "check.hpp"
 
+#include <cuda/std/array>
+#include <cuda/std/functional>
+#include <cuda/std/limits>
+#include <cuda/std/tuple>
+
 struct alignas(16) settings {
   char letter;
   double scale;
@@ -153,6 +158,17 @@ void test_overlap_and_lambdas() {
   CHECK(cells.read() == std::vector{110, 111, 112, 113, 10, 11, 12, 13});
 }
 
+void test_standard_library() {
+  const array<int> cells(2);
+  apply<<<1, 2>>>([out = cells.data] __device__(int i) {
+    const cuda::std::array<int, 2> steps{3, 4};
+    cuda::std::tuple<int, int> both;
+    both = cuda::std::make_tuple(steps[i], int{cuda::std::numeric_limits<short>::max()});
+    out[i] = cuda::std::identity()(cuda::std::get<1>(both) - cuda::std::get<0>(both));
+  });
+  CHECK(cells.read() == std::vector{32764, 32763});
+}
+
 int main() {
   test_arguments();
   test_places();
@@ -160,5 +176,6 @@ int main() {
   test_stored_pointers();
   test_objects_that_outlive_a_kernel();
   test_overlap_and_lambdas();
+  test_standard_library();
   return finish();
 }

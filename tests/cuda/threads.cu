@@ -155,11 +155,37 @@ void test_atomics() {
   CHECK(t.wide == 100ULL << 33 && t.real == 50 && t.exact == 25 && t.last == 10);
 }
 
+struct entry {
+  size_t place;
+  int value;
+};
+
+/// No barrier lies between the last write, through a pointer that was kept across one, and the read of `best[0]`.
+__global__ void find_first_greatest(entry* entries, unsigned count) {
+  __shared__ entry best[256];
+  const unsigned me = threadIdx.x;
+  if (me < count) best[me] = entries[me];
+  for (unsigned half = 128; half != 0; half /= 2) {
+    __syncthreads();
+    if (me >= half || me + half >= count) continue;
+    const entry &a = best[me], &b = best[me + half];
+    best[me] = a.value < b.value || (a.value == b.value && b.place < a.place) ? b : a;
+  }
+  if (me == 0) entries[0].place = best[0].place;
+}
+
+void test_last_step_without_a_barrier() {
+  const array<entry> entries(listed(20, [](int i) { return entry{size_t(i), i == 3 || i == 6}; }));
+  find_first_greatest<<<1, 256>>>(entries, 20);
+  CHECK(entries.read()[0].place == 3);
+}
+
 int main() {
   test_early_returns();
   test_warps();
   test_volatile();
   test_waiting();
   test_atomics();
+  test_last_step_without_a_barrier();
   return finish();
 }

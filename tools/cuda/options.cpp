@@ -50,6 +50,10 @@ SmallVector<StringRef> split_at(StringRef text, StringRef separators) {
 /// NVIDIA's headers would stand in front of Ferry's.
 bool is_nvidias(StringRef folder) { return sys::fs::exists(folder + "/crt/host_config.h"); }
 
+bool is_built(StringRef file) {
+  return file.starts_with("-l") || file.contains(".so.") || is_contained({".o", ".a", ".so"}, sys::path::extension(file));
+}
+
 class parser {
 public:
   explicit parser(words arguments) : rest_(std::move(arguments)) {
@@ -65,7 +69,7 @@ public:
     while (problem_.empty() && !rest_.empty()) take(next());
     if (!problem_.empty()) return createStringError(problem_);
     for (input& one : made_.inputs)
-      if (forced_ && one.is != language::linked) one.is = *forced_;
+      if (forced_ && !is_built(one.path)) one.is = *forced_;
     return made_;
   }
 

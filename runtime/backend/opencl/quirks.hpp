@@ -66,7 +66,7 @@ inline constexpr quirks quirk_table[] = {
           // Version 2026.22 writes to freed memory once it has cut a kernel into 48 regions between barriers.
           .few_irregular_barriers = true,
           .waits_at_exit = true},
-     .workarounds = set_of(workaround::guard_loops),
+     .workarounds = set_of(workaround::guard_loops) | set_of(workaround::hide_local_addresses),
      // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
      // private array after narrower writes in a loop.
      .build_options = " -DFERRY_HIDE_ADDRESSES",
