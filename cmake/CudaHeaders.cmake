@@ -25,6 +25,7 @@ foreach(header IN ITEMS array cassert cfloat climits cmath complex cstddef cstdi
   ferry_make_cuda_headers("#include <ferry_cuda/standard.h>\n#include <${header}>" cuda/std/${header})
 endforeach()
 ferry_make_cuda_headers("#include <ferry_cuda/standard.h>" cuda/functional)
+ferry_make_cuda_headers("#include <ferry_cuda/atomic_objects.h>" cuda/atomic cuda/std/atomic)
 
 set(thrust adjacent_difference binary_search copy count device_free device_malloc device_ptr device_vector distance equal
   execution_policy extrema fill find for_each functional gather generate host_vector inner_product logical memory merge

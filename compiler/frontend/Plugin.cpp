@@ -3,6 +3,7 @@
 
 #include "driver/Outline.h"
 #include "emit/SPIRVEncoder.h"
+#include "frontend/CudaLaunches.h"
 #include "frontend/TypeMapper.h"
 #include "support/Session.h"
 
@@ -19,23 +20,6 @@ using namespace clang;
 using namespace ferry;
 
 namespace {
-
-/// Clang's own message for these asks for an option that would not help.
-void refuseLaunchesInKernels(Sema &Actions) {
-  Actions.PP.setTokenWatcher([&Actions](const Token &Next) {
-    if (!Next.is(tok::lesslessless))
-      return;
-    const FunctionDecl *Around = Actions.getCurFunctionDecl();
-    if (!Around || Around->hasAttr<CUDAHostAttr>() ||
-        !(Around->hasAttr<CUDAGlobalAttr>() || Around->hasAttr<CUDADeviceAttr>()))
-      return;
-    DiagnosticsEngine &Diags = Actions.getDiagnostics();
-    Diags.Report(Next.getLocation(),
-                 Diags.getCustomDiagID(DiagnosticsEngine::Fatal,
-                                       "Ferry does not support dynamic "
-                                       "parallelism; launch from the host"));
-  });
-}
 
 class KernelConsumer : public SemaConsumer {
 public:
@@ -97,6 +81,8 @@ bool emitsCode(const CompilerInstance &CI) {
 class FerryAction : public PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
                                                  StringRef) override {
+    if (CI.getLangOpts().CUDA)
+      BracketJoiner::addTo(CI);
     // ferry-cuda compiles the device's half itself.
     if (!emitsCode(CI) || CI.getLangOpts().CUDAIsDevice)
       return std::make_unique<KernelConsumer>(S, false);

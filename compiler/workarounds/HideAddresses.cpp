@@ -1,5 +1,6 @@
 // Driver: Intel's CPU driver 2026.
-// Bug:    It takes a constant address in local memory to be apart from a pointer
+// Bug:    It takes a constant address in local memory to be apart from a
+// pointer
 //         that it has kept across a barrier, and so reads a stale value. From
 //         OpenCL C, a choice between such addresses reads garbage. So does a
 //         wide read of a private array after narrower writes in a loop.
@@ -63,9 +64,8 @@ void ferry::hideLocalAddresses(Kernel &K) {
 
   IRBuilder<> B(afterVariables(F));
   Value *Never = B.CreateIsNull(callForAxis(B, Primitive::group_count, 0));
-  Value *Zero =
-      B.CreateAnd(callBuildConstant(B, rt::workaround_constant(Cure)),
-                  B.CreateZExt(Never, B.getInt64Ty()));
+  Value *Zero = B.CreateAnd(callBuildConstant(B, rt::workaround_constant(Cure)),
+                            B.CreateZExt(Never, B.getInt64Ty()));
   for (Constant *Variable : Variables) {
     Value *Hidden = B.CreatePtrAdd(Variable, Zero);
     Variable->replaceUsesWithIf(Hidden, [&](Use &U) {

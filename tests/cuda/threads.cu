@@ -1,6 +1,8 @@
 // What the threads of a block do together: barriers, warps, atomics and waiting.
 #include "check.hpp"
 
+#include <cuda/atomic>
+
 /// Each round, half of those that are left return.
 __global__ void thin_out(int* out, int n) {
   extern __shared__ int sums[];
@@ -155,6 +157,23 @@ void test_atomics() {
   CHECK(t.wide == 100ULL << 33 && t.real == 50 && t.exact == 25 && t.last == 10);
 }
 
+__device__ cuda::atomic<int, cuda::thread_scope_device> finished;
+
+/// The last thread to finish sees all that the others have written.
+__global__ void use_atomic_objects(int* cells) {
+  cuda::atomic_ref<int, cuda::thread_scope_device> greatest(cells[0]), doubled(cells[1]);
+  greatest.fetch_max(threadIdx.x, cuda::memory_order_relaxed);
+  int seen = doubled.load(cuda::memory_order_relaxed);
+  while (threadIdx.x < 4 && !doubled.compare_exchange_weak(seen, 2 * seen, cuda::memory_order_relaxed)) continue;
+  if (++finished == blockDim.x) cells[2] = greatest + doubled;
+}
+
+void test_atomic_objects() {
+  const array<int> cells(std::vector{0, 1, 0});
+  use_atomic_objects<<<1, 40>>>(cells);
+  CHECK(cells.read() == std::vector{39, 16, 55});
+}
+
 struct entry {
   size_t place;
   int value;
@@ -186,6 +205,7 @@ int main() {
   test_volatile();
   test_waiting();
   test_atomics();
+  test_atomic_objects();
   test_last_step_without_a_barrier();
   return finish();
 }

@@ -51,7 +51,8 @@ SmallVector<StringRef> split_at(StringRef text, StringRef separators) {
 bool is_nvidias(StringRef folder) { return sys::fs::exists(folder + "/crt/host_config.h"); }
 
 bool is_built(StringRef file) {
-  return file.starts_with("-l") || file.contains(".so.") || is_contained({".o", ".a", ".so"}, sys::path::extension(file));
+  return file.starts_with("-l") || file.contains(".so.") ||
+         is_contained({".o", ".a", ".so"}, sys::path::extension(file));
 }
 
 class parser {

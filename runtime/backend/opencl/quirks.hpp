@@ -74,8 +74,10 @@ inline constexpr quirks quirk_table[] = {
      // of `high - low - 1`.
      .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
 
-    // The platform's other devices may be under the same exit handler.
-    {.platform = "Intel(R) OpenCL", .traits = {.waits_at_exit = true}},
+    // The platform's other devices may be under the same exit handler, or be that driver behind a layer.
+    {.platform = "Intel(R) OpenCL",
+     .traits = {.waits_at_exit = true},
+     .workarounds = set_of(workaround::hide_local_addresses)},
 
     {.platform = "Oclgrind",
      // It reports races on plain data that atomics protect.

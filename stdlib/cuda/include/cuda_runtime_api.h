@@ -148,6 +148,8 @@ cudaError_t cudaFuncSetSharedMemConfig(const void* kernel, enum cudaSharedMemCon
 cudaError_t cudaMemAdvise(const void* memory, size_t size, enum cudaMemoryAdvise advice, int device);
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* memory, size_t size FERRY_CUDA_OR(0),
                                      unsigned flags FERRY_CUDA_OR(cudaMemAttachSingle));
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue* value);
+cudaError_t cudaCtxResetPersistingL2Cache(void);
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaProfilerStart(void);

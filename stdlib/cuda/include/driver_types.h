@@ -108,6 +108,18 @@ typedef struct cudaMemLocation {
   int id;
 } cudaMemLocation;
 
+enum cudaAccessProperty { cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting };
+typedef struct cudaAccessPolicyWindow {
+  void* base_ptr;
+  size_t num_bytes;
+  float hitRatio;
+  enum cudaAccessProperty hitProp, missProp;
+} cudaAccessPolicyWindow;
+typedef enum cudaStreamAttrID { cudaStreamAttributeAccessPolicyWindow = 1 } cudaStreamAttrID;
+typedef union cudaStreamAttrValue {
+  cudaAccessPolicyWindow accessPolicyWindow;
+} cudaStreamAttrValue;
+
 struct cudaPointerAttributes {
   enum cudaMemoryType type;
   int device;
