@@ -77,6 +77,14 @@ void test_scans() {
   CHECK(read(own) == expected);
 }
 
+void test_first_of_each_key() {
+  thrust::device_vector<int> keys(std::vector{4, 4, 7, 4}), values(std::vector{1, 2, 3, 4});
+  const auto ends = thrust::unique_by_key(keys.begin(), keys.end(), values.begin());
+  keys.erase(ends.first, keys.end());
+  values.erase(ends.second, values.end());
+  CHECK(read(keys) == std::vector{4, 7, 4} && read(values) == std::vector{1, 3, 4});
+}
+
 void test_sorts() {
   thrust::device_vector<int> keys = numbers, places(5000);
   thrust::sequence(places.begin(), places.end());
@@ -106,6 +114,7 @@ int main() {
   test_containers_and_iterators();
   test_reductions();
   test_scans();
+  test_first_of_each_key();
   test_sorts();
   const array<int> rows({3, 1, 2, 9, 8, 7});
   sort_each<<<1, 2>>>(rows);

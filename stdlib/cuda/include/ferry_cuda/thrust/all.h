@@ -12,6 +12,7 @@ template <class T> device_ptr<T> device_malloc(size_t count) {
   detail::check(count > size_t(-1) / sizeof(T) ? cudaErrorMemoryAllocation : cudaMalloc(&memory, count * sizeof(T)));
   return device_ptr<T>(memory);
 }
+inline device_ptr<void> device_malloc(size_t bytes) { return device_ptr<void>(device_malloc<char>(bytes).get()); }
 template <class T> void device_free(device_ptr<T> memory) { detail::check(cudaFree(memory.get())); }
 
 /// Its elements are copied as bytes, and never destroyed.

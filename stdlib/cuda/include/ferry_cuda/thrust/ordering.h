@@ -172,12 +172,17 @@ template <class P, class It, class Same = equal_to<>> FERRY_THRUST It unique(P p
   const snapshot<P, It> old(first, last);
   return algorithms::unique_copy(p, old.data(), old.end, first, same);
 }
+template <class P, class Keys, class In, class KeysOut, class Out, class Same = equal_to<>>
+FERRY_THRUST pair<KeysOut, Out> unique_by_key_copy(P p, Keys first, Keys last, In values, KeysOut keys_result,
+                                                   Out result, Same same = {}) {
+  const Out end = algorithms::select<P>(last - first, values, result, starts_run<Keys, Same>{detail::raw(first), same});
+  return {algorithms::unique_copy(p, first, last, keys_result, same), end};
+}
 template <class P, class Keys, class Values, class Same = equal_to<>>
 FERRY_THRUST pair<Keys, Values> unique_by_key(P p, Keys first, Keys last, Values values, Same same = {}) {
+  const snapshot<P, Keys> keys(first, last);
   const snapshot<P, Values> old(values, values + (last - first));
-  const Values values_end =
-      algorithms::select<P>(last - first, old.data(), values, starts_run<Keys, Same>{detail::raw(first), same});
-  return {algorithms::unique(p, first, last, same), values_end};
+  return algorithms::unique_by_key_copy(p, keys.data(), keys.end, old.data(), first, values, same);
 }
 template <class P, class It, class Test> FERRY_THRUST It stable_partition(P p, It first, It last, Test test) {
   const snapshot<P, It> old(first, last);
