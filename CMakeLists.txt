@@ -47,7 +47,7 @@ find_package(Threads REQUIRED)
 include(cmake/Headers.cmake)
 add_subdirectory(compiler)
 
-add_library(ferry-runtime STATIC runtime/runtime.cpp)
+add_library(ferry-runtime STATIC runtime/runtime.cpp runtime/own_rand.cpp)
 set_target_properties(ferry-runtime PROPERTIES OUTPUT_NAME ferry)
 target_include_directories(ferry-runtime PUBLIC "${FERRY_INCLUDE_DIR}")
 target_compile_definitions(ferry-runtime PUBLIC FERRY_PREBUILT)

@@ -192,7 +192,7 @@ std::string ExpressionWriter::call(const CallInst &Call) {
                : "get_" + calleeName(&Call).split("device_").second.str();
     Arguments = "FERRY_AXIS(" + Arguments + ")";
   } else if (Name.empty() || Name == "mad" || Name.ends_with("_half") ||
-             Name.starts_with(FastBuiltinPrefix)) {
+             Name.starts_with(FastBuiltinPrefix) || isSineOfFloat(Call)) {
     Name = calleeName(&Call).str();
     std::ranges::replace(Name, '.', '_');
     if (Defined.insert(Name).second)

@@ -133,6 +133,52 @@ static std::string fastBody(StringRef Name) {
          ";\n#endif\n  return r;\n";
 }
 
+bool ferry::isSineOfFloat(const CallInst &Call) {
+  return Call.getType()->isFloatTy() &&
+         (builtinOf(&Call) == "sin" || builtinOf(&Call) == "cos");
+}
+
+/// NVIDIA's own do not share their work where a kernel needs both. These take
+/// whole quarter turns off the angle, with pi / 2 in three parts, and fit the
+/// rest by least squares. No result is over 1.6 units in the last place out.
+static std::string sineBody(StringRef Name) {
+  return formatv(R"(#if defined(FERRY_PTX)
+  float shifted = fma(a0, 0.636619772f, 0x1.8p23f), turns = shifted - 0x1.8p23f;
+  uint quarter = as_uint(shifted) + {1};
+  float r = fma(turns, -0x1.921fb4p0f, a0);
+  r = fma(turns, -0x1.84698ap-48f, fma(turns, -0x1.4442d0p-24f, r));
+  float z = r * r;
+  float s = fma(fma(-0.000195038418f, z, 0.00833207741f), z, -0.166666538f);
+  float c = fma(fma(2.44222265e-5f, z, -0.00138872233f), z, 0.0416666456f);
+  r = quarter & 1 ? fma(fma(c, z, -0.5f), z, 1.0f) : fma(fma(z, r, 0.0f), s, r);
+  if (fabs(a0) <= 65536.0f) return quarter & 2 ? -r : r;
+#endif
+  return {0}(a0);
+)",
+                 Name, Name == "cos" ? 1 : 0);
+}
+
+/// CUDA leaves a lane outside the mask undefined, but programs count on 0.
+static std::string shuffleBody(rt::thread_operation Operation) {
+  constexpr struct {
+    const char *Mode, *Source;
+  } Kinds[] = {{"idx", "first + (step & (a3 - 1))"},
+               {"up", "lane >= first + step ? lane - step : lane"},
+               {"down", "lane + step < first + a3 ? lane + step : lane"},
+               {"bfly", "(lane ^ step) < first + a3 ? lane ^ step : lane"}};
+  const auto &Kind = Kinds[size_t(Operation)];
+  return formatv(R"(  uint r, lane;
+  asm volatile("shfl.sync.{0}.b32 %0, %1, %2, %3, %4;" : "=r"(r)
+               : "r"(a1), "r"(a2), "r"((32 - a3) << 8 | {2}), "r"(a0));
+  if (a0 == ~0u) return r;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  uint first = lane & -a3, step = a2 % 32;
+  return a0 >> ({1}) & 1 ? r : 0;
+)",
+                 Kind.Mode, Kind.Source,
+                 Operation == rt::thread_operation::shuffle_up ? 0 : 31);
+}
+
 /// Only a form for NVIDIA's GPUs has these. The arguments are a mask, a value,
 /// an operand and a width.
 static std::string threadBody(rt::thread_operation Operation) {
@@ -163,11 +209,7 @@ static std::string threadBody(rt::thread_operation Operation) {
     return "  ulong r;\n  asm volatile(\"mov.u64 %0, %%clock64;\" : "
            "\"=l\"(r) :: \"memory\");\n  return r;\n";
   default:
-    constexpr const char *Modes[] = {"idx", "up", "down", "bfly"};
-    return Run(Twine("shfl.sync.") + Modes[size_t(Operation)] +
-                   ".b32 %0, %1, %3, %4, %2;",
-               ValueAndMask + ", \"r\"(a2), \"r\"((32 - a3) << 8" +
-                   (Operation == shuffle_up ? ")" : " | 31)"));
+    return shuffleBody(Operation);
   }
 }
 
@@ -182,6 +224,8 @@ static std::string bodyOf(const CallInst &Call) {
     return "  " + openCLCType(Call.getType()) + " r;\n" + fastBody(Name);
   if (auto Op = AtomicOperation::of(&Call))
     return atomicBody(Call, *Op);
+  if (isSineOfFloat(Call))
+    return sineBody(builtinOf(&Call));
   if (builtinOf(&Call) == "mad")
     return "#if defined(FERRY_FMA)\n  return fma(a0, a1, a2);\n#else\n"
            "  return a0 * a1 + a2;\n#endif\n";

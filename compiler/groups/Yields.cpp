@@ -54,10 +54,9 @@ void YieldFinder::visit(BasicBlock &Block) {
       Found.push_back({*Operation, &I});
     else if (primitiveOf(&I) == Primitive::barrier)
       Found.push_back({thread_operation::barrier, &I});
-    else if (isVolatileShared(I) &&
-             std::exchange(Run, I.getOpcode()) != I.getOpcode())
-      Found.push_back({thread_operation::step, &I});
-    else if (isa<BranchInst, SwitchInst>(I) && Run == Instruction::Store)
+    else if (isVolatileShared(I)
+                 ? std::exchange(Run, I.getOpcode()) != I.getOpcode()
+                 : isa<BranchInst, SwitchInst>(I) && Run == Instruction::Store)
       Found.push_back({thread_operation::step, &I});
   }
 }

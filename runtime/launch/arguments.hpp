@@ -41,9 +41,10 @@ enum class pointer_style : std::uint8_t {
   folded, ///< As the very pointer and an offset of 0: a variant saves the additions.
 };
 
-/// `work` is as from `work_of`. Less than this takes a GPU only a few times as long as a launch.
-inline pointer_style style_for_variant(const device_info& device, double work) {
-  constexpr double least_long_work = 1 << 25;
+/// `work` is as from `work_of`. Less than this takes a GPU only a few times as long as a launch. But where loops fill
+/// the whole device, as a reduction's do, they may be far longer than that estimate.
+inline pointer_style style_for_variant(const device_info& device, const form& code, double work) {
+  const double least_long_work = code.has_loops ? 1 << 22 : 1 << 25;
   return device.is_gpu && work < least_long_work ? pointer_style::flat : pointer_style::folded;
 }
 

@@ -137,7 +137,7 @@ private:
         mode != variant_mode::off && (form_.layout.has_marks || form_.variants.has_variants());
     values_.knobs.clear();
     if (is_large_ || could_have_variant) {
-      choose_arguments(style_for_variant(site_.device, work));
+      choose_arguments(style_for_variant(site_.device, code_, work));
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
       const assumptions& assumes = choose_variant(work, mode);
       assert(all_hold(assumes, values_.knobs));

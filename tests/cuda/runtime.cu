@@ -35,6 +35,32 @@ void test_pitches() {
   OK(cudaFree(copy.dstPtr.ptr));
 }
 
+/// A kernel moves this many rows.
+void test_many_rows(int skipped, int width) {
+  constexpr int height = 100, host_pitch = 12, pitch = 16;
+  const std::vector<char> given = listed(height * host_pitch, [](int i) { return static_cast<char>(i % 100); });
+  const array<char> first(height * pitch), second(height * pitch);
+  OK(cudaMemcpy2D(first + skipped, pitch, given.data(), host_pitch, width, height, cudaMemcpyHostToDevice));
+  OK(cudaMemset2D(first + skipped, pitch, 101, 4, height));
+  OK(cudaMemcpy2D(second, pitch, first + skipped, pitch, width, height, cudaMemcpyDeviceToDevice));
+  std::vector<char> found(given.size(), 102);
+  OK(cudaMemcpy2D(found.data(), host_pitch, second, pitch, width, height, cudaMemcpyDeviceToHost));
+  CHECK(found == listed(height * host_pitch, [&](int i) {
+          return static_cast<char>(i % host_pitch < 4 ? 101 : i % host_pitch < width ? given[i] : 102);
+        }));
+  CHECK(second.read()[width] == 0 && first.read()[skipped + width] == 0);
+}
+
+__global__ void built_late() {}
+
+void test_random_numbers_stay() {
+  srand(7);
+  const int expected = rand();
+  srand(7);
+  built_late<<<1, 1>>>();
+  CHECK(rand() == expected);
+}
+
 void test_streams() {
   cudaStream_t first = nullptr, second = nullptr;
   cudaEvent_t start = nullptr, end = nullptr;
@@ -144,6 +170,9 @@ void test_failure() {
 int main() {
   test_copies();
   test_pitches();
+  test_many_rows(0, 8);
+  test_many_rows(1, 7);
+  test_random_numbers_stay();
   test_streams();
   test_managed();
   test_mistakes();

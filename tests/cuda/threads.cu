@@ -157,6 +157,23 @@ void test_atomics() {
   CHECK(t.wide == 100ULL << 33 && t.real == 50 && t.exact == 25 && t.last == 10);
 }
 
+#ifdef __FERRY_CUDA__
+/// CUDA leaves it undefined what the lanes outside the mask add, but NVIDIA's own sample of a reduction does this.
+__global__ void add_up_eight(int* cells) {
+  int sum = cells[threadIdx.x];
+  const unsigned mask = __ballot_sync(~0U, threadIdx.x < 8);
+  if (threadIdx.x < 8)
+    for (int step = 16; step != 0; step /= 2) sum += __shfl_down_sync(mask, sum, step);
+  cells[threadIdx.x] = sum;
+}
+
+void test_lanes_outside_the_mask() {
+  const array<int> cells(counting(32));
+  add_up_eight<<<1, 32>>>(cells);
+  CHECK(cells.read()[0] == 28);
+}
+#endif
+
 __device__ cuda::atomic<int, cuda::thread_scope_device> finished;
 
 /// The last thread to finish sees all that the others have written.
@@ -206,6 +223,9 @@ int main() {
   test_waiting();
   test_atomics();
   test_atomic_objects();
+#ifdef __FERRY_CUDA__
+  test_lanes_outside_the_mask();
+#endif
   test_last_step_without_a_barrier();
   return finish();
 }

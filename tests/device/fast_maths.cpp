@@ -58,6 +58,19 @@ TEST_CASE("fast sines and cosines") {
   }
 }
 
+TEST_CASE("without fast maths, sines and cosines are within four units in the last place") {
+  const auto four_units = [](double, double y) { return std::ldexp(4.0, std::ilogb(y) - 23); };
+  for (const double high : {1e-20, 3.2, 1000.0, 1e5, 1e9}) {
+    require_within(
+        "sin", -high, high, [](float x) { return sinf(x); }, [](double x) { return std::sin(x); }, four_units);
+    require_within(
+        "cos", -high, high, [](float x) { return cosf(x); }, [](double x) { return std::cos(x); }, four_units);
+  }
+  std::vector<float> edges{-0.F, INFINITY, NAN};
+  ferry::parallel_for(edges.size(), [&](size_t i) { edges[i] = sinf(edges[i]); });
+  CHECK((edges[0] == 0 && std::signbit(edges[0]) && std::isnan(edges[1]) && std::isnan(edges[2])));
+}
+
 TEST_CASE("fast powers, also of negative numbers and of zero") {
   const auto for_exponents_to = [](double most) {
     return [=](double, double y) { return 0x1p-21 * (1 + most + std::abs(std::log2(std::abs(y)))) * std::abs(y); };

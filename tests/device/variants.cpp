@@ -72,6 +72,16 @@ TEST_CASE("large launches of a light kernel visit each index once, in every dime
   require_all(3, size_t{30} * 69 * 1101);
 }
 
+TEST_CASE("a variant serves a small launch once the buffer of a long one has gone", "[large]") {
+  for (const size_t size : {size_t{1} << 25, size_t{1} << 20}) {
+    ferry::buffer<unsigned char> marks(size);
+    const auto amount = static_cast<unsigned char>(3);
+    ferry::parallel_for(size, [&, own = ferry::specialised(amount)](size_t i) { marks[i] += own; });
+    const std::vector<unsigned char> found = marks.to_vector();
+    REQUIRE(std::count(found.begin(), found.end(), amount) == static_cast<long>(size));
+  }
+}
+
 TEST_CASE("the largest group that the device has works") {
   const size_t size = std::min<size_t>(ferry::default_device().limits().max_group_size, 1024);
   std::vector<size_t> out(2 * size);

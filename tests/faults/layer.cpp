@@ -114,6 +114,8 @@ cl_int CL_API_CALL release_buffer(cl_mem memory) {
 cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                          void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
   layer().builds.pass();
+  // As NVIDIA's compiler does.
+  std::srand(static_cast<unsigned>(std::rand()));
   return driver.clBuildProgram(program, count, devices, options, notify, data);
 }
 

@@ -208,7 +208,8 @@ private:
   bool link_device(const words& files, const std::string& object, bool* is_needed = nullptr) {
     const std::optional<std::string> bitcode = link_device_code(settings(), with_archives(files));
     if (!bitcode) return false;
-    if (is_needed && !(*is_needed = !bitcode->empty())) return true;
+    if (is_needed) *is_needed = !bitcode->empty();
+    if (is_needed && bitcode->empty()) return true;
     return execute({FERRY_CLANG, "-w", "-fPIC", "-c", "-x", "ir", write("linked.bc", *bitcode), "-o", object});
   }
 

@@ -111,7 +111,10 @@ private:
   }
 
   cl_int compile(const program_handle& made) const {
-    return clBuildProgram(made.get(), 1, &compiler_.id, flags_.c_str(), nullptr, nullptr);
+    is_in_drivers_compiler = true;
+    const cl_int status = clBuildProgram(made.get(), 1, &compiler_.id, flags_.c_str(), nullptr, nullptr);
+    is_in_drivers_compiler = false;
+    return status;
   }
 
   program_handle build(const std::string& location) const {

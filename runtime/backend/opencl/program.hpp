@@ -29,6 +29,7 @@ public:
     if (!are_known) {
       words_.resize(call.words.size());
       pointers_.resize(call.pointers.size());
+      was_shared_.resize(call.pointers.size());
     }
     assert(words_.size() == call.words.size() && pointers_.size() == call.pointers.size());
 
@@ -42,7 +43,8 @@ public:
     for (std::size_t i = 0; i < pointers_.size(); ++i, ++index) {
       if (are_known && pointers_[i] == call.pointers[i]) continue;
       pointers_[i] = call.pointers[i];
-      check(device_, set_pointer(index, pointers_[i]), "clSetKernelArg");
+      if (pointers_[i].shared) was_shared_[i] = true;
+      check(device_, set_pointer(index, pointers_[i], was_shared_[i]), "clSetKernelArg");
     }
     are_known_ = true;
 
@@ -54,9 +56,10 @@ public:
   }
 
 private:
-  cl_int set_pointer(cl_uint index, const memory_argument& memory) const {
+  /// NVIDIA's driver refuses a launch where a null memory object has taken the place of a shared pointer.
+  cl_int set_pointer(cl_uint index, const memory_argument& memory, bool was_shared) const {
     if (memory.local_bytes != 0) return clSetKernelArg(kernel(), index, memory.local_bytes, nullptr);
-    if (memory.shared) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
+    if (was_shared && !memory.object) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
     return clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
   }
 
@@ -65,6 +68,7 @@ private:
   kernel_handle kernel_;
   std::vector<std::uint64_t> words_;
   std::vector<memory_argument> pointers_;
+  std::vector<bool> was_shared_; ///< Whether each has ever been shared virtual memory.
   bool are_known_ = false;
 };
 

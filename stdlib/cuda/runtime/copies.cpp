@@ -35,7 +35,38 @@ void fill(void* memory, int value, std::size_t size) {
 void fill_rows(void* memory, std::size_t pitch, int value, std::size_t width, std::size_t height) {
   require(width <= pitch || height <= 1);
   if (width == pitch) return fill(memory, value, width * height);
+  if (height >= many_rows && width != 0)
+    if (context* owner = owner_of(memory, (height - 1) * pitch + width))
+      return fill_rows_on_device(owner->work, {memory, pitch}, static_cast<std::byte>(value), width, height);
   for (std::size_t row = 0; row < height; ++row) fill(offset_by(memory, row * pitch), value, width);
+}
+
+void copy_rows_on_host(rows to, rows from, std::size_t width, std::size_t height) {
+  for (std::size_t row = 0; row < height; ++row)
+    std::memcpy(offset_by(to.start, row * to.pitch), offset_by(from.start, row * from.pitch), width);
+}
+
+/// The rows cross between the host and the device without their gaps, in one transfer.
+void copy_rows_packed(context& device, bool is_to_device, rows to, rows from, std::size_t width, std::size_t height) {
+  const std::size_t size = width * height;
+  const std::shared_ptr<void> room = allocate_storage(access::state(device.work), size, 1, sizeof(unsigned), nullptr);
+  const rows on_host = is_to_device ? from : to;
+  const bool has_gaps = on_host.pitch != width;
+  std::vector<std::byte> packed(has_gaps ? size : 0);
+  void* const host_end = has_gaps ? packed.data() : offset_by(on_host.start, 0);
+  if (is_to_device) {
+    if (has_gaps) {
+      // An earlier copy may still be filling the rows.
+      device.synchronise();
+      copy_rows_on_host({host_end, width}, from, width, height);
+    }
+    copy(room.get(), host_end, size, completion::if_host);
+    copy_rows_on_device(device.work, to, {room.get(), width}, width, height);
+  } else {
+    copy_rows_on_device(device.work, {room.get(), width}, from, width, height);
+    copy(host_end, room.get(), size, completion::if_host);
+    if (has_gaps) copy_rows_on_host(to, {host_end, width}, width, height);
+  }
 }
 
 cudaError_t checked_copy(void* to, const void* from, std::size_t size, cudaMemcpyKind kind, completion wait) {
@@ -81,6 +112,9 @@ void copy_rows(rows to, rows from, std::size_t width, std::size_t height, comple
   context *const source = owner_of(from.start, extent_of(from)), *const target = owner_of(to.start, extent_of(to));
   context* const device = source ? source : target;
   const bool stays_on_one = device && (!source || !target || source == target);
+  if (stays_on_one && height >= many_rows)
+    return source == target ? copy_rows_on_device(device->work, to, from, width, height)
+                            : copy_rows_packed(*device, device == target, to, from, width, height);
   for (std::size_t row = 0; row < height; ++row) {
     void *const into = offset_by(to.start, row * to.pitch), *const out_of = offset_by(from.start, row * from.pitch);
     if (stays_on_one)

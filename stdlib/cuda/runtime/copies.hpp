@@ -1,17 +1,13 @@
 // Copies between any two kinds of memory. The addresses say which way each goes.
 #pragma once
 
-#include "context.hpp"
+#include "rows.hpp"
 
 namespace ferry::detail::cuda {
 
 /// With `completion::later`, it still waits if the host's side is not pinned.
 void copy(void* to, const void* from, std::size_t size, completion wait);
 
-struct rows {
-  const void* start;
-  std::size_t pitch;
-};
 void copy_rows(rows to, rows from, std::size_t width, std::size_t height, completion wait);
 
 inline void check_kind(cudaMemcpyKind kind) {
