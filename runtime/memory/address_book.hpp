@@ -62,7 +62,7 @@ private:
   std::map<std::uintptr_t, std::pair<std::uintptr_t, allocation*>> entries_; ///< By their ends.
 };
 
-/// The book's latest answer for each of a launch's captures, to be had without its lock.
+/// The book's recent answers, to be had without its lock: the latest for each capture, and others by their address.
 class address_cache {
 public:
   /// Call it before each round of questions.
@@ -73,12 +73,28 @@ public:
 
   allocation* find(std::uintptr_t address, std::size_t capture) {
     stretch& known = known_[capture % known_.size()];
-    if (!known.addresses.holds(address)) known = address_book::instance().stretch_at(address);
+    if (!known.addresses.holds(address)) known = look_up(address);
     return known.memory;
   }
 
 private:
+  struct dated_stretch {
+    stretch answer;
+    std::uint64_t edition = 0;
+  };
+
+  const stretch& look_up(std::uintptr_t address) {
+    // Buffers are aligned, so the low bits say little.
+    constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
+    dated_stretch& entry = by_address_[address * scatter >> (64 - hash_bits)];
+    if (entry.edition != edition_ || !entry.answer.addresses.holds(address))
+      entry = {address_book::instance().stretch_at(address), edition_};
+    return entry.answer;
+  }
+
+  static constexpr unsigned hash_bits = 10;
   std::array<stretch, 32> known_;
+  std::vector<dated_stretch> by_address_ = std::vector<dated_stretch>(1U << hash_bits);
   std::uint64_t edition_ = 0;
 };
 

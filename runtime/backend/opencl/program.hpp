@@ -43,8 +43,8 @@ public:
     for (std::size_t i = 0; i < pointers_.size(); ++i, ++index) {
       if (are_known && pointers_[i] == call.pointers[i]) continue;
       pointers_[i] = call.pointers[i];
-      if (pointers_[i].shared) was_shared_[i] = true;
-      check(device_, set_pointer(index, pointers_[i], was_shared_[i]), "clSetKernelArg");
+      if (pointers_[i].shared) was_shared_[i] = 1;
+      check(device_, set_pointer(index, pointers_[i], was_shared_[i] != 0), "clSetKernelArg");
     }
     are_known_ = true;
 
@@ -68,7 +68,7 @@ private:
   kernel_handle kernel_;
   std::vector<std::uint64_t> words_;
   std::vector<memory_argument> pointers_;
-  std::vector<bool> was_shared_; ///< Whether each has ever been shared virtual memory.
+  std::vector<char> was_shared_; ///< Whether each has ever been shared virtual memory.
   bool are_known_ = false;
 };
 
