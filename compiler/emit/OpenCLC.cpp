@@ -4,6 +4,7 @@
 #include "emit/Emit.h"
 #include "emit/Expressions.h"
 #include "emit/Prelude.h"
+#include "emit/Sines.h"
 #include "support/Accesses.h"
 #include "workarounds/Workarounds.h"
 
@@ -181,6 +182,8 @@ void FunctionWriter::writeTree(BasicBlock *Block, Context Where) {
   if (!Loops.isLoopHeader(Block))
     return writeBlock(Block, Where);
   auto After = Exits.lookup(Block);
+  if (isShortLoopOverSines(*Loops.getLoopFor(Block), Dominators, Loops))
+    Body << "#if defined(FERRY_PTX)\n#pragma unroll\n#endif\n";
   line() << "for (;;) {\n";
   ++Depth;
   writeBlock(Block, {Block, Block, After.empty() ? Where.Next : After.front()});

@@ -13,6 +13,7 @@
 
 #include "emit/Prelude.h"
 
+#include "emit/Sines.h"
 #include "workarounds/Workarounds.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -133,31 +134,6 @@ static std::string fastBody(StringRef Name) {
          ";\n#endif\n  return r;\n";
 }
 
-bool ferry::isSineOfFloat(const CallInst &Call) {
-  return Call.getType()->isFloatTy() &&
-         (builtinOf(&Call) == "sin" || builtinOf(&Call) == "cos");
-}
-
-/// NVIDIA's own do not share their work where a kernel needs both. These take
-/// whole quarter turns off the angle, with pi / 2 in three parts, and fit the
-/// rest by least squares. No result is over 1.6 units in the last place out.
-static std::string sineBody(StringRef Name) {
-  return formatv(R"(#if defined(FERRY_PTX)
-  float shifted = fma(a0, 0.636619772f, 0x1.8p23f), turns = shifted - 0x1.8p23f;
-  uint quarter = as_uint(shifted) + {1};
-  float r = fma(turns, -0x1.921fb4p0f, a0);
-  r = fma(turns, -0x1.84698ap-48f, fma(turns, -0x1.4442d0p-24f, r));
-  float z = r * r;
-  float s = fma(fma(-0.000195038418f, z, 0.00833207741f), z, -0.166666538f);
-  float c = fma(fma(2.44222265e-5f, z, -0.00138872233f), z, 0.0416666456f);
-  r = quarter & 1 ? fma(fma(c, z, -0.5f), z, 1.0f) : fma(fma(z, r, 0.0f), s, r);
-  if (fabs(a0) <= 65536.0f) return quarter & 2 ? -r : r;
-#endif
-  return {0}(a0);
-)",
-                 Name, Name == "cos" ? 1 : 0);
-}
-
 /// CUDA leaves a lane outside the mask undefined, but programs count on 0.
 static std::string shuffleBody(rt::thread_operation Operation) {
   constexpr struct {
@@ -224,8 +200,8 @@ static std::string bodyOf(const CallInst &Call) {
     return "  " + openCLCType(Call.getType()) + " r;\n" + fastBody(Name);
   if (auto Op = AtomicOperation::of(&Call))
     return atomicBody(Call, *Op);
-  if (isSineOfFloat(Call))
-    return sineBody(builtinOf(&Call));
+  if (isOwnSine(Call))
+    return ownSineBody(builtinOf(&Call));
   if (builtinOf(&Call) == "mad")
     return "#if defined(FERRY_FMA)\n  return fma(a0, a1, a2);\n#else\n"
            "  return a0 * a1 + a2;\n#endif\n";
@@ -242,6 +218,8 @@ std::string ferry::defineInOpenCLC(const CallInst &Call, StringRef Name) {
   // With `nodebug`, Oclgrind blames the line of the call.
   std::string Text = "static inline __attribute__((always_inline, nodebug)) " +
                      openCLCType(Call.getType()) + " " + Name.str() + "(";
+  if (isOwnSine(Call))
+    Text.insert(0, driversSine(builtinOf(&Call)));
   ListSeparator Comma;
   for (const Use &Arg : Call.args())
     Text += formatv(

@@ -10,8 +10,6 @@ namespace ferry {
 /// The OpenCL C definition of the primitive or atomic operation that Call
 /// calls, as a function called Name.
 std::string defineInOpenCLC(const llvm::CallInst &Call, llvm::StringRef Name);
-/// These built-in functions get such a definition too.
-bool isSineOfFloat(const llvm::CallInst &Call);
 /// What those definitions need, and the extensions of Features.
 std::string openCLCPrelude(unsigned Features);
 std::string openCLCType(llvm::Type *Ty);

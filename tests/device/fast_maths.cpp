@@ -59,16 +59,20 @@ TEST_CASE("fast sines and cosines") {
 }
 
 TEST_CASE("without fast maths, sines and cosines are within four units in the last place") {
-  const auto four_units = [](double, double y) { return std::ldexp(4.0, std::ilogb(y) - 23); };
-  for (const double high : {1e-20, 3.2, 1000.0, 1e5, 1e9}) {
-    require_within(
-        "sin", -high, high, [](float x) { return sinf(x); }, [](double x) { return std::sin(x); }, four_units);
-    require_within(
-        "cos", -high, high, [](float x) { return cosf(x); }, [](double x) { return std::cos(x); }, four_units);
+  std::vector<float> angles{-0.F, INFINITY, NAN};
+  const size_t edges = angles.size();
+  for (const double high : {1e-20, 3.2, 1000.0, 1e5, 1e9})
+    for (int i = -200; i < 200; ++i) angles.push_back(static_cast<float>(high * (i + 0.3) / 200));
+  std::vector<float> sines(angles.size()), cosines(angles.size());
+  ferry::parallel_for(angles.size(), [&](size_t i) { sines[i] = sinf(angles[i]), cosines[i] = cosf(angles[i]); });
+  CHECK((sines[0] == 0 && std::signbit(sines[0]) && cosines[0] == 1 && std::isnan(sines[1]) && std::isnan(cosines[2])));
+  const auto units = [](double found, double exact) {
+    return std::ldexp(std::abs(found - exact), 23 - std::ilogb(exact));
+  };
+  for (size_t i = edges; i < angles.size(); ++i) {
+    const double angle = angles[i];
+    REQUIRE((units(sines[i], std::sin(angle)) <= 4 && units(cosines[i], std::cos(angle)) <= 4));
   }
-  std::vector<float> edges{-0.F, INFINITY, NAN};
-  ferry::parallel_for(edges.size(), [&](size_t i) { edges[i] = sinf(edges[i]); });
-  CHECK((edges[0] == 0 && std::signbit(edges[0]) && std::isnan(edges[1]) && std::isnan(edges[2])));
 }
 
 TEST_CASE("fast powers, also of negative numbers and of zero") {
