@@ -15,8 +15,10 @@ endmacro()
 ferry_make_cuda_headers("#include <cuda_runtime.h>"
   builtin_types.h channel_descriptor.h common_functions.h cuda_profiler_api.h cuda_texture_types.h device_atomic_functions.h
   device_functions.h device_launch_parameters.h device_types.h driver_functions.h host_config.h math_functions.h
-  sm_20_atomic_functions.h sm_30_intrinsics.h sm_32_intrinsics.h sm_61_intrinsics.h surface_functions.h surface_types.h
-  texture_fetch_functions.h vector_functions.h)
+  sm_20_atomic_functions.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h sm_60_atomic_functions.h
+  sm_61_intrinsics.h surface_functions.h surface_types.h texture_fetch_functions.h vector_functions.h)
+ferry_make_cuda_headers("#include <cuda_fp16.h>" cuda_fp16.hpp)
+ferry_make_cuda_headers("#include <nvToolsExt.h>" nvtx3/nvToolsExt.h)
 ferry_make_cuda_headers("#include <cooperative_groups.h>"
   cooperative_groups/memcpy_async.h cooperative_groups/reduce.h cooperative_groups/scan.h)
 
@@ -33,7 +35,7 @@ set(thrust adjacent_difference binary_search copy count device_free device_mallo
   transform_reduce transform_scan tuple unique version detail/type_traits system/cuda/execution_policy
   system/cuda/error iterator/constant_iterator iterator/counting_iterator iterator/discard_iterator
   iterator/iterator_traits iterator/permutation_iterator iterator/reverse_iterator iterator/transform_iterator
-  iterator/zip_iterator)
+  iterator/transform_output_iterator iterator/zip_iterator detail/config set_operations zip_function)
 list(TRANSFORM thrust REPLACE ".+" "thrust/\\0.h")
 ferry_make_cuda_headers("#include <ferry_cuda/thrust/all.h>" ${thrust})
 ferry_make_cuda_headers("#include <thrust/random.h>" thrust/random/linear_congruential_engine.h
@@ -41,7 +43,9 @@ ferry_make_cuda_headers("#include <thrust/random.h>" thrust/random/linear_congru
 
 set(cub block/block_load block/block_radix_sort block/block_reduce block/block_scan block/block_store
   device/device_histogram device/device_radix_sort device/device_reduce device/device_run_length_encode device/device_scan
-  device/device_segmented_reduce device/device_select util_allocator util_type warp/warp_reduce warp/warp_scan)
+  device/device_segmented_reduce device/device_select util_allocator util_type warp/warp_reduce warp/warp_scan
+  block/block_discontinuity block/block_exchange block/block_histogram device/device_merge_sort device/device_partition
+  device/device_segmented_radix_sort device/device_segmented_sort thread/thread_load thread/thread_store util_ptx)
 list(TRANSFORM cub REPLACE ".+" "cub/\\0.cuh")
 ferry_make_cuda_headers("#include <cub/cub.cuh>" ${cub})
 

@@ -1,5 +1,7 @@
 #include "cuda/Retarget.h"
 
+#include "cuda/DefineEdges.h"
+
 #include "llvm/IR/ReplaceConstant.h"
 
 using namespace llvm;
@@ -115,5 +117,6 @@ void ferry::retarget(Module &M) {
     for (CallInst *Call : collect<CallInst>(F))
       if (Value *Result = replacementFor(*Call))
         replaceAndErase(Call, Result);
+    defineEdgeCases(F);
   }
 }

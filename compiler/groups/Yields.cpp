@@ -11,18 +11,13 @@ using namespace llvm;
 using namespace ferry;
 using rt::thread_operation;
 
-/// Code from before Volta passes values between lanes in this way.
-static bool isVolatileShared(Instruction &I) {
-  return isa<LoadInst, StoreInst>(I) && I.isVolatile() &&
-         spaceOf(getLoadStorePointerOperand(&I)) == LocalSpace;
-}
-
 namespace {
 
 class YieldFinder {
 public:
   explicit YieldFinder(const Kernel &K)
-      : Dominators(K.entry()), Loops(Dominators), Order(&K.entry()) {
+      : Dominators(K.entry()), Loops(Dominators), Order(&K.entry()),
+        KeepsLockstep(K.Source.S.KeepsLockstep) {
     for (const Wait &One : findWaits(K.Source.S, K.entry()))
       Polling.insert(One.Header);
   }
@@ -34,14 +29,26 @@ public:
 
 private:
   void visit(BasicBlock &Block);
+  bool mustBeInStep(Instruction &I) const;
 
   DominatorTree Dominators;
   LoopInfo Loops;
   ReversePostOrderTraversal<Function *> Order;
   SmallPtrSet<BasicBlock *, 4> Polling;
+  bool KeepsLockstep;
 };
 
 } // namespace
+
+/// Code from before Volta passes values between lanes through volatile shared
+/// memory. Careless code does so through any.
+bool YieldFinder::mustBeInStep(Instruction &I) const {
+  if (!isa<LoadInst, StoreInst>(I))
+    return false;
+  const unsigned Space = spaceOf(getLoadStorePointerOperand(&I));
+  return KeepsLockstep ? Space != PrivateSpace
+                       : Space == LocalSpace && I.isVolatile();
+}
 
 void YieldFinder::visit(BasicBlock &Block) {
   if (Polling.contains(&Block))
@@ -54,7 +61,7 @@ void YieldFinder::visit(BasicBlock &Block) {
       Found.push_back({*Operation, &I});
     else if (primitiveOf(&I) == Primitive::barrier)
       Found.push_back({thread_operation::barrier, &I});
-    else if (isVolatileShared(I)
+    else if (mustBeInStep(I)
                  ? std::exchange(Run, I.getOpcode()) != I.getOpcode()
                  : isa<BranchInst, SwitchInst>(I) && Run == Instruction::Store)
       Found.push_back({thread_operation::step, &I});

@@ -38,6 +38,8 @@ struct Session {
   std::function<void(Severity, const SourcePlace &, llvm::StringRef)> Report;
   /// How many calls a recursion may have in progress.
   unsigned StackDepth = 64;
+  /// A CUDA warp's threads stay in step at each access of memory.
+  bool KeepsLockstep = false;
   /// Print the IR after each pass.
   bool Dump = false;
   /// The headers have left the runtime to the plugin.

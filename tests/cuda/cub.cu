@@ -64,6 +64,33 @@ void test_blocks_and_warps() {
   CHECK(places.read() == expected && of_warps.read() == std::vector{39, 42});
 }
 
+__global__ void exchange_and_count(int* cells, int* counts) {
+  using exchange = cub::BlockExchange<int, 64, items>;
+  using breaks = cub::BlockDiscontinuity<int, 64>;
+  using histogram = cub::BlockHistogram<int, 64, items, 4>;
+  __shared__ cub::Uninitialized<exchange::TempStorage> exchanging;
+  __shared__ breaks::TempStorage breaking;
+  __shared__ histogram::TempStorage counting;
+  int own[items], heads[items], tails[items];
+  cub::LoadDirectStriped<64>(threadIdx.x, cells, own);
+  exchange(exchanging.Alias()).StripedToBlocked(own, own);
+  const auto differ = [](int a, int b) { return a / 10 != b / 10; };
+  breaks(breaking).FlagHeads(heads, own, differ);
+  __syncthreads();
+  breaks(breaking).FlagTails(tails, own, differ, 192);
+  for (int n = 0; n < items; ++n) heads[n] += 2 * tails[n];
+  histogram(counting).Histogram(heads, counts);
+  exchange(exchanging.Alias()).BlockedToWarpStriped(own, own);
+  cub::ThreadStore<cub::STORE_CG>(cells + threadIdx.x, cub::ShuffleDown<32>(own[1], 1, 31, ~0U));
+}
+
+void test_exchanges() {
+  const array<int> cells(counting(64 * items)), counts(4);
+  exchange_and_count<<<1, 64>>>(cells, counts);
+  const std::vector<int> found = cells.read();
+  CHECK(counts.read() == std::vector{153, 20, 19, 0} && found[0] == 33 && found[31] == 63 && found[32] == 129);
+}
+
 template <class Call> void call_twice(Call call) {
   size_t size = 0;
   OK(call(nullptr, size));
@@ -111,8 +138,23 @@ void test_device() {
   CHECK(sorted_places.read() == expected);
 }
 
+void test_partitions_and_segments() {
+  const array<int> in({5, -1, 3, -2, 9, 4, 7}), out(7), kept(1), starts({0, 4}), ends({3, 7});
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DevicePartition::If(storage, size, in.data, out.data, kept.data, 7, is_positive());
+  });
+  CHECK(out.read() == std::vector{5, 3, 9, 4, 7, -2, -1} && kept.read()[0] == 5);
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceSegmentedRadixSort::SortKeysDescending(storage, size, in.data, out.data, 7, 2, starts.data,
+                                                             ends.data);
+  });
+  CHECK(out.read() == std::vector{5, 3, -1, 4, 9, 7, 4});
+}
+
 int main() {
   test_blocks_and_warps();
+  test_exchanges();
   test_device();
+  test_partitions_and_segments();
   return finish();
 }

@@ -107,7 +107,40 @@ __global__ void add_halves(__half* sums) {
   atomicAdd(reinterpret_cast<__half2*>(sums) + 1, one);
 }
 
+__global__ void try_edges(unsigned* out, unsigned width, float huge, float nan) {
+  const unsigned results[] = {
+      (1U << width) - 1,    ~0U >> width,    unsigned(-8 >> width), unsigned(int(huge)),
+      unsigned(int(-huge)), unsigned(-huge), unsigned(int(nan)),    unsigned(static_cast<long long>(huge) >> 32)};
+  memcpy(out, results, sizeof results);
+}
+
+/// C++ leaves these undefined, and NVIDIA's GPUs do not.
+void test_edges() {
+  const array<unsigned> out(8);
+  try_edges<<<1, 1>>>(out, 32, 1e20F, NAN);
+  CHECK(out.read() == std::vector<unsigned>{~0U, 0, ~0U, 0x7fffffff, 0x80000000, 0, 0, 0x7fffffff});
+}
+
+__global__ void use_rarer_functions(int* out) {
+  __shared__ volatile half kept[2];
+  half counted = 1;
+  kept[0] = counted++;
+  kept[1] = counted;
+  const float sides[] = {3, 4, 12};
+  out[0] = __half2_raw(half2(const_cast<half&>(kept[0]), counted)).x;
+  out[1] = __dp2a_hi(0x0002ffff, 0x03040000, 10) + int(normf(3, sides) + 0.5F);
+  out[2] = __vsetgtu4(0x01ff0203, 0x02010202) + __vabs2(0xfffe0003);
+}
+
+void test_rarer_functions() {
+  const array<int> out(3);
+  use_rarer_functions<<<1, 1>>>(out);
+  CHECK(out.read() == std::vector{0x3c00, 25, 0x00030004});
+}
+
 int main() {
+  test_edges();
+  test_rarer_functions();
   compare(integers, 0, 0x12345678U, -2);
   compare(roundings, 0, 1.F / 3, 3e38F);
   compare(functions<float>, 2e-6, 0.25F);

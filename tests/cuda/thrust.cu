@@ -8,12 +8,16 @@
 #include <thrust/host_vector.h>
 #include <thrust/iterator/constant_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
+#include <thrust/partition.h>
 #include <thrust/random.h>
 #include <thrust/remove.h>
 #include <thrust/sequence.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/transform_reduce.h>
 #include <thrust/unique.h>
+#include <thrust/zip_function.h>
 
 #include <algorithm>
 
@@ -85,6 +89,19 @@ void test_first_of_each_key() {
   CHECK(read(keys) == std::vector{4, 7, 4} && read(values) == std::vector{1, 3, 4});
 }
 
+void test_sets_and_partitions() {
+  const thrust::device_vector<int> a(std::vector{1, 2, 2, 2, 5}), b(std::vector{2, 3, 5, 5});
+  thrust::device_vector<int> found(9);
+  found.erase(thrust::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), found.begin()), found.end());
+  CHECK(read(found) == std::vector{1, 2, 2, 3, 5});
+  CHECK(thrust::stable_partition(found.begin(), found.end(), a.begin(), is_odd()) == found.begin() + 2);
+  CHECK(read(found) == std::vector{1, 5, 2, 2, 3});
+  const auto both = thrust::make_zip_iterator(a.begin(), found.begin());
+  thrust::transform(both, both + 5, thrust::make_transform_output_iterator(found.begin(), thrust::negate<int>()),
+                    thrust::make_zip_function(thrust::plus<int>()));
+  CHECK(read(found) == std::vector{-2, -7, -4, -4, -8});
+}
+
 void test_sorts() {
   thrust::device_vector<int> keys = numbers, places(5000);
   thrust::sequence(places.begin(), places.end());
@@ -115,6 +132,7 @@ int main() {
   test_reductions();
   test_scans();
   test_first_of_each_key();
+  test_sets_and_partitions();
   test_sorts();
   const array<int> rows({3, 1, 2, 9, 8, 7});
   sort_each<<<1, 2>>>(rows);

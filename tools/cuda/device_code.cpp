@@ -31,6 +31,7 @@ Session session_for(const device_settings& settings) {
   session.LibraryDirs = {settings.library_folder, "/usr/include", "/usr/lib"};
   session.Report = print_message;
   session.StackDepth = settings.stack_depth;
+  session.KeepsLockstep = settings.keeps_lockstep;
   return session;
 }
 

@@ -8,6 +8,7 @@ namespace ferry::cuda {
 struct device_settings {
   std::string library_folder; ///< Errors point outside it.
   unsigned stack_depth;
+  bool keeps_lockstep;
 };
 
 /// From the bitcode that Clang made of a file to its stored `cuda_module`.

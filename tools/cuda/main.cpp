@@ -62,7 +62,7 @@ public:
 private:
   std::string output_or(const std::string& usual) const { return given_.output.empty() ? usual : given_.output; }
   std::string temporary(const Twine& name) { return (scratch_ + "/" + Twine(++temporaries_) + "-" + name).str(); }
-  device_settings settings() const { return {prefix_ + "/include", given_.stack_depth}; }
+  device_settings settings() const { return {prefix_ + "/include", given_.stack_depth, given_.keeps_lockstep}; }
 
   bool execute(const words& command) const {
     if (given_.shows_commands) {
@@ -126,7 +126,6 @@ private:
                  "-target-sdk-version=12.0",
                  "-Xclang",
                  "-fcuda-allow-variadic-functions",
-                 "-fgpu-defer-diag",
                  "-D__CUDACC__",
                  "-D__NVCC__",
                  "-D__CUDACC_VER_MAJOR__=12",
@@ -150,6 +149,7 @@ private:
   words device_command() const {
     return clang_for(language::cuda) + given_.everywhere +
            words{"--cuda-device-only",
+                 "-fgpu-defer-diag",
                  "-U__CUDA_ARCH__",
                  "-D__CUDA_ARCH__=" + std::to_string(10 * given_.architecture),
                  "-w",

@@ -164,6 +164,7 @@ private:
       for (const StringRef word : split_at(list, " \""))
         for (const StringRef flag : split_at(word, word.starts_with("-Wl,") ? "" : ",")) pass_to_compiler(flag);
     });
+    add("ferry-lockstep", takes::nothing, [this](StringRef) { made_.keeps_lockstep = true; });
     add("ferry-stack-depth", takes::value, [this](StringRef depth) {
       if (depth.getAsInteger(10, made_.stack_depth) || made_.stack_depth == 0)
         problem_ = "--ferry-stack-depth needs a number of at least 1";
@@ -180,7 +181,7 @@ private:
         // Clang's OpenMP has another library, which serves GCC's too.
         if (name == "gomp")
           made_.for_linker.emplace_back("-fopenmp");
-        else if (!is_contained({"cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt"}, name))
+        else if (!is_contained({"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt"}, name))
           made_.inputs.push_back({"-l" + name.str(), language::linked});
     });
     add("Xlinker linker-options", takes::value, [this](StringRef list) {

@@ -28,6 +28,7 @@ struct options {
   words everywhere, for_host, for_device, for_linker;
   words library_folders, run_arguments;
   unsigned stack_depth = 64;
+  bool keeps_lockstep = false;
 };
 
 llvm::Expected<options> parse_options(words arguments);

@@ -13,6 +13,7 @@ FERRY_CUDA_BOTH unsigned short upper_half_of(float x) {
 #define FERRY_ONE __nv_bfloat16
 #define FERRY_TWO __nv_bfloat162
 #define FERRY_RAW __nv_bfloat16_raw
+#define FERRY_TWO_RAW __nv_bfloat162_raw
 #define FERRY_NAME(before, after) before##bfloat16##after
 #define FERRY_WIDEN(bits) __builtin_bit_cast(float, unsigned(bits) << 16)
 #define FERRY_NARROW(x) ferry_cuda::upper_half_of(x)

@@ -6,6 +6,7 @@
 #define FERRY_ONE __half
 #define FERRY_TWO __half2
 #define FERRY_RAW __half_raw
+#define FERRY_TWO_RAW __half2_raw
 #define FERRY_NAME(before, after) before##half##after
 #define FERRY_WIDEN(bits) float(__builtin_bit_cast(_Float16, bits))
 #define FERRY_NARROW(x) __builtin_bit_cast(unsigned short, _Float16(x))
@@ -13,6 +14,10 @@
 
 using half = __half;
 using half2 = __half2;
+using nv_half = __half;
+using nv_half2 = __half2;
+using __nv_half = __half;
+using __nv_half2 = __half2;
 
 FERRY_CUDA_BOTH __half2 __half2half2(__half a) { return {a, a}; }
 

@@ -126,6 +126,10 @@ template <class Part> __device__ int saturated(int x) {
   FERRY_CUDA_PARTS(__vmax##sign##n, each_part, Part, max(x, y))                                                        \
   FERRY_CUDA_PARTS(__vabsdiff##sign##n, each_part, Part, abs(x - y))                                                   \
   FERRY_CUDA_PARTS(__vsad##sign##n, sum_of_parts, Part, abs(x - y))                                                    \
+  FERRY_CUDA_PARTS(__vsetlt##sign##n, each_part, Part, x < y)                                                          \
+  FERRY_CUDA_PARTS(__vsetle##sign##n, each_part, Part, x <= y)                                                         \
+  FERRY_CUDA_PARTS(__vsetgt##sign##n, each_part, Part, x > y)                                                          \
+  FERRY_CUDA_PARTS(__vsetge##sign##n, each_part, Part, x >= y)                                                         \
   FERRY_CUDA_PARTS(__vcmplt##sign##n, each_part, Part, -int(x < y))                                                    \
   FERRY_CUDA_PARTS(__vcmple##sign##n, each_part, Part, -int(x <= y))                                                   \
   FERRY_CUDA_PARTS(__vcmpgt##sign##n, each_part, Part, -int(x > y))                                                    \
@@ -137,6 +141,11 @@ template <class Part> __device__ int saturated(int x) {
   FERRY_CUDA_PARTS(__vsub##n, each_part, Unsigned, x - y)                                                              \
   FERRY_CUDA_PARTS(__vavgu##n, each_part, Unsigned, (x + y + 1) / 2)                                                   \
   FERRY_CUDA_PARTS(__vhaddu##n, each_part, Unsigned, (x + y) / 2)                                                      \
+  FERRY_CUDA_PARTS(__vseteq##n, each_part, Unsigned, x == y)                                                           \
+  FERRY_CUDA_PARTS(__vsetne##n, each_part, Unsigned, x != y)                                                           \
+  template <class = void> __device__ unsigned __vabs##n(unsigned a) { return __vabsdiffs##n(a, 0); }                   \
+  template <class = void> __device__ unsigned __vneg##n(unsigned a) { return __vsub##n(0, a); }                        \
+  template <class = void> __device__ unsigned __vnegss##n(unsigned a) { return __vsubss##n(0, a); }                    \
   FERRY_CUDA_PARTS(__vcmpeq##n, each_part, Unsigned, -int(x == y))                                                     \
   FERRY_CUDA_PARTS(__vcmpne##n, each_part, Unsigned, -int(x != y))
 FERRY_CUDA_ALL_PARTS(2, short, unsigned short)
@@ -155,3 +164,15 @@ FERRY_CUDA_DEVICE int __dp4a(char4 a, char4 b, int sum) { return sum + a.x * b.x
 FERRY_CUDA_DEVICE unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
   return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
 }
+
+// Both halves of `a`, times the lower or the upper two bytes of `b`.
+#define FERRY_CUDA_DOT(name, first, T, Half, Byte)                                                                     \
+  FERRY_CUDA_DEVICE T name(T a, T b, T sum) {                                                                          \
+    using ferry_cuda::part_of;                                                                                         \
+    return sum + part_of<Half>(a, 0) * part_of<Byte>(b, first) + part_of<Half>(a, 1) * part_of<Byte>(b, first + 1);    \
+  }
+FERRY_CUDA_DOT(__dp2a_lo, 0, int, short, signed char)
+FERRY_CUDA_DOT(__dp2a_hi, 2, int, short, signed char)
+FERRY_CUDA_DOT(__dp2a_lo, 0, unsigned, unsigned short, unsigned char)
+FERRY_CUDA_DOT(__dp2a_hi, 2, unsigned, unsigned short, unsigned char)
+#undef FERRY_CUDA_DOT

@@ -66,6 +66,12 @@ template <class T> __host__ __device__ T inverse_erfc(T y) {
   return y <= 1 ? invert_erf(1 - y, y) : -invert_erf(y - 1, 2 - y);
 }
 
+template <class T> __host__ __device__ T length_of(int count, const T* parts) {
+  T length = 0;
+  for (int i = 0; i < count; ++i) length = std::hypot(length, parts[i]);
+  return length;
+}
+
 } // namespace ferry_cuda
 
 // They are templates so that a C library or a program that has its own wins.
@@ -105,6 +111,11 @@ FERRY_CUDA_REAL(rnorm4d, FERRY_CUDA_4, return 1 / std::hypot(std::hypot(x, y), s
 #undef FERRY_CUDA_2
 #undef FERRY_CUDA_3
 #undef FERRY_CUDA_4
+
+FERRY_CUDA_DEVICE float normf(int count, const float* parts) { return ferry_cuda::length_of(count, parts); }
+FERRY_CUDA_DEVICE double norm(int count, const double* parts) { return ferry_cuda::length_of(count, parts); }
+FERRY_CUDA_DEVICE float rnormf(int count, const float* parts) { return 1 / normf(count, parts); }
+FERRY_CUDA_DEVICE double rnorm(int count, const double* parts) { return 1 / norm(count, parts); }
 
 FERRY_CUDA_BOTH void sincospif(float x, float* sine, float* cosine) {
   *sine = ferry_cuda::sinpi(x), *cosine = ferry_cuda::cospi(x);

@@ -1,12 +1,16 @@
 // A floating-point type of 16 bits, its pair, and their functions. Each works in `float`, and rounds once.
 //
 // cuda_fp16.h and cuda_bf16.h each include this once, with:
-//   FERRY_ONE and FERRY_TWO  the two types, and FERRY_RAW for the bits of one
+//   FERRY_ONE and FERRY_TWO  the two types, and FERRY_RAW and FERRY_TWO_RAW for their bits
 //   FERRY_NAME(a, b)         a function's name, with the type's word between the two parts
 //   FERRY_WIDEN, FERRY_NARROW  from the bits to a `float`, and back to the nearest
 
 struct FERRY_RAW {
   unsigned short x;
+};
+
+struct __align__(4) FERRY_TWO_RAW {
+  unsigned short x, y;
 };
 
 struct __align__(2) FERRY_ONE {
@@ -18,6 +22,9 @@ struct __align__(2) FERRY_ONE {
 
   __host__ __device__ operator float() const { return FERRY_WIDEN(__x); }
   __host__ __device__ operator FERRY_RAW() const { return {__x}; }
+  __host__ __device__ operator FERRY_RAW() const volatile { return {__x}; }
+  __host__ __device__ FERRY_ONE& operator=(FERRY_RAW raw) { return *this = FERRY_ONE(raw); }
+  __host__ __device__ void operator=(FERRY_RAW raw) volatile { __x = raw.x; }
 
   unsigned short __x;
 };
@@ -25,6 +32,8 @@ struct __align__(2) FERRY_ONE {
 struct __align__(4) FERRY_TWO {
   FERRY_TWO() = default;
   __host__ __device__ constexpr FERRY_TWO(FERRY_ONE low, FERRY_ONE high) : x(low), y(high) {}
+  __host__ __device__ constexpr FERRY_TWO(FERRY_TWO_RAW raw) : x(FERRY_RAW{raw.x}), y(FERRY_RAW{raw.y}) {}
+  __host__ __device__ operator FERRY_TWO_RAW() const { return {x.__x, y.__x}; }
 
   FERRY_ONE x, y;
 };
@@ -142,6 +151,16 @@ FERRY_CUDA_BOTH FERRY_ONE operator-(const FERRY_ONE& a) { return __hneg(a); }
 FERRY_CUDA_BOTH FERRY_TWO operator-(const FERRY_TWO& a) { return __hneg2(a); }
 FERRY_CUDA_BOTH FERRY_ONE& operator++(FERRY_ONE& a) { return a += 1; }
 FERRY_CUDA_BOTH FERRY_ONE& operator--(FERRY_ONE& a) { return a -= 1; }
+FERRY_CUDA_BOTH FERRY_ONE operator++(FERRY_ONE& a, int) {
+  const FERRY_ONE old = a;
+  ++a;
+  return old;
+}
+FERRY_CUDA_BOTH FERRY_ONE operator--(FERRY_ONE& a, int) {
+  const FERRY_ONE old = a;
+  --a;
+  return old;
+}
 
 // Comparisons. Those whose names have a `u` hold for NaN too.
 #define FERRY_TEST(name, holds)                                                                                        \
@@ -165,6 +184,7 @@ FERRY_COMPARISON(<=, le)
 FERRY_COMPARISON(>, gt)
 FERRY_COMPARISON(>=, ge)
 FERRY_CUDA_BOTH bool __hisnan(FERRY_ONE a) { return a != a; }
+FERRY_CUDA_BOTH FERRY_TWO __hisnan2(FERRY_TWO a) { return __hneu2(a, a); }
 FERRY_CUDA_BOTH int __hisinf(FERRY_ONE a) { return __builtin_isinf_sign(float(a)); }
 
 #ifdef __CUDA__
@@ -187,6 +207,7 @@ FERRY_CUDA_DEVICE FERRY_TWO atomicAdd(FERRY_TWO* sum, FERRY_TWO value) {
 #undef FERRY_ONE
 #undef FERRY_TWO
 #undef FERRY_RAW
+#undef FERRY_TWO_RAW
 #undef FERRY_NAME
 #undef FERRY_WIDEN
 #undef FERRY_NARROW

@@ -243,7 +243,4 @@ struct DeviceRadixSort {
 #undef FERRY_CUB_BITS
 };
 
-#undef FERRY_CUB_CALL
-#undef FERRY_CUB_RUN
-
 } // namespace cub

@@ -10,10 +10,6 @@ namespace algorithms {
 
 template <class P, class T> using temporary = typename P::template temporary<T>;
 
-template <class F> struct negation {
-  F f;
-  template <class T> FERRY_THRUST bool operator()(T&& value) { return !f(value); }
-};
 template <class T> struct equals {
   T wanted;
   template <class U> FERRY_THRUST bool operator()(const U& value) const { return value == wanted; }
@@ -106,6 +102,11 @@ template <class P, class Map, class In, class Out>
 FERRY_THRUST Out gather(P p, Map first, Map last, In source, Out result) {
   return algorithms::copy(p, thrust::make_permutation_iterator(source, first),
                           thrust::make_permutation_iterator(source, last), result);
+}
+template <class P, class Map, class Stencil, class In, class Out, class Test = identity<>>
+FERRY_THRUST Out gather_if(P p, Map first, Map last, Stencil stencil, In source, Out result, Test test = {}) {
+  return algorithms::transform_if(p, thrust::make_permutation_iterator(source, first),
+                                  thrust::make_permutation_iterator(source, last), stencil, result, identity<>(), test);
 }
 template <class P, class In, class Map, class Out>
 FERRY_THRUST void scatter(P p, In first, In last, Map map, Out result) {

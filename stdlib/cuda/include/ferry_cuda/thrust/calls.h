@@ -1,7 +1,7 @@
 // Thrust's algorithms as programs call them: with a policy, or with one chosen by their iterators.
 #pragma once
 
-#include <ferry_cuda/thrust/ordering.h>
+#include <ferry_cuda/thrust/merging.h>
 
 namespace thrust {
 namespace detail {
@@ -60,6 +60,7 @@ FERRY_THRUST_ALGORITHM(sequence)
 FERRY_THRUST_ALGORITHM(replace)
 FERRY_THRUST_ALGORITHM(replace_if)
 FERRY_THRUST_ALGORITHM(gather)
+FERRY_THRUST_ALGORITHM(gather_if)
 FERRY_THRUST_ALGORITHM(scatter)
 FERRY_THRUST_ALGORITHM(scatter_if)
 FERRY_THRUST_ALGORITHM(swap_ranges)
@@ -102,6 +103,9 @@ FERRY_THRUST_ALGORITHM(unique_by_key)
 FERRY_THRUST_ALGORITHM(unique_by_key_copy)
 FERRY_THRUST_ALGORITHM(partition)
 FERRY_THRUST_ALGORITHM(stable_partition)
+FERRY_THRUST_ALGORITHM(partition_copy)
+FERRY_THRUST_ALGORITHM(partition_point)
+FERRY_THRUST_ALGORITHM(is_partitioned)
 FERRY_THRUST_ALGORITHM(sort)
 FERRY_THRUST_ALGORITHM(stable_sort)
 FERRY_THRUST_ALGORITHM(sort_by_key)
@@ -109,7 +113,13 @@ FERRY_THRUST_ALGORITHM(stable_sort_by_key)
 FERRY_THRUST_ALGORITHM(lower_bound)
 FERRY_THRUST_ALGORITHM(upper_bound)
 FERRY_THRUST_ALGORITHM(binary_search)
+FERRY_THRUST_ALGORITHM(equal_range)
 FERRY_THRUST_ALGORITHM(merge)
+FERRY_THRUST_ALGORITHM(merge_by_key)
+FERRY_THRUST_ALGORITHM(set_intersection)
+FERRY_THRUST_ALGORITHM(set_difference)
+FERRY_THRUST_ALGORITHM(set_union)
+FERRY_THRUST_ALGORITHM(set_symmetric_difference)
 FERRY_THRUST_WITH_POLICY(copy)
 FERRY_THRUST_WITH_POLICY(copy_n)
 #undef FERRY_THRUST_WITH_POLICY

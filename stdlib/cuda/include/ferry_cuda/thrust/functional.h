@@ -10,6 +10,9 @@
 #define FERRY_THRUST __host__ __device__
 
 #define THRUST_VERSION 200700
+#define THRUST_MAJOR_VERSION 2
+#define THRUST_MINOR_VERSION 7
+#define THRUST_SUBMINOR_VERSION 0
 
 namespace thrust {
 
@@ -68,8 +71,10 @@ template <class A, class B> FERRY_THRUST pair<A, B> make_pair(A a, B b) { return
 
 template <class T> FERRY_THRUST T min(const T& a, const T& b) { return b < a ? b : a; }
 template <class T> FERRY_THRUST T max(const T& a, const T& b) { return a < b ? b : a; }
-template <class T>
-FERRY_THRUST auto swap(T& a, T& b) -> typename std::enable_if<std::is_trivially_copyable<T>::value>::type {
+/// With two parameters, it gives way to the standard's where a call finds both.
+template <class T, class Same>
+FERRY_THRUST auto swap(T& a, Same& b) ->
+    typename std::enable_if<std::is_trivially_copyable<T>::value && std::is_same<T, Same>::value>::type {
   const T old = a;
   a = b;
   b = old;
@@ -117,6 +122,29 @@ FERRY_THRUST_FUNCTION(maximum, (const T& a, const T& b), a < b ? b : a)
 FERRY_THRUST_FUNCTION(identity, (const T& a), a)
 FERRY_THRUST_FUNCTION(square, (const T& a), (a * a))
 #undef FERRY_THRUST_FUNCTION
+
+/// Calls `f` with a tuple's elements.
+template <class F> struct zip_function {
+  FERRY_THRUST zip_function(F f) : f(f) {}
+  template <class... T> FERRY_THRUST decltype(auto) operator()(const tuple<T...>& values) const {
+    return call(values, std::index_sequence_for<T...>{});
+  }
+
+  mutable F f;
+
+private:
+  template <class Tuple, size_t... N>
+  FERRY_THRUST decltype(auto) call(const Tuple& values, std::index_sequence<N...>) const {
+    return f(std::get<N>(values)...);
+  }
+};
+template <class F> FERRY_THRUST zip_function<F> make_zip_function(F f) { return f; }
+
+template <class F> struct negation {
+  mutable F f;
+  template <class... T> FERRY_THRUST bool operator()(T&&... values) const { return !f(values...); }
+};
+template <class F> FERRY_THRUST negation<F> not_fn(F f) { return {f}; }
 
 namespace placeholders {
 

@@ -28,6 +28,8 @@ template <class It> struct iterator_difference {
   using type = typename iterator_traits<It>::difference_type;
 };
 template <class It> FERRY_THRUST auto distance(It first, It last) { return last - first; }
+template <class It> FERRY_THRUST It next(It place, ptrdiff_t steps = 1) { return place + steps; }
+template <class It> FERRY_THRUST It prev(It place, ptrdiff_t steps = 1) { return place - steps; }
 template <class It> FERRY_THRUST void advance(It& place, ptrdiff_t steps) { place += steps; }
 
 namespace detail {
@@ -255,6 +257,32 @@ struct transform_iterator
 };
 template <class It, class F> FERRY_THRUST transform_iterator<F, It> make_transform_iterator(It source, F f) {
   return {source, f};
+}
+
+namespace detail {
+template <class F, class It> struct transformed_place {
+  It target;
+  mutable F f;
+  template <class T> FERRY_THRUST void operator=(const T& value) const { *target = f(value); }
+};
+} // namespace detail
+template <class F, class It>
+struct transform_output_iterator : detail::iterator_base<transform_output_iterator<F, It>, detail::value_of<It>,
+                                                         detail::transformed_place<F, It>, detail::place_of<It>> {
+  FERRY_THRUST transform_output_iterator(It target, F f) : target(target), f(f) {}
+
+  FERRY_THRUST It base() const { return target; }
+  FERRY_THRUST auto raw() const { return transform_output_iterator<F, detail::raw_t<It>>(detail::raw(target), f); }
+  FERRY_THRUST detail::transformed_place<F, It> at(ptrdiff_t n) const { return {target + n, f}; }
+  FERRY_THRUST void move(ptrdiff_t n) { target += n; }
+  FERRY_THRUST It position() const { return target; }
+
+  It target;
+  F f;
+};
+template <class It, class F>
+FERRY_THRUST transform_output_iterator<F, It> make_transform_output_iterator(It target, F f) {
+  return {target, f};
 }
 
 template <class Elements, class Indices>

@@ -184,14 +184,31 @@ FERRY_THRUST pair<Keys, Values> unique_by_key(P p, Keys first, Keys last, Values
   const snapshot<P, Values> old(values, values + (last - first));
   return algorithms::unique_by_key_copy(p, keys.data(), keys.end, old.data(), first, values, same);
 }
-template <class P, class It, class Test> FERRY_THRUST It stable_partition(P p, It first, It last, Test test) {
+template <class P, class In, class Kept, class Others, class Test>
+FERRY_THRUST pair<Kept, Others> partition_copy(P p, In first, In last, Kept kept, Others others, Test test) {
+  return {algorithms::copy_if(p, first, last, kept, test), algorithms::remove_copy_if(p, first, last, others, test)};
+}
+template <class P, class It, class Stencil, class Test>
+FERRY_THRUST It stable_partition(P p, It first, It last, Stencil stencil, Test test) {
   const snapshot<P, It> old(first, last);
-  const It middle = algorithms::copy_if(p, old.data(), old.end, first, test);
-  algorithms::remove_copy_if(p, old.data(), old.end, middle, test);
+  // The stencil may be among what moves.
+  const temporary<P, bool> marks(last - first);
+  algorithms::transform(p, stencil, stencil + (last - first), marks.data(), test);
+  const It middle = algorithms::copy_if(p, old.data(), old.end, marks.data(), first, identity<>());
+  algorithms::copy_if(p, old.data(), old.end, marks.data(), middle, logical_not<>());
   return middle;
 }
-template <class P, class It, class Test> FERRY_THRUST It partition(P p, It first, It last, Test test) {
-  return algorithms::stable_partition(p, first, last, test);
+template <class P, class It, class Test> FERRY_THRUST It stable_partition(P p, It first, It last, Test test) {
+  return algorithms::stable_partition(p, first, last, first, test);
+}
+template <class P, class It, class... Rest> FERRY_THRUST It partition(P p, It first, It last, Rest... rest) {
+  return algorithms::stable_partition(p, first, last, rest...);
+}
+template <class P, class It, class Test> FERRY_THRUST It partition_point(P p, It first, It last, Test test) {
+  return algorithms::find_if_not(p, first, last, test);
+}
+template <class P, class It, class Test> FERRY_THRUST bool is_partitioned(P p, It first, It last, Test test) {
+  return algorithms::none_of(p, algorithms::find_if_not(p, first, last, test), last, test);
 }
 
 // Order.
@@ -263,18 +280,9 @@ FERRY_THRUST Out binary_search(P p, It first, It last, In values, In values_end,
                                is_among<It, Less>{{detail::raw(first), size_t(last - first), less}});
 }
 
-template <class P, class A, class B, class Out, class Less = less<>>
-FERRY_THRUST Out merge(P, A first, A last, B others, B others_end, Out result, Less less = {}) {
-  bound<A, Less, true> in_first{detail::raw(first), size_t(last - first), less};
-  bound<B, Less, false> in_others{detail::raw(others), size_t(others_end - others), less};
-  P::each(in_first.count + in_others.count, [in_first, in_others, out = detail::raw(result)](size_t i) mutable {
-    const size_t j = i - in_first.count;
-    if (i < in_first.count)
-      out[i + in_others(in_first.sorted[i])] = in_first.sorted[i];
-    else
-      out[j + in_first(in_others.sorted[j])] = in_others.sorted[j];
-  });
-  return result + (in_first.count + in_others.count);
+template <class P, class It, class T, class Less = less<>>
+FERRY_THRUST pair<It, It> equal_range(P p, It first, It last, const T& value, Less less = {}) {
+  return {algorithms::lower_bound(p, first, last, value, less), algorithms::upper_bound(p, first, last, value, less)};
 }
 
 } // namespace algorithms
