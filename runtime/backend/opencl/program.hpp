@@ -13,8 +13,7 @@ namespace ferry::detail {
 class opencl_program final : public program {
 public:
   opencl_program(const device_info& device, cl_device_id id, program_handle built)
-      : device_(device), program_(std::move(built)),
-        kernel_(create<kernel_handle>(device, "clCreateKernel", clCreateKernel, program_.get(), entry_point_name)) {
+      : device_(device), program_(std::move(built)), kernel_(new_kernel()) {
     check(device,
           clGetKernelWorkGroupInfo(kernel(), id, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group_size, &max_group_size,
                                    nullptr),
@@ -24,12 +23,16 @@ public:
   cl_kernel kernel() const { return kernel_.get(); }
 
   void pass(const kernel_call& call) {
+    if (device_.traits.flat_addresses && drops_shared_pointer(call)) {
+      kernel_ = new_kernel();
+      pointers_.clear();
+      are_known_ = false;
+    }
     // After an error, nothing is known about what the driver has.
     const bool are_known = std::exchange(are_known_, false);
     if (!are_known) {
       words_.resize(call.words.size());
       pointers_.resize(call.pointers.size());
-      was_shared_.resize(call.pointers.size());
     }
     assert(words_.size() == call.words.size() && pointers_.size() == call.pointers.size());
 
@@ -43,8 +46,7 @@ public:
     for (std::size_t i = 0; i < pointers_.size(); ++i, ++index) {
       if (are_known && pointers_[i] == call.pointers[i]) continue;
       pointers_[i] = call.pointers[i];
-      if (pointers_[i].shared) was_shared_[i] = 1;
-      check(device_, set_pointer(index, pointers_[i], was_shared_[i] != 0), "clSetKernelArg");
+      check(device_, set_pointer(index, pointers_[i]), "clSetKernelArg");
     }
     are_known_ = true;
 
@@ -56,10 +58,21 @@ public:
   }
 
 private:
-  /// NVIDIA's driver refuses a launch where a null memory object has taken the place of a shared pointer.
-  cl_int set_pointer(cl_uint index, const memory_argument& memory, bool was_shared) const {
+  kernel_handle new_kernel() const {
+    return create<kernel_handle>(device_, "clCreateKernel", clCreateKernel, program_.get(), entry_point_name);
+  }
+
+  /// NVIDIA's driver has no way to take a shared pointer back: after a null in its place, a launch is refused or
+  /// faults.
+  bool drops_shared_pointer(const kernel_call& call) const {
+    for (std::size_t i = 0; i < pointers_.size(); ++i)
+      if (pointers_[i].shared && !call.pointers[i].shared) return true;
+    return false;
+  }
+
+  cl_int set_pointer(cl_uint index, const memory_argument& memory) const {
     if (memory.local_bytes != 0) return clSetKernelArg(kernel(), index, memory.local_bytes, nullptr);
-    if (was_shared && !memory.object) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
+    if (memory.shared) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
     return clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
   }
 
@@ -68,7 +81,6 @@ private:
   kernel_handle kernel_;
   std::vector<std::uint64_t> words_;
   std::vector<memory_argument> pointers_;
-  std::vector<char> was_shared_; ///< Whether each has ever been shared virtual memory.
   bool are_known_ = false;
 };
 
