@@ -204,13 +204,13 @@ private:
     return found;
   }
 
-  /// With `is_needed`, it makes the object only if there is code for it, and says whether there was.
-  bool link_device(const words& files, const std::string& object, bool* is_needed = nullptr) {
+  bool compile_linked(StringRef bitcode, const std::string& object) {
+    return execute({FERRY_CLANG, "-w", "-fPIC", "-c", "-x", "ir", write("linked.bc", bitcode), "-o", object});
+  }
+
+  bool link_device(const words& files, const std::string& object) {
     const std::optional<std::string> bitcode = link_device_code(settings(), with_archives(files));
-    if (!bitcode) return false;
-    if (is_needed) *is_needed = !bitcode->empty();
-    if (is_needed && bitcode->empty()) return true;
-    return execute({FERRY_CLANG, "-w", "-fPIC", "-c", "-x", "ir", write("linked.bc", *bitcode), "-o", object});
+    return bitcode && compile_linked(*bitcode, object);
   }
 
   bool make_archive(const words& files) const {
@@ -222,9 +222,12 @@ private:
 
   bool link(words files) {
     const std::string linked = temporary("linked.o"), program = output_or("a.out");
-    bool has_linked_code = false;
-    if (!link_device(files, linked, &has_linked_code)) return false;
-    if (has_linked_code) files.insert(files.begin(), linked);
+    const std::optional<std::string> bitcode = link_device_code(settings(), with_archives(files));
+    if (!bitcode) return false;
+    if (!bitcode->empty()) {
+      if (!compile_linked(*bitcode, linked)) return false;
+      files.insert(files.begin(), linked);
+    }
     words command{FERRY_CLANG, "-Qunused-arguments", "-o", program};
     for (const std::string& folder : given_.library_folders) command.push_back("-L" + folder);
     const words libraries{prefix_ + "/lib/libferry-cuda.a", prefix_ + "/lib/libferry.a", "-lOpenCL", "-pthread"};
