@@ -81,7 +81,7 @@ inline bool changes_promoted(const form& code, const resolved_captures& captures
   return code.indirect_writes && changes_promoted_indirectly(code, captures);
 }
 
-inline form_verdict check_assumptions(const form& code, const resolved_captures& captures) {
+[[gnu::always_inline]] inline form_verdict check_assumptions(const form& code, const resolved_captures& captures) {
   if (!code.checked && changes_promoted(code, captures)) return form_verdict::unproven;
   // A pointer that the kernel replaces need not lead anywhere, so this comes second.
   if (!captures.refusal.empty() && (code.features & feature_guesses) != 0) return form_verdict::unproven;

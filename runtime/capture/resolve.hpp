@@ -62,7 +62,7 @@ private:
       place_pointer(index, own);
   }
 
-  allocation* buffer_at(std::size_t index, const capture& plan, std::uintptr_t address) {
+  [[gnu::always_inline]] allocation* buffer_at(std::size_t index, const capture& plan, std::uintptr_t address) {
     allocation* buffer = buffers_.find(address, index);
     seen_.note_buffer(address, buffer);
     if (buffer && &buffer->device != &in_.device) refuse_foreign(plan, *buffer);

@@ -96,7 +96,7 @@ struct resolved_captures {
   }
 
   /// Call it once the list is complete.
-  void find_needed() {
+  [[gnu::always_inline]] void find_needed() {
     needed.clear();
     for (const resolved_capture& one : list)
       if (!one.memory.bytes.empty()) needed.push_back(&one);

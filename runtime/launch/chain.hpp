@@ -3,6 +3,7 @@
 //   captures -> geometry -> placement -> arguments -> variant -> commands -> completion
 //
 // Each link is a function of those before it, in a file of its own. Nothing is enqueued before the program is built.
+// The steps that each launch takes are always inlined, since calls between them would add a fifth to its planning.
 #pragma once
 
 #include <ferry/runtime/launch/ahead.hpp>
@@ -37,7 +38,7 @@ struct launch_context {
 
 class launch_chain : immovable {
 public:
-  launch_chain(const launch_context& context, loaded_form& chosen)
+  [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen)
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
         code_(chosen.code),
         grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
@@ -49,7 +50,7 @@ public:
   }
 
   /// Returns false, with nothing done, if a build or a wait has made the plan wrong. The caller then plans again.
-  bool run() {
+  [[gnu::always_inline]] bool run() {
     prepare_services();
     const program_list::entry& program = program_for(choose_arguments_and_variant());
     if (may_have_lost_buffers_) return false;
@@ -82,7 +83,7 @@ public:
   }
 
 private:
-  void prepare_services() {
+  [[gnu::always_inline]] void prepare_services() {
     const signature& layout = form_.layout;
     services_.form_id = form_.id;
     values_.arguments.call.reachable.clear();
@@ -128,7 +129,7 @@ private:
   }
 
   /// The result is valid while the lock is held.
-  const assumptions& choose_arguments_and_variant() {
+  [[gnu::always_inline]] const assumptions& choose_arguments_and_variant() {
     static const assumptions* const nothing = new assumptions;
     const variant_mode mode = context_.kernels.variants;
     const double work = work_of(code_, grid_);
@@ -176,7 +177,7 @@ private:
     return must_fix ? grid_.shape : triple{};
   }
 
-  const program_list::entry& program_for(const assumptions& assumes) {
+  [[gnu::always_inline]] const program_list::entry& program_for(const assumptions& assumes) {
     if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group())) return *known;
     // Stored pointers may reach buffers that this thread does not hold, and another may free one during the build.
     may_have_lost_buffers_ = values_.captures.follows_pointers;
@@ -184,7 +185,7 @@ private:
                                 context_.lock);
   }
 
-  void send_inputs(const work& launch) {
+  [[gnu::always_inline]] void send_inputs(const work& launch) {
     if (context_.kernels.warnings.are_on) context_.kernels.warnings.count(site_, code_, values_.captures, places_);
     values_.captures.for_each_area([&](const area& one) {
       if (!one.buffer) return;
@@ -203,7 +204,7 @@ private:
     if (spill_memory_) exchange_->send(launch, *spill_memory_, values_.arguments.spilled);
   }
 
-  void enqueue(const work& launch, const assumptions& assumes) {
+  [[gnu::always_inline]] void enqueue(const work& launch, const assumptions& assumes) {
     std::optional<json> details;
     if (queue_.device.trace) {
       details = context_.describe(code_, places_);
@@ -223,7 +224,7 @@ private:
     if (can_be_replayed()) remember(launch, assumes);
   }
 
-  void enqueue_box(const triple& origin, const triple& groups) {
+  [[gnu::always_inline]] void enqueue_box(const triple& origin, const triple& groups) {
     set_piece(site_.request, form_.layout, grid_, origin, groups, values_.arguments.call);
     enqueue_piece(queue_, values_.arguments.call, context_.location());
   }
@@ -283,7 +284,7 @@ private:
   }
 
   /// Returns the message of a failure, if it waits and there is one.
-  std::optional<std::string> complete(const work& launch) {
+  [[gnu::always_inline]] std::optional<std::string> complete(const work& launch) {
     if (!must_wait()) {
       if (exchange_) exchange_->leave_to_queue();
       return {};

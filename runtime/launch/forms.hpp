@@ -58,7 +58,7 @@ inline bool can_run(const device_info& device, const form& code) {
          code.group_size <= device.limits.max_group_size;
 }
 
-inline bool suits(const launch_site& site, const form& code, variant_mode mode) {
+[[gnu::always_inline]] inline bool suits(const launch_site& site, const form& code, variant_mode mode) {
   if (!can_run(site.device, code)) return false;
   if (mode == variant_mode::off && (code.distinct || code.indices_per_item > 1)) return false;
   if (code.indices_per_item > 1)

@@ -31,7 +31,8 @@ inline std::size_t widest_group(const device_info& device, const form& code, std
   return std::bit_floor(std::min({wanted, kernel_limit, device.max_group_shape[0]}));
 }
 
-inline triple flat_group_shape(const device_info& device, const form& code, const triple& size, std::size_t items) {
+[[gnu::always_inline]] inline triple flat_group_shape(const device_info& device, const form& code, const triple& size,
+                                                      std::size_t items) {
   // Every core should get several groups. Few sizes are used, as some drivers compile again for each.
   if (device.is_cpu) {
     const double share = real_product(size) / static_cast<double>(4 * device.limits.compute_units);
@@ -54,8 +55,8 @@ inline triple flat_group_shape(const device_info& device, const form& code, cons
 }
 
 /// `items` is the launch's size, less what a coarse form saves.
-inline triple choose_group_shape(const launch_site& site, const form& code, const triple& items,
-                                 std::size_t group_limit) {
+[[gnu::always_inline]] inline triple choose_group_shape(const launch_site& site, const form& code, const triple& items,
+                                                        std::size_t group_limit) {
   const launch_request& request = site.request;
   if (request.kind == launch_kind::flat && !site.has_group_size())
     return flat_group_shape(site.device, code, items, widest_group(site.device, code, group_limit));
@@ -77,7 +78,7 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
   return request.group[1] != 1 ? 1 : 2;
 }
 
-inline void choose_pieces(const launch_site& site, const form& code, geometry& result) {
+[[gnu::always_inline]] inline void choose_pieces(const launch_site& site, const form& code, geometry& result) {
   using namespace std::chrono_literals;
   const auto asked = site.request.time_slice.value_or(site.device.features.watchdog ? 100ms : 0ms);
   result.slice = site.request.kind == launch_kind::persistent ? 0us : std::max(asked, 0us);
@@ -92,7 +93,8 @@ inline void choose_pieces(const launch_site& site, const form& code, geometry& r
 }
 
 /// `group_limit` is the most items that the kernel's groups are known to allow.
-inline geometry choose_geometry(const launch_site& site, const form& code, std::size_t group_limit) {
+[[gnu::always_inline]] inline geometry choose_geometry(const launch_site& site, const form& code,
+                                                       std::size_t group_limit) {
   const launch_request& request = site.request;
   triple items = request.size;
   items[site.coarse_axis()] = divide_up(items[site.coarse_axis()], code.indices_per_item);

@@ -34,7 +34,8 @@ inline void launch_on_host(const launch_context& context) {
 }
 
 /// Runs the form if its assumptions hold. Otherwise says why not; nothing, if its groups are too large.
-inline std::optional<form_verdict> try_form(const launch_context& context, loaded_form& candidate) {
+[[gnu::always_inline]] inline std::optional<form_verdict> try_form(const launch_context& context,
+                                                                   loaded_form& candidate) {
   const form& code = candidate.code;
   const bool may_remember = context.kernel.history.has_room() && !context.is_remembered && !context.queue.device.trace;
   // Only a build shows how large a group may be.
@@ -64,7 +65,7 @@ inline std::optional<form_verdict> try_form(const launch_context& context, loade
       {"the kernel at ", site.kernel.location, " uses ", missing, ", or choose another device with FERRY_DEVICE"});
 }
 
-inline void launch_on_device(const launch_context& context) {
+[[gnu::always_inline]] inline void launch_on_device(const launch_context& context) {
   // Managed memory has other addresses on the device.
   const bool must_translate = managed() && context.site.device.host_memory != host_access::direct;
   bool needs_checked_form = false;

@@ -34,8 +34,9 @@ struct launch_values {
 }
 
 /// Fills `values.captures` and `values.seen`. It may let go of the lock.
-inline form_verdict resolve_form(queue_state& q, const launch_site& site, const form& code, bool wants_observations,
-                                 launch_values& values, device_lock& lock) {
+[[gnu::always_inline]] inline form_verdict resolve_form(queue_state& q, const launch_site& site, const form& code,
+                                                        bool wants_observations, launch_values& values,
+                                                        device_lock& lock) {
   const capture_inputs in{q.device, site.kernel, code, site.request.image->symbols, site.request.closure, &site};
   values.captures.device_words.clear();
   for (;;) {

@@ -22,7 +22,7 @@ public:
 
   cl_kernel kernel() const { return kernel_.get(); }
 
-  void pass(const kernel_call& call) {
+  [[gnu::always_inline]] void pass(const kernel_call& call) {
     if (device_.traits.flat_addresses && drops_shared_pointer(call)) {
       kernel_ = new_kernel();
       pointers_.clear();
