@@ -23,8 +23,8 @@ bool ferry::isOwnSine(const CallInst &Call) {
 }
 
 /// It takes whole quarter turns off the angle, with pi / 2 in three parts. The
-/// polynomials are least-squares fits. Over every float up to the limit, the
-/// error is at most 1.55 units in the last place.
+/// polynomials are least-squares fits. Over every float from 2^-15 to the
+/// limit, the error is at most 1.55 units in the last place.
 std::string ferry::ownSineBody(StringRef Name) {
   return formatv(R"(#if defined(FERRY_PTX)
   float shifted = fma(a0, 0.636619772f, 0x1.8p23f), turns = shifted - 0x1.8p23f;

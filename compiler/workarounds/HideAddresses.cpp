@@ -1,9 +1,9 @@
 // Driver: Intel's CPU driver 2026.
 // Bug:    It takes a constant address in local memory to be apart from a
-// pointer
-//         that it has kept across a barrier, and so reads a stale value. From
-//         OpenCL C, a choice between such addresses reads garbage. So does a
-//         wide read of a private array after narrower writes in a loop.
+//         pointer that it has kept across a barrier, and so reads a stale
+//         value. From OpenCL C, a choice between such addresses reads garbage.
+//         So does a wide read of a private array after narrower writes in a
+//         loop.
 // Cure:   Those variables' addresses have a zero added that the driver cannot
 //         fold. In OpenCL C it is FERRY_ZERO, if the runtime defines
 //         FERRY_HIDE_ADDRESSES. In SPIR-V it is under the build constant of
