@@ -4,16 +4,12 @@
 // last offset is out of bounds.
 
 #include "capture/HoistBounds.h"
+#include "support/LoopAnalyses.h"
 
 #include "support/Versions.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
@@ -21,12 +17,10 @@ using namespace ferry;
 
 namespace {
 
-class Hoister {
+class Hoister : LoopAnalyses {
 public:
   Hoister(Function &F, ArrayRef<ICmpInst *> Checks)
-      : Dominators(F), Loops(Dominators), Assumptions(F), Library(NoTarget),
-        Evolution(F, Library, Assumptions, Dominators, Loops),
-        Checks(Checks.begin(), Checks.end()) {}
+      : LoopAnalyses(F), Checks(Checks.begin(), Checks.end()) {}
 
   /// Computes before its loop whether Check holds in all steps. Null if that
   /// cannot be known.
@@ -35,12 +29,6 @@ public:
 private:
   bool takesAllSteps(const Loop &L) const;
 
-  DominatorTree Dominators;
-  LoopInfo Loops;
-  AssumptionCache Assumptions;
-  TargetLibraryInfoImpl NoTarget{Triple()};
-  TargetLibraryInfo Library;
-  ScalarEvolution Evolution;
   SmallPtrSet<const Value *, 16> Checks;
 };
 

@@ -1,7 +1,7 @@
 #include "emit/Expressions.h"
 
+#include "emit/OwnMaths.h"
 #include "emit/Prelude.h"
-#include "emit/Sines.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
@@ -193,7 +193,7 @@ std::string ExpressionWriter::call(const CallInst &Call) {
                : "get_" + calleeName(&Call).split("device_").second.str();
     Arguments = "FERRY_AXIS(" + Arguments + ")";
   } else if (Name.empty() || Name == "mad" || Name.ends_with("_half") ||
-             Name.starts_with(FastBuiltinPrefix) || isOwnSine(Call)) {
+             Name.starts_with(FastBuiltinPrefix) || hasOwnBody(Call)) {
     Name = calleeName(&Call).str();
     std::ranges::replace(Name, '.', '_');
     if (Defined.insert(Name).second)

@@ -3,8 +3,8 @@
 
 #include "emit/Emit.h"
 #include "emit/Expressions.h"
+#include "emit/OwnMaths.h"
 #include "emit/Prelude.h"
-#include "emit/Sines.h"
 #include "support/Accesses.h"
 #include "workarounds/Workarounds.h"
 
@@ -182,7 +182,7 @@ void FunctionWriter::writeTree(BasicBlock *Block, Context Where) {
   if (!Loops.isLoopHeader(Block))
     return writeBlock(Block, Where);
   auto After = Exits.lookup(Block);
-  if (isShortLoopOverSines(*Loops.getLoopFor(Block), Dominators, Loops))
+  if (isShortLoopOverOwnMaths(*Loops.getLoopFor(Block)))
     Body << "#if defined(FERRY_PTX)\n#pragma unroll\n#endif\n";
   line() << "for (;;) {\n";
   ++Depth;

@@ -13,7 +13,7 @@
 
 #include "emit/Prelude.h"
 
-#include "emit/Sines.h"
+#include "emit/OwnMaths.h"
 #include "workarounds/Workarounds.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -200,8 +200,8 @@ static std::string bodyOf(const CallInst &Call) {
     return "  " + openCLCType(Call.getType()) + " r;\n" + fastBody(Name);
   if (auto Op = AtomicOperation::of(&Call))
     return atomicBody(Call, *Op);
-  if (isOwnSine(Call))
-    return ownSineBody(builtinOf(&Call));
+  if (hasOwnBody(Call))
+    return ownBody(Call);
   if (builtinOf(&Call) == "mad")
     return "#if defined(FERRY_FMA)\n  return fma(a0, a1, a2);\n#else\n"
            "  return a0 * a1 + a2;\n#endif\n";
@@ -218,8 +218,8 @@ std::string ferry::defineInOpenCLC(const CallInst &Call, StringRef Name) {
   // With `nodebug`, Oclgrind blames the line of the call.
   std::string Text = "static inline __attribute__((always_inline, nodebug)) " +
                      openCLCType(Call.getType()) + " " + Name.str() + "(";
-  if (isOwnSine(Call))
-    Text.insert(0, driversSine(builtinOf(&Call)));
+  if (hasOwnBody(Call))
+    Text.insert(0, driversFunction(Call));
   ListSeparator Comma;
   for (const Use &Arg : Call.args())
     Text += formatv(

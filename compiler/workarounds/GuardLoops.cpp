@@ -9,16 +9,11 @@
 //         The store hardly ever runs, so it costs nothing where the driver puts
 //         neighbouring items in a vector's lanes.
 
+#include "support/LoopAnalyses.h"
 #include "workarounds/Workarounds.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -193,16 +188,11 @@ static bool needsGuard(const Kernel &K, Loop &L, ScalarEvolution &Evolution) {
 }
 
 void ferry::guardLoops(Kernel &K, Function &F) {
-  DominatorTree Dominators(F);
-  LoopInfo Loops(Dominators);
-  TargetLibraryInfoImpl NoTarget{Triple()};
-  TargetLibraryInfo Library(NoTarget);
-  AssumptionCache Assumptions(F);
-  ScalarEvolution Evolution(F, Library, Assumptions, Dominators, Loops);
+  LoopAnalyses Known(F);
   IRBuilder<> B(K.context());
   SmallVector<Instruction *> Counters;
-  for (Loop *L : Loops.getLoopsInPreorder()) {
-    if (!needsGuard(K, *L, Evolution))
+  for (Loop *L : Known.Loops.getLoopsInPreorder()) {
+    if (!needsGuard(K, *L, Known.Evolution))
       continue;
     BasicBlock *Header = L->getHeader();
     B.SetInsertPoint(Header->getFirstInsertionPt());

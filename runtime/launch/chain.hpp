@@ -40,8 +40,7 @@ class launch_chain : immovable {
 public:
   [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen)
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
-        code_(chosen.code),
-        grid_(choose_geometry(site_, code_, std::min(chosen.group_limit, site_.device.limits.max_group_size))),
+        code_(chosen.code), grid_(choose_geometry(site_, code_, group_limit())),
         visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
     const signature& layout = form_.layout;
@@ -83,6 +82,8 @@ public:
   }
 
 private:
+  std::size_t group_limit() const { return std::min(form_.group_limit, site_.device.limits.max_group_size); }
+
   [[gnu::always_inline]] void prepare_services() {
     const signature& layout = form_.layout;
     services_.form_id = form_.id;
@@ -265,6 +266,10 @@ private:
     past_launch past{.strand_id = launch.owner->id,
                      .request = site_.request,
                      .seen = values_.seen,
+                     .code = &code_,
+                     .group_limit = group_limit(),
+                     .shape = grid_.shape,
+                     .bracket = bracket_of(site_, code_, grid_),
                      .layout = &form_.layout,
                      .call = values_.arguments.call,
                      .has_effects = has_effects()};

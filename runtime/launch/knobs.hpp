@@ -8,6 +8,25 @@ namespace ferry::detail {
 /// The value of a knob about which nothing is to be assumed.
 inline constexpr std::uint64_t any_value = ~std::uint64_t{0};
 
+inline bool is_about_arguments(const knob& k) { return k.kind == knob_kind::value || k.kind == knob_kind::offset; }
+
+/// For any other knob.
+inline std::uint64_t geometry_knob(const launch_site& site, const geometry& grid, const knob& k) {
+  const auto largest_index = [&] {
+    return std::max({grid.groups[0] * grid.span[0], grid.groups[1] * grid.span[1], grid.groups[2] * grid.span[2]});
+  };
+  switch (k.kind) {
+  case knob_kind::origin: return grid.is_one_piece ? 0 : any_value;
+  case knob_kind::total: return site.request.size[k.index];
+  case knob_kind::untested: return grid.untested;
+  case knob_kind::group_size: return grid.shape[k.index];
+  // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
+  case knob_kind::flat_index: return site.device.is_cpu ? any_value : largest_index();
+  case knob_kind::wide_indices: return site.device.is_cpu && largest_index() <= known_bits::small;
+  default: return any_value;
+  }
+}
+
 struct knob_inputs {
   const launch_site& site;
   const form& code;
@@ -15,30 +34,13 @@ struct knob_inputs {
   const geometry& grid;
   const kernel_arguments& arguments;
 
-  std::uint64_t argument_of(std::size_t knob_index) const {
-    const std::int32_t index = layout.knob_parameters[knob_index];
-    return index == none ? any_value : arguments.scalar(code, layout, index);
-  }
-
-  std::uint64_t largest_index() const {
-    return std::max({grid.groups[0] * grid.span[0], grid.groups[1] * grid.span[1], grid.groups[2] * grid.span[2]});
-  }
-
   std::uint64_t value_of(std::size_t knob_index) const {
     const knob& k = code.knobs[knob_index];
-    switch (k.kind) {
-    case knob_kind::value: return argument_of(knob_index);
+    if (!is_about_arguments(k)) return geometry_knob(site, grid, k);
+    const std::int32_t index = layout.knob_parameters[knob_index];
+    const std::uint64_t argument = index == none ? any_value : arguments.scalar(code, layout, index);
     // Only an offset of 0 is worth a variant.
-    case knob_kind::offset: return argument_of(knob_index) == 0 ? 0 : any_value;
-    case knob_kind::origin: return grid.is_one_piece ? 0 : any_value;
-    case knob_kind::total: return site.request.size[k.index];
-    case knob_kind::untested: return grid.untested;
-    case knob_kind::group_size: return grid.shape[k.index];
-    // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
-    case knob_kind::flat_index: return site.device.is_cpu ? any_value : largest_index();
-    case knob_kind::wide_indices: return site.device.is_cpu && largest_index() <= known_bits::small;
-    }
-    return any_value;
+    return k.kind == knob_kind::value || argument == 0 ? argument : any_value;
   }
 };
 

@@ -90,7 +90,7 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
   // A replay would read host memory that a copy may be filling.
   if (!q.device.info.is_host && q.device.incoming.empty()) {
     const std::shared_ptr<strand>& owner = own_strand(q);
-    past = kernel.history.find(*owner, request);
+    past = kernel.history.find(*owner, {q.device.info, kernel.description, request});
     if (past && replay({q, owner, "captures"}, *past, kernel.description.location)) return {};
   }
 

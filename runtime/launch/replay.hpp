@@ -11,6 +11,20 @@
 
 namespace ferry::detail {
 
+/// All that a launch's size has to say about its form, its variant and the style of its pointers.
+struct size_bracket {
+  bool coarse_form_pays, is_large;
+  pointer_style style;
+
+  friend bool operator==(const size_bracket&, const size_bracket&) = default;
+};
+
+inline size_bracket bracket_of(const launch_site& site, const form& code, const geometry& grid) {
+  const double work = work_of(code, grid);
+  return {coarse_form_pays(site), variant_policy::is_large(work, variant_mode::automatic),
+          style_for_variant(site.device, code, work)};
+}
+
 /// A launch that was one call to the driver, with all its memory in buffers and mirrors.
 struct past_launch {
   /// A captured number that the choice of the program depended on.
@@ -25,14 +39,33 @@ struct past_launch {
     std::size_t size, word;
   };
 
+  /// A knob of the geometry, and what the program knows of it.
+  struct geometry_condition {
+    const knob* about;
+    known_bits known;
+  };
+
   /// Whether its plan would serve. Only then are `inputs` and `buffers` safe to follow.
-  bool fits(const strand& owner, const launch_request& next) {
-    const bool is_same_request = request.closure == next.closure && request.size == next.size &&
-                                 request.group == next.group && request.time_slice == next.time_slice;
+  bool fits(const strand& owner, const launch_site& site) {
+    const launch_request& next = site.request;
+    const bool is_same_request =
+        request.closure == next.closure && request.group == next.group && request.time_slice == next.time_slice;
     if (!is_same_request || strand_id != owner.id || !seen.still_hold(next.image->symbols)) return false;
     if (managed && !detail::managed()->still_has(*managed)) return false;
     for (const condition& one : conditions)
       if (!one.known.holds(read_host(one.at, one.size))) return false;
+    return request.size == next.size || take_size(site);
+  }
+
+  /// Makes the call cover another size, if that needs the same groups and the same program.
+  [[gnu::noinline]] bool take_size(const launch_site& site) {
+    if (site.kernel.needs_one_group) return false;
+    const geometry next = choose_geometry(site, *code, group_limit);
+    if (!next.is_one_piece || next.shape != shape || bracket_of(site, *code, next) != bracket) return false;
+    for (const geometry_condition& one : geometry_conditions)
+      if (!one.known.holds(geometry_knob(site, next, *one.about))) return false;
+    set_piece(site.request, *layout, next, {}, next.groups, call);
+    request.size = site.request.size;
     return true;
   }
 
@@ -41,6 +74,13 @@ struct past_launch {
   launch_request request{};
   observations seen{};
   std::vector<condition> conditions{};
+
+  // The guard for another size.
+  const form* code = nullptr;
+  std::size_t group_limit = 0;
+  triple shape{};
+  size_bracket bracket{};
+  std::vector<geometry_condition> geometry_conditions{};
 
   std::vector<input> inputs{};
   std::vector<area> buffers{};
@@ -71,6 +111,7 @@ inline void note_conditions(const form& code, const resolved_captures& captures,
                             const assumptions& assumes, past_launch& past) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const knob& k = code.knobs[i];
+    if (!is_about_arguments(k) && !assumes.empty()) past.geometry_conditions.push_back({&k, assumes[i]});
     const std::uintptr_t at = k.kind == knob_kind::value ? captures.place_of(k.index, k.offset, k.size) : 0;
     if (at == 0) continue;
     if (k.marked)
@@ -112,13 +153,13 @@ inline bool replay(const work& launch, past_launch& past, const std::string& loc
 /// A kernel's recent launches.
 class launch_history {
 public:
-  past_launch* find(const strand& owner, const launch_request& request) {
+  past_launch* find(const strand& owner, const launch_site& site) {
     if (rest_ != 0) {
       --rest_;
       return nullptr;
     }
     for (past_launch& past : launches_)
-      if (past.fits(owner, request)) {
+      if (past.fits(owner, site)) {
         ++hits_;
         return &past;
       }

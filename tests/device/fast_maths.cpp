@@ -58,6 +58,34 @@ TEST_CASE("fast sines and cosines") {
   }
 }
 
+/// The error of a `float`, in units in its last place.
+static double units(double found, double exact) {
+  return std::ldexp(std::abs(found - exact), 23 - std::max(std::ilogb(exact), -126));
+}
+
+TEST_CASE("without fast maths, powers have OpenCL's accuracy and C's special cases") {
+  std::vector<float> bases, exponents;
+  for (const float base : {0.F, -0.F, 1.F, -1.F, -2.5F, 1e-40F, 3e38F, INFINITY, -INFINITY, NAN})
+    for (const float exponent : {0.F, 0.5F, -3.F, 2.F, 1e30F, INFINITY, -INFINITY, NAN})
+      bases.push_back(base), exponents.push_back(exponent);
+  for (const float base : {1e-30F, 0.3F, 0.70711F, 0.9999F, 1.0000001F, 1.41421F, 10.F, 7e20F})
+    for (int binade = -152; binade <= 130; binade += 2)
+      bases.push_back(base), exponents.push_back(static_cast<float>((binade + 0.37) / std::log2(double{base})));
+  std::vector<float> powers(bases.size());
+  ferry::parallel_for(powers.size(), [&](size_t i) { powers[i] = powf(bases[i], exponents[i]); });
+  for (size_t i = 0; i < powers.size(); ++i) {
+    CAPTURE(bases[i], exponents[i], powers[i]);
+    const double exact = std::pow(double{bases[i]}, double{exponents[i]});
+    const float rounded = powf(bases[i], exponents[i]);
+    if (std::isnan(exact))
+      REQUIRE(std::isnan(powers[i]));
+    else if (exact == 0 || std::isinf(rounded))
+      REQUIRE((powers[i] == rounded && std::signbit(powers[i]) == std::signbit(rounded)));
+    else
+      REQUIRE(units(powers[i], exact) <= 16);
+  }
+}
+
 TEST_CASE("without fast maths, sines and cosines are within four units in the last place") {
   std::vector<float> angles{-0.F, INFINITY, NAN};
   const size_t edges = angles.size();
@@ -66,9 +94,6 @@ TEST_CASE("without fast maths, sines and cosines are within four units in the la
   std::vector<float> sines(angles.size()), cosines(angles.size());
   ferry::parallel_for(angles.size(), [&](size_t i) { sines[i] = sinf(angles[i]), cosines[i] = cosf(angles[i]); });
   CHECK((sines[0] == 0 && std::signbit(sines[0]) && cosines[0] == 1 && std::isnan(sines[1]) && std::isnan(cosines[2])));
-  const auto units = [](double found, double exact) {
-    return std::ldexp(std::abs(found - exact), 23 - std::ilogb(exact));
-  };
   for (size_t i = edges; i < angles.size(); ++i) {
     const double angle = angles[i];
     REQUIRE((units(sines[i], std::sin(angle)) <= 4 && units(cosines[i], std::cos(angle)) <= 4));

@@ -63,7 +63,7 @@ TEST_CASE("buffers that alternate need a plan for each order") {
   REQUIRE(from.to_vector() == numbers{64, 128});
 }
 
-TEST_CASE("another size or group size is another launch") {
+TEST_CASE("a replay takes another size, but not another group size", "[counts]") {
   ferry::buffer<u32> cells(6);
   size_t groups = 1, items = 2;
   const auto launch = [&] {
@@ -71,10 +71,31 @@ TEST_CASE("another size or group size is another launch") {
   };
   REQUIRE(planned_of_three(launch) == 1);
   groups = 2;
-  REQUIRE(planned_of_three(launch) == 1);
+  REQUIRE(planned_of_three(launch) == 0);
   items = 3;
   REQUIRE(planned_of_three(launch) == 1);
   REQUIRE(cells.to_vector() == numbers{9, 9, 6, 6, 3, 3});
+}
+
+TEST_CASE("a replay at another size keeps to that size, whatever its variant has assumed") {
+  constexpr size_t most = 600;
+  ferry::buffer<u32> cells(most), sheet(most);
+  numbers expected(most), expected_sheet(most);
+  size_t size = 0;
+  const auto launch = [&] {
+    ferry::parallel_for(size, {.group_size = 8}, [&](size_t i) { ++cells[i]; });
+    ferry::parallel_for(ferry::extent(size / 30 + 1, size % 29), [&](size_t y, size_t x) { ++sheet[y * 29 + x]; });
+  };
+  // Whole groups come first, so that a variant can leave out the test of the index.
+  for (const size_t next : {64, 64, 128, 61, 512, 1, 599, 64}) {
+    size = next;
+    run(1, launch);
+    for (size_t i = 0; i < size; ++i) ++expected[i];
+    for (size_t y = 0; y < size / 30 + 1; ++y)
+      for (size_t x = 0; x < size % 29; ++x) ++expected_sheet[y * 29 + x];
+  }
+  REQUIRE(cells.to_vector() == expected);
+  REQUIRE(sheet.to_vector() == expected_sheet);
 }
 
 TEST_CASE("a launch in slices is planned each time") {
