@@ -30,6 +30,19 @@ int batch_for(const contender& baseline) {
   return static_cast<int>(std::ceil(least_seconds / median(race({baseline}, 1, 3)[0])));
 }
 
+/// Runs a kernel until it has its last variant, and its contest has ended.
+void warm_up(contender own, int batch) {
+  const auto open_contests = [] {
+    const ferry::detail::statistics counts = ferry::detail::current_statistics();
+    return counts.contests_begun - counts.contests_ended;
+  };
+  own.prepare = nullptr;
+  const std::size_t before = open_contests();
+  race({own}, batch, 3);
+  constexpr int most_rounds = 200;
+  for (int round = 0; round < most_rounds && open_contests() > before; ++round) race({own}, batch, 0);
+}
+
 void summarise(const char* title, const std::vector<double>& speeds) {
   double logarithms = 0;
   for (const double speed : speeds) logarithms += std::log(speed);
@@ -67,8 +80,7 @@ void benchmark() {
       ferry::detail::pause_builds(true);
       cold_speeds.push_back(compare((name + std::string(", no variant")).c_str(), both, batch, 1, 5));
       ferry::detail::pause_builds(false);
-      // A kernel whose values change gets its last variant only after others.
-      race({both[0]}, batch, 3);
+      warm_up(both[0], batch);
       speeds.push_back(compare(name, both, batch, 1, 9));
     }
     check(name, own, theirs);

@@ -33,6 +33,13 @@ private:
 
   raw_ostream &line() { return Body.indent(2 * Depth); }
   bool isEntry() const { return &F == &K.entry(); }
+  bool isMemory(const Argument &Arg) const {
+    return isEntry() && Arg.getType()->isPointerTy() &&
+           spaceOf(&Arg) == GlobalSpace;
+  }
+  bool needsCast(const Argument &Arg) const {
+    return isMemory(Arg) || Arg.onlyReadsMemory();
+  }
   void writeHead();
   void writeVariables(const SmallPtrSetImpl<const Value *> &Hidden);
   void writeTree(BasicBlock *Block, Context Where);
@@ -238,9 +245,10 @@ void FunctionWriter::writeHead() {
   ListSeparator Comma(",\n    ");
   for (Argument &Arg : F.args())
     Body << Comma << (Arg.onlyReadsMemory() ? "const " : "")
-         << openCLCType(Arg.getType())
+         << (isMemory(Arg) ? "__global ferry_memory*"
+                           : openCLCType(Arg.getType()))
          << (Arg.hasNoAliasAttr() ? " restrict " : " ") << Code.value(&Arg)
-         << (Arg.onlyReadsMemory() ? "_const" : "");
+         << (needsCast(Arg) ? "_given" : "");
   Body << (F.arg_empty() ? "void" : "") << ") {\n";
 }
 
@@ -248,10 +256,10 @@ std::string
 FunctionWriter::write(const SmallPtrSetImpl<const Value *> &Hidden) {
   writeHead();
   for (Argument &Arg : F.args())
-    if (Arg.onlyReadsMemory())
+    if (needsCast(Arg))
       line() << openCLCType(Arg.getType()) << " " << Code.value(&Arg) << " = ("
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
-             << "_const;\n";
+             << "_given;\n";
   writeVariables(Hidden);
   // The kernel aligns this pointer too, but in a way that hides the result.
   for (Argument &Arg : F.args())

@@ -95,7 +95,7 @@ bool ferry::isShortLoopOverOwnMaths(const Loop &L) {
   if (!HasCall || !L.isInnermost())
     return false;
   LoopAnalyses Known(*L.getHeader()->getParent());
-  unsigned Trips = Known.Evolution.getSmallConstantTripCount(
+  unsigned Trips = Known.Evolution.getSmallConstantMaxTripCount(
       Known.Loops.getLoopFor(L.getHeader()));
   return Trips != 0 && Trips <= MostInstructions / Size;
 }

@@ -58,6 +58,9 @@ std::string ferry::openCLCPrelude(unsigned Features) {
                     "typedef any_{0} __attribute__((aligned(8))) any8_{0};\n"
                     "typedef any_{0} __attribute__((aligned(16))) any16_{0};\n",
                     Name);
+  // A driver takes a pointer argument's alignment from its type.
+  Text += "#if defined(FERRY_ALIGNED)\ntypedef uint4 ferry_memory;\n#else\n"
+          "typedef uchar ferry_memory;\n#endif\n";
   return (Text + axisMacros() + addressMacros()).str();
 }
 

@@ -13,9 +13,10 @@ using rt::parameter_kind;
 static constexpr StringLiteral RecordName = "ferry.record_failure";
 
 Value *ferry::failureRecordField(Kernel &K, IRBuilderBase &B, size_t Offset) {
-  return B.CreatePtrAdd(
-      K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::failure),
-      B.getInt64(Offset));
+  Value *Memory =
+      K.parameter(B, B.getPtrTy(GlobalSpace), parameter_kind::failure);
+  Value *Start = K.parameter(B, B.getInt64Ty(), parameter_kind::failure_offset);
+  return B.CreatePtrAdd(B.CreatePtrAdd(Memory, Start), B.getInt64(Offset));
 }
 
 /// The index that a failure's message gives for this item, along Axis. In group

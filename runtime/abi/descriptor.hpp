@@ -22,19 +22,20 @@
 
 namespace ferry::detail {
 
-inline constexpr std::uint32_t descriptor_version = 8;
+inline constexpr std::uint32_t descriptor_version = 9;
 inline constexpr std::string_view descriptor_magic = "\177FerryK\n";
 
 enum class parameter_kind : std::uint8_t {
   // Scalars. They move to the spill buffer when there are too many.
-  value,        ///< `size` bytes at `offset` in capture `index`.
-  address,      ///< The host address of capture `index`.
-  offset,       ///< Where capture `index` starts in its memory object, or in the launch's local memory.
-  symbol,       ///< The host address of symbol `index`.
-  launch_value, ///< See `launch_slot` in primitives.hpp.
-  kernel_id,    ///< Names this form in a failure record.
-  zero,         ///< 0, where the driver must not know that.
-  heap_value,   ///< See the enumeration of that name.
+  value,          ///< `size` bytes at `offset` in capture `index`.
+  address,        ///< The host address of capture `index`.
+  offset,         ///< Where capture `index` starts in its memory object, or in the launch's local memory.
+  symbol,         ///< The host address of symbol `index`.
+  launch_value,   ///< See `launch_slot` in primitives.hpp.
+  kernel_id,      ///< Names this form in a failure record.
+  failure_offset, ///< Where the failure record starts in its memory object.
+  zero,           ///< 0, where the driver must not know that.
+  heap_value,     ///< See the enumeration of that name.
   // Pointers.
   memory,        ///< The memory object that holds capture `index`.
   local_memory,  ///< Holds every `local<T>`.

@@ -31,8 +31,9 @@ FERRY_API void throw_short_range(const char* algorithm, const char* role, std::s
 FERRY_API std::uint64_t next_id() { return new_id(); }
 
 FERRY_API statistics current_statistics() {
-  return {totals.bytes_to_device, totals.bytes_to_host,    totals.staged_transfers, totals.programs_built,
-          totals.programs_loaded, totals.launches_planned, totals.pieces_enqueued};
+  return {totals.bytes_to_device, totals.bytes_to_host,   totals.staged_transfers,
+          totals.programs_built,  totals.programs_loaded, totals.launches_planned,
+          totals.pieces_enqueued, totals.contests_begun,  totals.contests_ended};
 }
 
 FERRY_API void host_barrier() {

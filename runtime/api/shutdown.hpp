@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library defines it, and no header of its declares it.
+// NOLINTNEXTLINE(*-reserved-identifier): the C library defines it, and no header of its declares it.
 extern "C" void __cxa_finalize(void* module);
 
 namespace ferry::detail {

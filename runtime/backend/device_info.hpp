@@ -46,6 +46,9 @@ struct device_info {
   /// Each range gets memory of its own and of its very size, so that a checker sees accesses beyond it.
   bool exact_memory = false;
 
+  /// Whether each pointer that a kernel gets is a multiple of `widest_load`. The host's own memory may not be.
+  bool has_aligned_arguments() const { return is_gpu && host_memory == host_access::copy; }
+
   [[noreturn, gnu::cold, gnu::noinline]] void fail(text_parts problem) const {
     raise({"on '", name, "': ", join(problem)});
   }

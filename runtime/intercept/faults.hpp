@@ -8,7 +8,7 @@
 #include <csignal>
 #include <ucontext.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's other name for it, which nothing intercepts.
+// NOLINTNEXTLINE(*-reserved-identifier): the C library's other name for it, which nothing intercepts.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* previous);
 
 namespace ferry::detail {

@@ -10,18 +10,19 @@ namespace ferry::detail {
 inline bool can_build_in_background(const device_info& device) { return !device.traits.runs_on_wait; }
 
 /// A launch that needs the same program meanwhile waits for it, or builds it itself if it has not been started.
+/// `is_usual` says that a later run's first launches could use it.
 [[gnu::cold]] inline void build_in_background(device_core& device, const descriptor& kernel, loaded_form& form,
-                                              const build_choices& choices) {
+                                              const build_choices& choices, bool is_usual = true) {
   if (!form.programs.note_request(choices)) return;
   const bool is_variant = !choices.assumes.empty();
-  const auto build = [&device, &kernel, &form, choices, is_variant] {
+  const auto build = [&device, &kernel, &form, choices, is_variant, is_usual] {
     device_lock lock(device.mutex);
     const bool has_failed =
         error_from([&] { form.programs.build(device, kernel, form.code, choices, lock); }).has_value();
     // A launch that needs the general build gets the error from its own attempt.
     if (!is_variant) return;
     if (has_failed) return form.variants.give_up();
-    if (!form.variants.is_latest(choices.assumes)) return;
+    if (!is_usual || !form.variants.is_latest(choices.assumes)) return;
     lock.unlock();
     device.driver->bequeath(form.code, choices.assumes);
   };

@@ -20,7 +20,8 @@ struct heap_values {
 struct launch_services {
   std::uint32_t form_id = 0;
   std::size_t local_bytes = 0;
-  memory_argument failure{}, output{}, scratch{}, table{}, spill{}, heap{};
+  device_address failure{};
+  memory_argument output{}, scratch{}, table{}, spill{}, heap{};
   heap_values of_heap{};
   std::span<const memory_argument> slots{};
 };
@@ -38,7 +39,7 @@ struct kernel_arguments {
 /// How to pass shared virtual memory, where `device_traits::flat_addresses` gives a choice.
 enum class pointer_style : std::uint8_t {
   flat,   ///< As null and an offset: a small launch saves the cost of a pointer.
-  folded, ///< As the very pointer and an offset of 0: a variant saves the additions.
+  folded, ///< As the very pointer, aligned, and mostly an offset of 0: a variant saves the additions.
 };
 
 /// `work` is as from `work_of`. Less than this takes a GPU only a few times as long as a launch. But where loops fill
@@ -46,6 +47,12 @@ enum class pointer_style : std::uint8_t {
 inline pointer_style style_for_variant(const device_info& device, const form& code, double work) {
   const double least_long_work = code.has_loops ? 1 << 22 : 1 << 25;
   return device.is_gpu && work < least_long_work ? pointer_style::flat : pointer_style::folded;
+}
+
+/// The start of some memory, in the flat style if the device has that.
+inline device_address flat_start_of(const device_info& device, const memory_argument& memory) {
+  if (device.traits.flat_addresses && memory.shared) return {{}, address_of(memory.shared)};
+  return {memory, 0};
 }
 
 struct argument_inputs {
@@ -65,7 +72,8 @@ struct argument_inputs {
     const std::uintptr_t address = address_of(place.memory.shared) + place.offset;
     // A driver takes no pointer outside its memory.
     if (style == pointer_style::flat || !own.memory.bytes.holds(own.address)) return {{}, address};
-    return {{nullptr, as_pointer(address), place.memory.id}, 0};
+    const std::uint64_t rest = address % widest_load;
+    return {{nullptr, as_pointer(address - rest), place.memory.id}, rest};
   }
 
   [[gnu::always_inline]] std::uint64_t scalar(const parameter& p) const {
@@ -74,6 +82,7 @@ struct argument_inputs {
     case parameter_kind::address: return captures.list[p.index].address;
     case parameter_kind::symbol: return address_of(site.request.image->symbols[p.index]);
     case parameter_kind::kernel_id: return services.form_id;
+    case parameter_kind::failure_offset: return services.failure.offset;
     case parameter_kind::heap_value: return services.of_heap[p.index];
     case parameter_kind::offset:
       return code.captures[p.index].kind == capture_kind::local ? captures.list[p.index].local_offset
@@ -88,7 +97,7 @@ struct argument_inputs {
     case parameter_kind::local_memory: return {.local_bytes = services.local_bytes};
     case parameter_kind::scratch: return services.scratch;
     case parameter_kind::heap: return services.heap;
-    case parameter_kind::failure: return services.failure;
+    case parameter_kind::failure: return services.failure.memory;
     case parameter_kind::output: return services.output;
     case parameter_kind::address_table: return services.table;
     case parameter_kind::spill: return services.spill;
@@ -112,6 +121,10 @@ inline void make_arguments(const argument_inputs& in, kernel_arguments& out) {
       out.call.pointers[*place] = in.pointer(p);
     ++place;
   }
+  [[maybe_unused]] const auto is_aligned = [](const memory_argument& one) {
+    return address_of(one.shared) % widest_load == 0;
+  };
+  assert(!in.site.device.has_aligned_arguments() || std::ranges::all_of(out.call.pointers, is_aligned));
 }
 
 /// Makes the call cover a box of groups.

@@ -24,6 +24,7 @@ struct launch_context {
   device_lock& lock;
   std::optional<std::vector<result_range>>& results; ///< Filled only if the trace wants their contents.
   bool is_remembered = false;                        ///< A past launch fits it, but its managed memory has moved since.
+  trial_launch* trial = nullptr;                     ///< Such a launch runs only if it needs no build.
 
   const std::string& location() const { return site.kernel.location; }
   /// For the trace. Standard calls on several lines may share a kernel.
@@ -51,7 +52,9 @@ public:
   /// Returns false, with nothing done, if a build or a wait has made the plan wrong. The caller then plans again.
   [[gnu::always_inline]] bool run() {
     prepare_services();
-    const program_list::entry& program = program_for(choose_arguments_and_variant());
+    const assumptions& assumes = choose_arguments_and_variant();
+    if (context_.trial && !is_ready_for_trial(assumes)) return true;
+    const program_list::entry& program = program_for(assumes);
     if (may_have_lost_buffers_) return false;
     if (product(grid_.shape) > program.built->max_group_size) {
       if (program.choices.assumes.empty() || site_.device.traits.understates_group_limit)
@@ -66,7 +69,8 @@ public:
       as_writer.emplace(context_.kernels.writers, values_.captures);
     }
     values_.arguments.call.code = program.built.get();
-    if (wanted_variant_) build_in_background(queue_.device, site_.kernel, form_, *wanted_variant_);
+    if (wanted_variant_)
+      build_in_background(queue_.device, site_.kernel, form_, *wanted_variant_, site_.choice == launch_choice{});
 
     wait_on_error guard(queue_);
     const work launch = begin_work(queue_, "captures");
@@ -90,7 +94,8 @@ private:
     values_.arguments.call.reachable.clear();
     if (layout.uses_local_memory)
       services_.local_bytes = local_argument_size(site_, code_, values_.captures.local_bytes);
-    if (layout.may_fail) services_.failure = failure_record_of(queue_, *own_strand(queue_));
+    if (layout.may_fail)
+      services_.failure = flat_start_of(site_.device, failure_record_of(queue_, *own_strand(queue_)));
     if (layout.may_print) services_.output = queue_.output.argument();
     if (layout.has_scratch) {
       const triple largest_piece = piece_cursor(grid_.groups, grid_.shape).box(grid_.most_groups);
@@ -138,7 +143,7 @@ private:
     const bool could_have_variant =
         mode != variant_mode::off && (form_.layout.has_marks || form_.variants.has_variants());
     values_.knobs.clear();
-    if (is_large_ || could_have_variant) {
+    if ((is_large_ || could_have_variant) && !site_.choice.skips_variant) {
       choose_arguments(style_for_variant(site_.device, code_, work));
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
       const assumptions& assumes = choose_variant(work, mode);
@@ -167,6 +172,30 @@ private:
     if (!form_.inherited) form_.inherited = queue_.device.driver->inherit(code_);
     return !form_.inherited->empty() && all_hold(*form_.inherited, values_.knobs) &&
            (is_built(*form_.inherited) || !is_built({}));
+  }
+
+  /// If not, it says why, and sees to the build.
+  [[gnu::cold]] bool is_ready_for_trial(const assumptions& assumes) {
+    if (exchange_ || !grid_.is_one_piece || !is_large_) return false;
+    const bool needs_variant = !site_.choice.skips_variant;
+    const bool is_cold = needs_variant && !form_.variants.is_hot(context_.kernels.variants);
+    if (needs_variant && !is_cold && !wanted_variant_ && assumes.empty()) return false;
+    const build_choices wanted = wanted_variant_.value_or(build_choices{assumes, grid_.wide_axis, fixed_group()});
+    const program_list::entry* known = form_.programs.find(wanted.assumes, wanted.wide_axis, wanted.fixed_group);
+    if (known && !is_cold) return product(grid_.shape) <= known->built->max_group_size;
+    if (!is_cold) build_in_background(queue_.device, site_.kernel, form_, wanted, false);
+    context_.trial->result = trial_launch::outcome::not_built;
+    return false;
+  }
+
+  /// For a launch that could be replayed.
+  void enter_contest(const assumptions& assumes) const {
+    const double size = real_product(site_.request.size);
+    const bool has_own_variant = is_large_ && !assumes.empty() && !form_.layout.has_marks &&
+                                 context_.kernels.variants == variant_mode::automatic;
+    if (!has_own_variant || !context_.kernel.timing.would_begin(size) || !can_build_in_background(site_.device)) return;
+    if (const std::vector<launch_choice> others = challengers_for(site_, code_); !others.empty())
+      context_.kernel.timing.begin(size, others);
   }
 
   bool is_built(const assumptions& assumes) const {
@@ -216,13 +245,21 @@ private:
     if (this_call) this_call->has_effects |= has_effects();
     expect_reports(launch, form_.layout);
     queue_.times.begin();
-    if (grid_.is_one_piece)
+    if (context_.trial)
+      enqueue_trial();
+    else if (grid_.is_one_piece)
       enqueue_box({}, grid_.groups);
     else
       enqueue_pieces();
     if (details) queue_.times.end(context_.label(), "launch", std::move(*details));
     if (visit_) visit_->end();
     if (can_be_replayed()) remember(launch, assumes);
+  }
+
+  [[gnu::cold]] void enqueue_trial() {
+    set_piece(site_.request, form_.layout, grid_, {}, grid_.groups, values_.arguments.call);
+    context_.trial->commands = context_.kernels.trials.run(queue_, values_.arguments.call, context_.location());
+    context_.trial->result = trial_launch::outcome::ran;
   }
 
   [[gnu::always_inline]] void enqueue_box(const triple& origin, const triple& groups) {
@@ -263,8 +300,10 @@ private:
   }
 
   [[gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {
+    enter_contest(assumes);
     past_launch past{.strand_id = launch.owner->id,
                      .request = site_.request,
+                     .choice = site_.choice,
                      .seen = values_.seen,
                      .code = &code_,
                      .group_limit = group_limit(),

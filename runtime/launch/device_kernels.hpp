@@ -5,6 +5,7 @@
 #include <ferry/runtime/launch/copy_warnings.hpp>
 #include <ferry/runtime/launch/kernel_table.hpp>
 #include <ferry/runtime/launch/resolving.hpp>
+#include <ferry/runtime/launch/trials.hpp>
 
 namespace ferry::detail {
 
@@ -28,6 +29,7 @@ struct device_kernels {
   std::list<launch_values> spare_values;
   atomic_writers writers;
   copy_warnings warnings;
+  trial_stream trials;
   const variant_mode variants = variant_setting();
 };
 

@@ -6,11 +6,21 @@
 
 namespace ferry::detail {
 
+/// A way to run a launch that cannot change its result; see contest.hpp.
+struct launch_choice {
+  std::uint16_t group_items = gpu_group_size; ///< Of a flat launch on a GPU.
+  bool flips_coarse_form = false;             ///< It does the opposite of what `coarse_form_pays` says.
+  bool skips_variant = false;
+
+  friend bool operator==(const launch_choice&, const launch_choice&) = default;
+};
+
 /// What every step of a launch may ask about.
 struct launch_site {
   const device_info& device;
   const descriptor& kernel;
   const launch_request& request;
+  launch_choice choice{};
 
   /// The axis along which an item of a coarse form takes several indices.
   std::size_t coarse_axis() const { return kernel.dimensions > 1 ? 1 : 0; }
@@ -62,7 +72,8 @@ inline bool can_run(const device_info& device, const form& code) {
   if (!can_run(site.device, code)) return false;
   if (mode == variant_mode::off && (code.distinct || code.indices_per_item > 1)) return false;
   if (code.indices_per_item > 1)
-    return mode == variant_mode::eager || (!site.has_group_size() && coarse_form_pays(site));
+    return mode == variant_mode::eager ||
+           (!site.has_group_size() && coarse_form_pays(site) != site.choice.flips_coarse_form);
   if (code.group_size == 0) return true;
   // A group of one keeps the group's variables on a thread's stack.
   constexpr std::size_t largest_stack = std::size_t{256} << 10;

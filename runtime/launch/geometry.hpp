@@ -22,12 +22,13 @@ struct geometry {
 };
 
 /// The widest group that suits the device, for a kernel that leaves the choice open.
-inline std::size_t widest_group(const device_info& device, const form& code, std::size_t kernel_limit) {
+inline std::size_t widest_group(const launch_site& site, const form& code, std::size_t kernel_limit) {
+  const device_info& device = site.device;
   // A CPU driver pays for each group, but keeps all its items' variables on one thread's stack.
   constexpr std::size_t cpu_group_size = 1024, stack_share = std::size_t{512} << 10;
   const std::size_t wanted = device.is_cpu
                                  ? std::clamp<std::size_t>(stack_share / (code.private_bytes + 1), 1, cpu_group_size)
-                                 : gpu_group_size;
+                                 : site.choice.group_items;
   return std::bit_floor(std::min({wanted, kernel_limit, device.max_group_shape[0]}));
 }
 
@@ -59,12 +60,12 @@ inline std::size_t widest_group(const device_info& device, const form& code, std
                                                         std::size_t group_limit) {
   const launch_request& request = site.request;
   if (request.kind == launch_kind::flat && !site.has_group_size())
-    return flat_group_shape(site.device, code, items, widest_group(site.device, code, group_limit));
+    return flat_group_shape(site.device, code, items, widest_group(site, code, group_limit));
   if (request.kind == launch_kind::flat || request.kind == launch_kind::items) return request.group;
   if (code.group_size != 0) return {code.group_size, 1, 1};
   if (site.has_group_size()) return {product(request.group), 1, 1};
   if (site.prefers_one_item()) return {1, 1, 1};
-  return {std::min(widest_group(site.device, code, group_limit), gpu_group_size), 1, 1};
+  return {std::min(widest_group(site, code, group_limit), gpu_group_size), 1, 1};
 }
 
 inline int choose_wide_axis(const launch_site& site, const form& code) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/runtime/launch/chunk_table.hpp>
+#include <ferry/runtime/launch/contest.hpp>
 #include <ferry/runtime/launch/programs.hpp>
 #include <ferry/runtime/launch/replay.hpp>
 
@@ -27,6 +28,7 @@ struct loaded_kernel : immovable {
   descriptor description;
   std::list<loaded_form> forms;
   launch_history history;
+  contest timing;
 };
 
 class kernel_table {

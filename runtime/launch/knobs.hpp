@@ -39,8 +39,9 @@ struct knob_inputs {
     if (!is_about_arguments(k)) return geometry_knob(site, grid, k);
     const std::int32_t index = layout.knob_parameters[knob_index];
     const std::uint64_t argument = index == none ? any_value : arguments.scalar(code, layout, index);
-    // Only an offset of 0 is worth a variant.
-    return k.kind == knob_kind::value || argument == 0 ? argument : any_value;
+    // Of an offset, only 0 is worth a variant, or an alignment that the memory has too.
+    const bool is_aligned = site.device.has_aligned_arguments() && argument % widest_load == 0;
+    return k.kind == knob_kind::value || argument == 0 || is_aligned ? argument : any_value;
   }
 };
 

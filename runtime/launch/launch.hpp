@@ -37,7 +37,8 @@ inline void launch_on_host(const launch_context& context) {
 [[gnu::always_inline]] inline std::optional<form_verdict> try_form(const launch_context& context,
                                                                    loaded_form& candidate) {
   const form& code = candidate.code;
-  const bool may_remember = context.kernel.history.has_room() && !context.is_remembered && !context.queue.device.trace;
+  const bool may_remember =
+      context.kernel.history.has_room() && !context.is_remembered && !context.trial && !context.queue.device.trace;
   // Only a build shows how large a group may be.
   while (code.group_size <= candidate.group_limit) {
     const form_verdict verdict =
@@ -82,15 +83,47 @@ inline void launch_on_host(const launch_context& context) {
   refuse_device(context.site);
 }
 
+[[gnu::always_inline]] inline void check_request(const launch_site& site) {
+  const launch_request& request = site.request;
+  if (request.kind == launch_kind::items && product(request.group) == 0)
+    raise({"the kernel at ", site.kernel.location, " has groups of no items"});
+  if (site.kernel.needs_one_group && request.size != triple{1, 1, 1})
+    raise({"all groups of the kernel at ", site.kernel.location,
+           " move one captured pointer at once; copy the pointer or the span to a variable of the kernel first"});
+}
+
+/// Makes the launch a trial of the kernel's contest, if one can be run. Returns whether it has been.
+[[gnu::cold, gnu::noinline]] inline bool launch_as_trial(queue_state& q, device_heap& heap, device_kernels& kernels,
+                                                         loaded_kernel& kernel, const launch_request& request,
+                                                         device_lock& lock) {
+  const double size = real_product(request.size);
+  const std::optional<launch_choice> choice = kernel.timing.next_trial(size);
+  if (!choice) return false;
+  const launch_site site{q.device.info, kernel.description, request, *choice};
+  check_request(site);
+  trial_launch trial;
+  std::optional<std::vector<result_range>> no_results;
+  device_kernels::loan loan(kernels);
+  launch_on_device({q, heap, kernels, kernel, site, loan.values(), lock, no_results, false, &trial});
+  switch (trial.result) {
+  case trial_launch::outcome::impossible: kernel.timing.withdraw(*choice); return false;
+  case trial_launch::outcome::not_built: kernel.timing.postpone(); return false;
+  case trial_launch::outcome::ran: kernel.timing.record(*choice, size, std::move(trial.commands));
+  }
+  return true;
+}
+
 /// Returns the memory that the launch has written, if the trace wants its contents.
 inline std::optional<std::vector<result_range>> run_launch(queue_state& q, device_heap& heap, device_kernels& kernels,
                                                            const launch_request& request, device_lock& lock) {
   loaded_kernel& kernel = kernels.table.of(q.device, *request.image);
+  if (kernel.timing.is_due() && launch_as_trial(q, heap, kernels, kernel, request, lock)) return {};
+  const launch_site site{q.device.info, kernel.description, request, kernel.timing.choice_for(request.size)};
   past_launch* past = nullptr;
   // A replay would read host memory that a copy may be filling.
   if (!q.device.info.is_host && q.device.incoming.empty()) {
     const std::shared_ptr<strand>& owner = own_strand(q);
-    past = kernel.history.find(*owner, {q.device.info, kernel.description, request});
+    past = kernel.history.find(*owner, site);
     if (past && replay({q, owner, "captures"}, *past, kernel.description.location)) return {};
   }
 
@@ -98,14 +131,8 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
   if (managed()) managed()->check_settings();
   std::optional<std::vector<result_range>> results;
   device_kernels::loan loan(kernels);
-  const launch_context context{
-      q,    heap,    kernels,        kernel, {q.device.info, kernel.description, request}, loan.values(),
-      lock, results, past != nullptr};
-  if (request.kind == launch_kind::items && product(request.group) == 0)
-    raise({"the kernel at ", context.location(), " has groups of no items"});
-  if (kernel.description.needs_one_group && request.size != triple{1, 1, 1})
-    raise({"all groups of the kernel at ", context.location(),
-           " move one captured pointer at once; copy the pointer or the span to a variable of the kernel first"});
+  const launch_context context{q, heap, kernels, kernel, site, loan.values(), lock, results, past != nullptr};
+  check_request(site);
   if (q.device.info.is_host)
     launch_on_host(context);
   else

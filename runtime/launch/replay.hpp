@@ -48,8 +48,8 @@ struct past_launch {
   /// Whether its plan would serve. Only then are `inputs` and `buffers` safe to follow.
   bool fits(const strand& owner, const launch_site& site) {
     const launch_request& next = site.request;
-    const bool is_same_request =
-        request.closure == next.closure && request.group == next.group && request.time_slice == next.time_slice;
+    const bool is_same_request = request.closure == next.closure && request.group == next.group &&
+                                 request.time_slice == next.time_slice && choice == site.choice;
     if (!is_same_request || strand_id != owner.id || !seen.still_hold(next.image->symbols)) return false;
     if (managed && !detail::managed()->still_has(*managed)) return false;
     for (const condition& one : conditions)
@@ -72,6 +72,7 @@ struct past_launch {
   // The guard. The strand stands for its queue and its failure record.
   std::uint64_t strand_id = 0;
   launch_request request{};
+  launch_choice choice{};
   observations seen{};
   std::vector<condition> conditions{};
 

@@ -86,17 +86,23 @@ private:
     work_ += work;
     for (std::size_t i = seen_.size(); i < knobs.size(); ++i)
       seen_.push_back(looks_steady(knobs[i], values[i]) ? known_bits::exactly(values[i])
-                                                        : known_bits::range_of(values[i]));
+                                                        : loosely(knobs[i], values[i]));
     for (std::size_t i = 0; i < knobs.size(); ++i)
-      if (!seen_[i].holds(values[i])) seen_[i] = known_bits::range_of(values[i] | seen_[i].bits);
+      if (!seen_[i].holds(values[i])) seen_[i] = loosely(knobs[i], values[i] | seen_[i].bits);
   }
+
+  static known_bits loosely(const knob& k, std::uint64_t value) {
+    return k.kind == knob_kind::offset ? known_bits::alignment_of(value) : known_bits::range_of(value);
+  }
+
+  /// Each value of such a knob has an automatic variant of its own, and is no sign that the other knobs change.
+  static bool is_key(const knob& k) { return k.marked || k.kind == knob_kind::group_size; }
 
   /// An automatic variant assumes all that the large launches had in common; any other, only the marked values.
   [[gnu::cold]] const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values,
                                                bool automatic) {
-    // Another marked value is no sign that the others change.
-    const auto has_same_marks = [&](const variant& v) { return v.automatic && marks_match(v, knobs, values); };
-    if (automatic && (automatic_ == 0 || std::any_of(variants_.begin(), variants_.end(), has_same_marks))) ++automatic_;
+    const auto has_same_keys = [&](const variant& v) { return v.automatic && keys_match(v, knobs, values); };
+    if (automatic && (automatic_ == 0 || std::any_of(variants_.begin(), variants_.end(), has_same_keys))) ++automatic_;
     // A kernel whose values keep changing gets variants that assume only their size.
     if (automatic_ > most_exact)
       for (std::size_t i = 0; i < knobs.size(); ++i)
@@ -104,13 +110,13 @@ private:
 
     variant next{automatic ? seen_ : assumptions(knobs.size()), automatic};
     for (std::size_t i = 0; i < knobs.size(); ++i)
-      if (knobs[i].marked) next.assumes[i] = known_bits::exactly(values[i]);
+      if (automatic ? is_key(knobs[i]) : knobs[i].marked) next.assumes[i] = known_bits::exactly(values[i]);
     return variants_.emplace_back(std::move(next)).assumes;
   }
 
-  static bool marks_match(const variant& v, std::span<const knob> knobs, std::span<const std::uint64_t> values) {
+  static bool keys_match(const variant& v, std::span<const knob> knobs, std::span<const std::uint64_t> values) {
     for (std::size_t i = 0; i < knobs.size(); ++i)
-      if (knobs[i].marked && !v.assumes[i].holds(values[i])) return false;
+      if (is_key(knobs[i]) && !v.assumes[i].holds(values[i])) return false;
     return true;
   }
 

@@ -10,7 +10,7 @@ namespace ferry::detail {
 
 template <class Count> struct basic_statistics {
   Count bytes_to_device, bytes_to_host, staged_transfers, programs_built, programs_loaded, launches_planned,
-      pieces_enqueued;
+      pieces_enqueued, contests_begun, contests_ended;
 
   std::size_t programs() const { return programs_built + programs_loaded; }
 };

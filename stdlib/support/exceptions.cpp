@@ -1,7 +1,7 @@
 // Stands in for the C++ library's exceptions, in kernels that catch. It includes none of the library's headers, as it
 // defines the same names: symbols, vtables and layouts are those of the Itanium C++ ABI and of libstdc++.
 // compiler/import/Exceptions.cpp calls the functions named `ferry_exception_*`.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl58-cpp,bugprone-std-namespace-modification)
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl58-cpp,bugprone-std-namespace-modification)
 
 using size = decltype(sizeof 0);
 
@@ -245,4 +245,4 @@ void __cxa_rethrow() {
 [[noreturn]] void __cxa_throw_bad_array_new_length() { throw std::bad_array_new_length(); }
 
 } // extern "C"
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl58-cpp,bugprone-std-namespace-modification)
+// NOLINTEND(*-reserved-identifier,cert-dcl58-cpp,bugprone-std-namespace-modification)

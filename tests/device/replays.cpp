@@ -1,4 +1,4 @@
-// A replay of a past launch is not planned again, and still sees all that has changed.
+// A replay of a past launch is not planned again, and still sees all that has changed. Trials come between replays.
 #include "test.hpp"
 
 #include <ferry/runtime/launch/replay.hpp>
@@ -316,4 +316,37 @@ TEST_CASE("a full history makes way for a launch that is made again and again") 
   numbers expected(cells.size(), 3);
   expected.back() += 3 * rounds;
   REQUIRE(cells.to_vector() == expected);
+}
+
+TEST_CASE("each launch runs once and in order, during a contest and after it", "[large][counts]") {
+  // No group size divides it.
+  constexpr size_t size = (size_t{1} << 18) + 77;
+  ferry::buffer<u32> cells(size + 1), copy(size + 1);
+  u32 expected = 0, step = 0;
+  const auto launch_some = [&] {
+    for (int i = 0; i < 50; ++i) {
+      // Too large to become a constant.
+      const u32 added = ++step | 1U << 31;
+      ferry::parallel_for(size, [&](size_t at) { cells[at] = cells[at] * 3 + added; });
+      expected = expected * 3 + added;
+      if (i % 8 == 0) {
+        ferry::copy(cells, copy);
+        ferry::copy(copy, cells);
+      }
+    }
+    ferry::default_queue().wait();
+    ferry::detail::finish_builds();
+  };
+  const size_t before = current_statistics().contests_ended;
+  while (current_statistics().contests_ended == before) {
+    REQUIRE(step < 100000);
+    launch_some();
+  }
+  launch_some();
+  const size_t planned = current_statistics().launches_planned;
+  launch_some();
+  CHECK(current_statistics().launches_planned == planned);
+  const std::vector<u32> found = cells.to_vector();
+  REQUIRE(std::ranges::count(found, expected) == size);
+  REQUIRE(found.back() == 0);
 }

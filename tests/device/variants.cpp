@@ -2,6 +2,7 @@
 #include "test.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace {
 
@@ -92,4 +93,23 @@ TEST_CASE("the largest group that the device has works") {
     out[it.global_id()] = ids[size - 1 - it.local_id()];
   });
   for (size_t i = 0; i < out.size(); ++i) REQUIRE(out[i] == i / size * size + size - 1 - i % size);
+}
+
+TEST_CASE("a variant that loads whole vectors is not used for an array that is not aligned") {
+  struct quad {
+    float parts[4];
+  };
+  constexpr size_t size = 64;
+  std::vector<float> numbers(4 * size + 8);
+  std::iota(numbers.begin(), numbers.end(), 0.F);
+  ferry::buffer<float> all(numbers), sums(size);
+  for (const size_t shift : {0, 4, 8, 1, 2, 4, 3}) {
+    const std::span quads(reinterpret_cast<const quad*>(all.data() + shift), size);
+    ferry::parallel_for(size, [&](size_t i) {
+      const quad q = quads[i];
+      sums[i] = q.parts[0] + q.parts[1] + q.parts[2] + q.parts[3];
+    });
+    const std::vector<float> found = sums.to_vector();
+    for (size_t i = 0; i < size; ++i) REQUIRE(found[i] == static_cast<float>(4 * (4 * i + shift) + 6));
+  }
 }

@@ -11,7 +11,7 @@
 #include <thread>
 #include <ucontext.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's other name for it, which Ferry does not see.
+// NOLINTNEXTLINE(*-reserved-identifier): the C library's other name for it, which Ferry does not see.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* previous);
 
 namespace {

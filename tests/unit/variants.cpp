@@ -33,6 +33,23 @@ TEST_CASE("a value that starts to vary is given up, and its first variant stays 
   REQUIRE(launch(policy, ~u64{0}, u64{1} << 33) == assumptions(2));
 }
 
+TEST_CASE("an offset is 0, then aligned, and then anything") {
+  variant_policy policy;
+  const std::vector<knob> knobs{{knob_kind::offset}, {knob_kind::total}};
+  REQUIRE(launch(policy, 0, 1 << 24, knobs)[0] == known_bits::exactly(0));
+  const known_bits aligned = launch(policy, 4096, 1 << 24, knobs)[0];
+  REQUIRE((aligned.holds(u64{1} << 40) && aligned.holds(16) && !aligned.holds(8)));
+  REQUIRE(launch(policy, ~u64{0}, 1 << 24, knobs)[0] == known_bits{});
+}
+
+TEST_CASE("each group size has a variant that still knows the other values") {
+  variant_policy policy;
+  const std::vector<knob> knobs{{.divides = true}, {knob_kind::group_size}};
+  for (const u64 items : {1, 2, 3, 4, 5, 6, 7})
+    REQUIRE(launch(policy, 200, items << 22, knobs) ==
+            assumptions{known_bits::exactly(200), known_bits::exactly(items << 22)});
+}
+
 TEST_CASE("a large value that divides nothing is not specialised") {
   variant_policy policy;
   REQUIRE_FALSE(launch(policy, 0x9e3779b9, 1 << 24, {{}, {knob_kind::total}})[0].is_exact());

@@ -7,7 +7,7 @@
 
 namespace ferry::detail {
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer defines it, if the program has that.
+// NOLINTNEXTLINE(*-reserved-identifier): AddressSanitizer defines it, if the program has that.
 extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
 
 template <class Memory> struct host_memory final : Memory {

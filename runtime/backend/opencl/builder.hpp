@@ -45,6 +45,7 @@ public:
     flags_ += (code.features & feature_fast_math) != 0 ? compiler.fast_options : compiler.exact_options;
     const bool follows_pointers = std::ranges::any_of(code.captures, &capture::deep);
     if (follows_pointers && code.has_loops && choices.fixed_group[0] == 0) flags_ += compiler.quirk.more_registers;
+    if (!is_spirv() && device.has_aligned_arguments()) flags_ += " -DFERRY_ALIGNED";
     if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);
     if (const auto [x, y, z] = choices.fixed_group; x != 0)
       definitions_ = join({"#define FERRY_GROUP_SIZE ", x, ",", y, ",", z, "\n"});
