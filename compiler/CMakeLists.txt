@@ -37,6 +37,7 @@ target_compile_options(ferry-passes PUBLIC -fno-exceptions)
 target_precompile_headers(ferry-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h> <llvm/IR/Module.h>
   <llvm/IR/PassManager.h> <llvm/Analysis/ValueTracking.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
   support/Kernel.h)
+ferry_compile_by_folder(ferry-passes)
 target_link_libraries(ferry-passes PUBLIC LLVM SPIRV-Tools-static)
 set_source_files_properties(emit/encoders/WithTranslator.cpp PROPERTIES COMPILE_DEFINITIONS "FERRY_TRANSLATOR=\"${FERRY_TRANSLATOR}\"")
 if(FERRY_TRANSLATOR)
@@ -53,12 +54,14 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
 add_library(ferry-cuda-passes OBJECT EXCLUDE_FROM_ALL ${cuda_sources})
 target_link_libraries(ferry-cuda-passes PUBLIC ferry-passes)
 target_precompile_headers(ferry-cuda-passes REUSE_FROM ferry-passes)
+ferry_compile_by_folder(ferry-cuda-passes)
 
 # The Clang that loads it brings its own symbols.
 add_library(ferry-compiler MODULE frontend/LibraryTypes.cpp frontend/Plugin.cpp frontend/TypeMapper.cpp)
 set_target_properties(ferry-compiler PROPERTIES PREFIX "" OUTPUT_NAME compiler
                       LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib/ferry>")
 target_link_libraries(ferry-compiler PRIVATE ferry-passes)
+ferry_compile_by_folder(ferry-compiler)
 
 # The runtime as bitcode, for programs that do not link libferry.
 add_library(ferry-runtime-bitcode OBJECT "${PROJECT_SOURCE_DIR}/runtime/runtime.cpp")

@@ -12,14 +12,14 @@ namespace ferry::tools {
 
 namespace {
 
-struct access {
+struct reported_access {
   std::string item, source = "(unknown line)";
   bool follows_acquire = false, precedes_release = false;
 };
 
 struct report {
   std::string title;
-  std::vector<access> accesses;
+  std::vector<reported_access> accesses;
 
   void read(std::string_view line) {
     const auto take_suffix = [&](std::string_view suffix) {
@@ -60,7 +60,7 @@ struct findings {
     if (one.title.empty()) return;
     if (one.may_be_ordered()) return void(++ordered);
     std::vector<std::string> key{one.summary()};
-    for (const access& part : one.accesses) key.push_back(part.source);
+    for (const reported_access& part : one.accesses) key.push_back(part.source);
     std::sort(key.begin() + 1, key.end());
     const auto [it, is_new] = positions.try_emplace(key, all.size());
     if (is_new) all.emplace_back(one, 0);
@@ -103,7 +103,7 @@ int check(const command_line& program) {
   found.add(current);
 
   for (const auto& [one, count] : found.all) {
-    const access first = one.accesses.empty() ? access{"an unknown item"} : one.accesses[0];
+    const reported_access first = one.accesses.empty() ? reported_access{"an unknown item"} : one.accesses[0];
     std::cout << first.source << ": error: " << one.summary() << ", by " << first.item
               << (count > 1 ? "; " + std::to_string(count) + " times in all" : "") << "\n";
     if (one.accesses.size() > 1)

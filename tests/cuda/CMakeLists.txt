@@ -1,11 +1,13 @@
 # Programs that ferry-cuda builds. Thrust's and CUB's have dozens of kernels, so they meet only the quick drivers.
 # Debian 12's std::stable_sort uses a function that the library itself deprecates.
-foreach(name IN ITEMS language threads groups runtime maths textures thrust cub mixed)
+foreach(name IN ITEMS language threads groups runtime maths textures thrust thrust_calls cub mixed)
   add_executable(test-cuda-${name})
   ferry_add_cuda_sources(test-cuda-${name} ${name}.cu OPTIONS -O0 -Wno-deprecated-declarations)
   set(drivers ${FERRY_TEST_DRIVERS} ${FERRY_TEST_IMITATIONS})
   if(name MATCHES "^(thrust|cub)$")
     set(drivers ${quick_drivers})
+  elseif(name STREQUAL "thrust_calls")
+    list(GET quick_drivers -1 drivers)
   endif()
   foreach(driver IN LISTS drivers)
     ferry_test_on(${driver} cuda-${name} $<TARGET_FILE:test-cuda-${name}>)

@@ -151,7 +151,66 @@ void test_partitions_and_segments() {
   CHECK(out.read() == std::vector{5, 3, -1, 4, 9, 7, 4});
 }
 
+struct is_greater {
+  __device__ bool operator()(int a, int b) const { return a > b; }
+};
+
+void test_runs_and_orders() {
+  const array<int> in({2, 2, 9, 0, 0, 0, 9}), out(7), lengths(7), runs(1), places(counting(7)), starts({0, 3, 7});
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceRunLengthEncode::Encode(storage, size, in.data, out.data, lengths.data, runs.data, 7);
+  });
+  CHECK(runs.read()[0] == 4 && out.read()[3] == 9 && lengths.read()[0] == 2 && lengths.read()[2] == 3);
+
+  const array<int> counts(2);
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceHistogram::HistogramEven(storage, size, in.data, counts.data, 3, 0, 4, 7);
+  });
+  CHECK(counts.read() == std::vector{3, 2});
+
+  const array<cub::KeyValuePair<int, int>> best(1);
+  call_twice(
+      [&](void* storage, size_t& size) { return cub::DeviceReduce::ArgMax(storage, size, in.data, best.data, 7); });
+  CHECK(best.read()[0].key == 2 && best.read()[0].value == 9);
+
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceSegmentedSort::StableSortPairsDescending(storage, size, in.data, out.data, places.data,
+                                                               lengths.data, 7, 2, starts.data, starts.data + 1);
+  });
+  CHECK(lengths.read() == std::vector{2, 0, 1, 6, 3, 4, 5});
+  call_twice([&](void* storage, size_t& size) {
+    return cub::DeviceMergeSort::StableSortPairs(storage, size, in.data, places.data, 7, is_greater());
+  });
+  CHECK(places.read() == std::vector{2, 6, 0, 1, 3, 4, 5});
+}
+
+struct larger {
+  __device__ int operator()(int a, int b) const { return a > b ? a : b; }
+};
+
+__global__ void running_maxima(int* cells) {
+  using scan = cub::BlockScan<int, 32>;
+  using store = cub::BlockStore<int, 32, 2>;
+  __shared__ scan::TempStorage scanning;
+  __shared__ store::TempStorage storing;
+  int own[2];
+  const int digit = cub::ThreadLoad<cub::LOAD_CG>(cells + threadIdx.x) % 10;
+  scan(scanning).InclusiveScan(digit, own[0], larger());
+  own[1] = cub::ShuffleUp<32>(digit, 1, 0, ~0U) + cub::ShuffleIndex<32>(digit, 13, ~0U) * cub::Log2<1000>::VALUE;
+  __syncthreads();
+  store(storing).Store(cells, own);
+}
+
+void test_utilities() {
+  const array<int> cells(counting(64));
+  running_maxima<<<1, 32>>>(cells);
+  CHECK(cells.read() ==
+        listed(64, [](int i) { return i % 2 == 0 ? std::min(i / 2, 9) : 30 + std::max(i / 2 - 1, 0) % 10; }));
+}
+
 int main() {
+  test_runs_and_orders();
+  test_utilities();
   test_blocks_and_warps();
   test_exchanges();
   test_device();

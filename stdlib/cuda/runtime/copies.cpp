@@ -36,7 +36,7 @@ void fill_rows(void* memory, std::size_t pitch, int value, std::size_t width, st
   require(width <= pitch || height <= 1);
   if (width == pitch) return fill(memory, value, width * height);
   if (height >= many_rows && width != 0)
-    if (context* owner = owner_of(memory, (height - 1) * pitch + width))
+    if (context* owner = owner_of(memory, rows{memory, pitch}.extent(width, height)))
       return fill_rows_on_device(owner->work, {memory, pitch}, static_cast<std::byte>(value), width, height);
   for (std::size_t row = 0; row < height; ++row) fill(offset_by(memory, row * pitch), value, width);
 }
@@ -108,8 +108,8 @@ void copy_rows(rows to, rows from, std::size_t width, std::size_t height, comple
   require(height <= 1 || (width <= to.pitch && width <= from.pitch), cudaErrorInvalidPitchValue);
   if (height <= 1 || width == 0 || (width == to.pitch && width == from.pitch))
     return copy(offset_by(to.start, 0), from.start, width * height, wait);
-  const auto extent_of = [&](rows side) { return (height - 1) * side.pitch + width; };
-  context *const source = owner_of(from.start, extent_of(from)), *const target = owner_of(to.start, extent_of(to));
+  context *const source = owner_of(from.start, from.extent(width, height)), *const target = owner_of(
+                                                                                to.start, to.extent(width, height));
   context* const device = source ? source : target;
   const bool stays_on_one = device && (!source || !target || source == target);
   if (stays_on_one && height >= many_rows)

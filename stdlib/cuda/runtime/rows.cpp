@@ -7,7 +7,7 @@ namespace ferry::detail::cuda {
 namespace {
 
 template <class Word> std::span<Word> words_of(rows memory, std::size_t width, std::size_t height) {
-  return {static_cast<Word*>(const_cast<void*>(memory.start)), ((height - 1) * memory.pitch + width) / sizeof(Word)};
+  return {static_cast<Word*>(const_cast<void*>(memory.start)), memory.extent(width, height) / sizeof(Word)};
 }
 
 template <class Word> void copy_words(queue& work, rows to, rows from, std::size_t width, std::size_t height) {

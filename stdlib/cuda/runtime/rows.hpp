@@ -8,6 +8,9 @@ namespace ferry::detail::cuda {
 struct rows {
   const void* start;
   std::size_t pitch;
+
+  /// The bytes from the first row's start to the last one's end.
+  std::size_t extent(std::size_t width, std::size_t height) const { return (height - 1) * pitch + width; }
 };
 
 /// With fewer, the kernel would not repay its build.

@@ -11,8 +11,8 @@ class BlockExchange : public detail::with_storage<detail::cells<T, Width * Heigh
   using row = T[Items];
 
   // Each gives the place of this thread's item `n`.
-  static __device__ int blocked(int n) { return ferry_cuda::thread_rank() * Items + n; }
-  static __device__ int striped(int n) { return n * threads + ferry_cuda::thread_rank(); }
+  static __device__ int blocked(int n) { return detail::place_of<threads, Items>(ferry_cuda::thread_rank(), n, false); }
+  static __device__ int striped(int n) { return detail::place_of<threads, Items>(ferry_cuda::thread_rank(), n, true); }
   static __device__ int warp_striped(int n) {
     return ferry_cuda::thread_rank() / 32 * 32 * Items + n * ::min(threads, 32) + ferry_cuda::lane();
   }
