@@ -8,8 +8,9 @@ target_link_libraries(ferry-readers INTERFACE SPIRV-Tools-static $<TARGET_FILE:L
 
 add_executable(ferry-cli check.cpp ferry.cpp)
 set_target_properties(ferry-cli PROPERTIES OUTPUT_NAME ferry)
-add_library(ferry-cli-devices OBJECT devices.cpp warm.cpp)
-set_source_files_properties(devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
+add_library(ferry-cli-devices OBJECT device_checks.cpp devices.cpp test_device.cpp warm.cpp)
+target_compile_definitions(ferry-cli-devices PRIVATE "FERRY_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(device_checks.cpp devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 target_link_libraries(ferry-cli-devices PRIVATE Ferry::ferry)
 target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)
 get_target_property(readers ferry-readers INTERFACE_SOURCES)

@@ -7,11 +7,18 @@
 #include <string>
 #include <vector>
 
+namespace ferry {
+class device;
+}
+
 namespace ferry::tools {
 
 using command_line = std::vector<std::string>;
 
 int list_devices();
+void describe_device(const device& one);
+/// For the default device.
+int test_device();
 /// `what` is "--spirv", "--opencl-c" or empty. Returns how many kernels `bytes` hold.
 std::size_t show_kernels(std::string_view bytes, std::string_view what, std::ostream& out);
 /// Builds the kernels that `bytes` hold, and returns how many there are.

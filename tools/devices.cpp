@@ -4,12 +4,11 @@
 
 #include <iostream>
 
-namespace {
-
-void describe(const ferry::device& device) {
+void ferry::tools::describe_device(const ferry::device& device) {
   const ferry::device_limits& limits = device.limits();
   const ferry::device_features& has = device.features();
   std::cout << "   platform:      " << device.platform_name() << (device.is_gpu() ? " (GPU)" : "")
+            << "\n   driver:        " << detail::info_of(detail::access::state(device)).driver_version
             << "\n   features:     ";
   const char* separator = " ";
   for (const auto& [present, name] : {std::pair{has.spirv, "SPIR-V"},
@@ -35,8 +34,6 @@ void describe(const ferry::device& device) {
   }
 }
 
-} // namespace
-
 int ferry::tools::list_devices() {
   const std::vector<ferry::device> all = ferry::devices();
   std::optional<ferry::device> chosen;
@@ -47,7 +44,7 @@ int ferry::tools::list_devices() {
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
     std::cout << i << ": " << all[i].name() << (all[i] == chosen ? "  [default]" : "") << "\n";
-    describe(all[i]);
+    describe_device(all[i]);
   }
   if (!all[0].is_host())
     std::cout << "host: CPU threads, for debuggers and sanitizers" << (chosen == host_device() ? "  [default]" : "")

@@ -11,7 +11,7 @@ namespace {
 
 using namespace ferry::tools;
 
-constexpr const char* usage = R"(usage: ferry devices
+constexpr const char* usage = R"(usage: ferry devices [--test]
        ferry inspect [--opencl-c | --spirv] PROGRAM
        ferry warm PROGRAM
        ferry profile -- PROGRAM [ARGUMENTS...]
@@ -20,7 +20,8 @@ constexpr const char* usage = R"(usage: ferry devices
        ferry compare [--tolerance T] TRACE TRACE
        ferry check -- PROGRAM [ARGUMENTS...]
 
-devices   lists the devices, their features, and the image that each would get
+devices   lists the devices, their features, and the image that each would get; with --test, it checks the default
+          device, which FERRY_DEVICE chooses, and prints a report for a bug tracker
 inspect   lists the kernels in a program, library or object file with their captures, or prints their code
 warm      builds the kernels in a program or library for the default device, so that its first run finds them cached
 profile   prints time by kernel, where the standard's algorithms ran, bytes moved by capture, the host's lines that
@@ -50,6 +51,7 @@ double take_tolerance(command_line& words) {
 /// Empty if the words make no command.
 std::optional<int> run(const std::string& command, command_line words, const std::optional<command_line>& program) {
   const double tolerance = command == "compare" ? take_tolerance(words) : 0;
+  if (command == "devices" && words == command_line{"--test"} && !program) return test_device();
   std::string image;
   if (command == "inspect" && !words.empty() && (words[0] == "--opencl-c" || words[0] == "--spirv")) {
     image = words[0];

@@ -59,6 +59,7 @@ static constexpr NamedPass Passes[] = {
     {"resolve-pointers", resolvePointers},
     // After captured values have become arguments, which need no barriers.
     {"place-barriers", placeBarriers},
+    {"note-ordering", noteOrdering},
     {"call-allocator", callAllocator},
     {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},
     // The last optimisation: any later one would undo the legalising.
@@ -82,6 +83,7 @@ static constexpr NamedPass Passes[] = {
     {"expand-intrinsics", inEachFunction<expandIntrinsics>},
     {"lower-atomics", inEachFunction<lowerAtomics>},
     {"legalise-integers", inEachFunction<legaliseIntegers>},
+    {"merge-tables", mergeTables},
     {"legalise-memory", inEachFunction<legaliseMemory>},
     {"hide-uniformity", hideUniformity},
     {"legalise-control-flow", inEachFunction<legaliseControlFlow>},

@@ -31,6 +31,8 @@ static void noteResources(Kernel &K) {
     };
     if (Has([](Type *Ty) { return Ty->isDoubleTy(); }))
       K.Form.features |= rt::feature_double;
+    if (builtinOf(&I) == "mad" && I.getType()->isFloatTy())
+      K.Form.features |= rt::feature_contraction;
     K.Form.has_atomics |= AtomicOperation::of(&I).has_value();
     if (AtomicOperation::of(&I) &&
         Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))

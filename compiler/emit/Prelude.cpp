@@ -72,10 +72,12 @@ static std::string subGroupBody(Primitive P) {
     return "#if defined(FERRY_SUB_GROUPS)\n  if (a0) return " + Native +
            ";\n#endif\n  return " + Alone + ";\n";
   };
-  auto Choose = [&](const std::string &PTX, const std::string &Native,
-                    const std::string &Alone) {
-    return "#if defined(FERRY_PTX)\n  " + PTX + ";\n#else\n" +
-           Portable(Native, Alone) + "#endif\n";
+  // ROCm has sub-groups, but not the extensions that exchange values in them.
+  auto Choose = [&](const std::string &PTX, const std::string &Wave,
+                    const std::string &Native, const std::string &Alone) {
+    return "#if defined(FERRY_PTX)\n  " + PTX +
+           ";\n#elif defined(FERRY_WAVES)\n" + Portable(Wave, Alone) +
+           "#else\n" + Portable(Native, Alone) + "#endif\n";
   };
   // With PTX, the first four go unused; see describeWarps().
   switch (P) {
@@ -91,12 +93,14 @@ static std::string subGroupBody(Primitive P) {
     return Choose("uint value;\n  asm volatile(\"shfl.sync.idx.b32 %0, %1, %2, "
                   "31, -1;\" : \"=r\"(value) : "
                   "\"r\"(a1), \"r\"(a2));\n  return value",
+                  "(uint)__builtin_amdgcn_ds_bpermute((int)(a2 * 4), (int)a1)",
                   "sub_group_shuffle(a1, a2)", "a1");
   default:
     return Choose(
         "uint votes;\n  asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %1, 0; "
         "vote.sync.ballot.b32 %0, p, -1; }\" : \"=r\"(votes) : "
         "\"r\"(a1));\n  return votes",
+        "__builtin_amdgcn_uicmp(a1, 0u, 33 /* not equal */)",
         "as_ulong(sub_group_ballot(a1 != 0).xy)", "a1 != 0");
   }
 }

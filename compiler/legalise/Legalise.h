@@ -29,6 +29,10 @@ void noteFastMath(Kernel &K);
 /// Turns the remaining intrinsics into plain operations or built-in functions.
 void expandIntrinsics(Kernel &K, llvm::Function &F);
 
+/// Notes whether the kernel needs a device that orders memory between groups.
+/// It runs before the allocator comes in, which can do without.
+void noteOrdering(Kernel &K);
+
 /// Turns LLVM's atomics into AtomicOperation calls on 32 and 64 bits.
 void lowerAtomics(Kernel &K, llvm::Function &F);
 
@@ -44,6 +48,9 @@ void legaliseControlFlow(Kernel &K, llvm::Function &F);
 
 /// Turns each undefined value into zero, and drops `freeze`.
 void defineValues(Kernel &K, llvm::Function &F);
+
+/// Makes the constant tables one, if there are more than every device takes.
+void mergeTables(Kernel &K);
 
 /// Defines the portable IR, and reports whatever lies outside it.
 void verifyPortableIR(Kernel &K, llvm::Function &F);

@@ -81,6 +81,10 @@ public:
   }
 
 private:
+  friend detail::access;
+  explicit buffer(std::pair<std::shared_ptr<void>, std::size_t> adopted)
+      : memory_(std::move(adopted.first)), data_(static_cast<T*>(memory_.get())), size_(adopted.second) {}
+
   struct uninitialised {};
   buffer(queue& q, std::size_t size, detail::call_site made, uninitialised)
       : memory_(detail::allocate_storage(detail::access::state(q), size, sizeof(T), alignof(T), &made)),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ferry/device.hpp>
+#include <ferry/event.hpp>
 
 #include <memory>
 
@@ -20,6 +20,10 @@ public:
   /// Waits for all work so far. Throws if a kernel among it failed, unless that is part of another thread's call that
   /// waits for it. The queue stays usable.
   void wait() { detail::wait_for(*state_); }
+  /// Marks the end of the work so far.
+  event record() { return detail::access::wrap_as<event>(detail::record_event(*state_)); }
+  /// Makes later work wait for the event. For one of another device, the call itself waits.
+  void wait_for(const event& other) { detail::follow_event(*state_, detail::access::state(other)); }
   ferry::device device() const { return detail::access::wrap(detail::device_of(*state_)); }
 
 private:

@@ -18,6 +18,7 @@ namespace ferry::detail {
 struct device_state; ///< It lives until the process ends.
 struct open_queue;   ///< When it goes, it waits for its work.
 struct marker;
+struct event_state;
 
 // Devices and queues: devices.hpp.
 
@@ -34,6 +35,29 @@ FERRY_API device_state& device_of(const open_queue& q);
 FERRY_API void wait_for(open_queue& q);
 /// The end of the queue's work so far.
 FERRY_API std::shared_ptr<const marker> mark_queue(open_queue& q);
+
+// Events: events.hpp.
+
+FERRY_API std::shared_ptr<const event_state> record_event(open_queue& q);
+FERRY_API void wait_for(const event_state& event);
+FERRY_API bool is_done(const event_state& event);
+FERRY_API void follow_event(open_queue& q, const event_state& event);
+FERRY_API std::chrono::nanoseconds time_between(const event_state& earlier, const event_state& later);
+
+// OpenCL's handles, as plain pointers: handles.hpp.
+
+FERRY_API void* expose_device(device_state& device);
+FERRY_API void* expose_context(device_state& device);
+FERRY_API void* expose_queue(open_queue& q);
+FERRY_API void* expose_event(const event_state& event);
+/// `start` is a buffer's first element.
+FERRY_API void* expose_memory(const void* start);
+FERRY_API device_state& adopt_device(void* context, void* device);
+FERRY_API std::shared_ptr<open_queue> adopt_queue(void* queue);
+FERRY_API std::shared_ptr<const event_state> adopt_event(device_state& device, void* event);
+/// As `allocate_storage`. `count` receives the number of elements.
+FERRY_API std::shared_ptr<void> adopt_memory(device_state& device, void* memory, std::size_t element_size,
+                                             std::size_t alignment, std::size_t& count);
 
 // Memory: memory.hpp.
 

@@ -29,13 +29,16 @@ namespace ferry::detail {
   return all;
 }
 
+/// `known_devices` also has those that the program has made from contexts of its own.
+FERRY_DETAIL_SHARED inline std::atomic<const std::vector<device_state*>*> found_devices{nullptr};
+
 FERRY_DETAIL_SHARED inline const std::vector<device_state*>& opencl_devices() {
-  if (const std::vector<device_state*>* known = known_devices) return *known;
+  if (const std::vector<device_state*>* known = found_devices) return *known;
   if (drivers == driver_phase::inherited)
     raise("a child of fork cannot use the drivers that its parent was loading; use ferry::host_device()");
   const runtime_scope own_allocations;
-  static const auto* const found = new std::vector<device_state*>(discover());
-  known_devices = found;
+  static const auto* const found = known_devices = new std::vector<device_state*>(discover());
+  found_devices = found;
   return *found;
 }
 
@@ -59,7 +62,7 @@ inline bool matches(const std::string& key, const device_info& device, std::size
 }
 
 inline auto merit_of(const device_info& device) {
-  return std::tuple(!device.traits.last_resort, device.is_gpu, device.is_cpu,
+  return std::tuple(!device.traits.last_resort, device.is_gpu, device.is_gpu && !device.is_integrated, device.is_cpu,
                     device.is_gpu ? device.limits.compute_units : 0);
 }
 

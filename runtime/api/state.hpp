@@ -36,10 +36,16 @@ struct open_queue : immovable {
     state = queue_state::make(device, timing);
   }
 
+  open_queue(device_state& on, std::unique_ptr<stream> commands) : device(on) {
+    const device_lock lock = lock_for_use(device);
+    state = queue_state::make(device, std::move(commands));
+  }
+
   ~open_queue() {
     if (!is_alive(device)) {
       // The state would call the driver as it goes, so it is made to own itself.
       state->keepsakes.push_back({nullptr, state});
+      state->keepsakes.push_back({nullptr, std::move(clock)});
       return;
     }
     device_lock lock(device.mutex);
@@ -55,6 +61,7 @@ struct open_queue : immovable {
 
   device_state& device;
   std::shared_ptr<queue_state> state;
+  std::unique_ptr<stream> clock; ///< Times its events, since timing slows all of a stream's commands on some GPUs.
   /// Memory that has been cleared, and its end that nobody has had yet. The device's lock guards both.
   std::shared_ptr<void> zeros;
   interval spare_zeros{};

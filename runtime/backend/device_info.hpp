@@ -33,8 +33,9 @@ struct device_traits {
 inline constexpr std::size_t gpu_group_size = 256;
 
 struct device_info {
-  std::string name, platform_name;
+  std::string name, platform_name, driver_version{};
   bool is_gpu = false, is_cpu = false, is_host = false;
+  bool is_integrated = false; ///< Its memory is part of the host's.
   device_limits limits{};
   device_features features{};
   triple max_group_shape{};

@@ -41,7 +41,8 @@ class launch_chain : immovable {
 public:
   [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen)
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
-        code_(chosen.code), grid_(choose_geometry(site_, code_, group_limit())),
+        code_(chosen.code),
+        grid_(choose_geometry(site_, code_, group_limit(), chosen.pace.safe_groups(site_, code_, values_.captures))),
         visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
     const signature& layout = form_.layout;
@@ -282,6 +283,7 @@ private:
       const double growth = std::min(std::chrono::duration<double>(grid_.slice) / (clock::now() - start), most_growth);
       const auto wanted = static_cast<std::size_t>(static_cast<double>(product(box)) * growth);
       budget = std::clamp(wanted, least_groups, grid_.most_groups);
+      form_.pace.note(site_, code_, values_.captures, budget);
     }
   }
 
@@ -294,6 +296,8 @@ private:
   }
 
   bool can_be_replayed() const {
+    // A replay takes any numbers, which may make a loop longer than a slice.
+    if (grid_.slice.count() != 0 && code_.has_loops) return false;
     // Each large launch brings a variant nearer, until the kernel is hot.
     return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait() && !wanted_variant_ &&
            (!is_large_ || form_.variants.is_hot(context_.kernels.variants));

@@ -79,7 +79,8 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
   return request.group[1] != 1 ? 1 : 2;
 }
 
-[[gnu::always_inline]] inline void choose_pieces(const launch_site& site, const form& code, geometry& result) {
+[[gnu::always_inline]] inline void choose_pieces(const launch_site& site, const form& code, std::size_t safe_groups,
+                                                 geometry& result) {
   using namespace std::chrono_literals;
   const auto asked = site.request.time_slice.value_or(site.device.features.watchdog ? 100ms : 0ms);
   result.slice = site.request.kind == launch_kind::persistent ? 0us : std::max(asked, 0us);
@@ -88,14 +89,25 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
   result.most_groups =
       code.scratch_bytes == 0 ? most_groups : std::max<std::size_t>(most_scratch / code.scratch_bytes, 1);
   // A sliced launch starts with enough groups to fill the device, and then follows the measured rate.
-  const std::size_t filling = 8 * site.device.limits.compute_units;
+  const std::size_t filling = std::max(8 * site.device.limits.compute_units, safe_groups);
   result.first_groups = result.slice == 0us ? result.most_groups : std::min(result.most_groups, filling);
   result.is_one_piece = piece_cursor::is_one_piece(result.groups, result.shape, result.first_groups);
 }
 
-/// `group_limit` is the most items that the kernel's groups are known to allow.
+/// A CPU's caches agree, and any device orders memory within a group.
+[[gnu::always_inline]] inline void check_ordering(const launch_site& site, const form& code, const triple& groups) {
+  if ((code.features & feature_device_order) == 0 || site.device.device_wide_order || !site.device.is_gpu) return;
+  if (groups != triple{1, 1, 1})
+    site.device.fail({"the kernel at ", site.kernel.location,
+                      " uses a mutex, a fence, or the result of an atomic operation that is "
+                      "not relaxed, and the device cannot order memory between groups; use std::memory_order_relaxed, "
+                      "one group, or another device"});
+}
+
+/// `group_limit` is the most items that the kernel's groups are known to allow. `safe_groups` are known to fit in a
+/// time slice.
 [[gnu::always_inline]] inline geometry choose_geometry(const launch_site& site, const form& code,
-                                                       std::size_t group_limit) {
+                                                       std::size_t group_limit, std::size_t safe_groups = 0) {
   const launch_request& request = site.request;
   triple items = request.size;
   items[site.coarse_axis()] = divide_up(items[site.coarse_axis()], code.indices_per_item);
@@ -109,13 +121,14 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
     result.groups[axis] = request.kind == launch_kind::flat ? divide_up(items[axis], width) : items[axis];
   }
   if (product(result.shape) > group_limit) site.refuse("items in each group", product(result.shape), group_limit);
+  check_ordering(site, code, result.groups);
   result.span = result.shape;
   result.span[site.coarse_axis()] *= code.indices_per_item;
 
   const bool has_whole_groups = request.size[0] % result.shape[0] == 0;
   result.untested = has_whole_groups ? ~std::uint64_t{0} : site.device.traits.tests_are_slow ? request.size[0] : 0;
   result.wide_axis = choose_wide_axis(site, code);
-  choose_pieces(site, code, result);
+  choose_pieces(site, code, safe_groups, result);
   return result;
 }
 

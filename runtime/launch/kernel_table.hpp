@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/launch/chunk_table.hpp>
 #include <ferry/runtime/launch/contest.hpp>
+#include <ferry/runtime/launch/pace.hpp>
 #include <ferry/runtime/launch/programs.hpp>
 #include <ferry/runtime/launch/replay.hpp>
 
@@ -20,6 +21,7 @@ struct loaded_form {
   variant_policy variants;
   std::optional<assumptions> inherited; ///< The variant that the last run reached, once a launch has asked.
   lasting_table table;
+  measured_pace pace;
   std::size_t group_limit = ~std::size_t{0}; ///< The least that the driver has reported for it.
 };
 

@@ -32,9 +32,11 @@ public:
   block allocate_buffer(queue_state& q, std::size_t size) {
     std::unique_ptr<allocation> memory = allocate(q, size);
     if (!memory) refuse(size);
-    memory->is_buffer = memory->users.passes_failures_on = true;
-    program_has_buffers = true;
-    return {memory.release(), {this}};
+    return as_buffer(std::move(memory));
+  }
+  /// The same, for memory that the program has made.
+  block adopt_buffer(std::unique_ptr<device_memory> memory) {
+    return as_buffer(std::make_unique<allocation>(device_, gauge_, std::move(memory)));
   }
 
   /// Memory of at least this size, for the length of a launch or an algorithm.
@@ -66,6 +68,12 @@ public:
 
 private:
   using free_blocks = std::multimap<std::size_t, std::unique_ptr<allocation>>;
+
+  block as_buffer(std::unique_ptr<allocation> memory) {
+    memory->is_buffer = memory->users.passes_failures_on = true;
+    program_has_buffers = true;
+    return {memory.release(), {this}};
+  }
 
   /// A block that another queue still uses would make this one wait.
   static bool is_ready_for(const allocation& memory, const queue_state& q) {
@@ -118,6 +126,8 @@ private:
     const std::shared_ptr<allocation> shared = std::move(memory);
     for (const pending_use& use : uses)
       if (!use.is_done()) keep_until_done(*use.queue, shared);
+    if (shared->users.is_exposed)
+      for_each_exposed_queue(shared->device, [&](queue_state& q) { keep_until_done(q, shared); });
   }
 
   /// A pooled block's next user is ordered after its pending work, as for any buffer.

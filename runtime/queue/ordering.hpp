@@ -21,6 +21,7 @@ struct usage {
   std::vector<pending_use> uses;
   /// Its contents outlive a call, so a failure of the work that wrote them concerns whoever uses them next.
   bool passes_failures_on = false;
+  bool is_exposed = false; ///< The program has its handle, so any exposed queue may be using it.
 };
 
 /// Makes the queue's later work wait for another queue's work up to a serial.
@@ -62,10 +63,22 @@ inline pending_use& follow_others(const work& next, usage& memory, interval byte
   return own ? *own : memory.uses.emplace_back(pending_use{next.queue.shared_from_this(), next.owner});
 }
 
+inline void for_each_exposed_queue(device_core& device, auto visit) {
+  for (const std::weak_ptr<queue_state>& entry : device.queues)
+    if (const std::shared_ptr<queue_state> q = entry.lock(); q && q->is_exposed) visit(*q);
+}
+
+[[gnu::cold]] inline void follow_exposed_queues(queue_state& q) {
+  for_each_exposed_queue(q.device, [&](queue_state& other) {
+    if (&other != &q) q.commands->follow(*other.commands->mark());
+  });
+}
+
 /// Makes the work wait for other queues' conflicting use of these bytes, and notes its own.
 inline void use(const work& next, usage& memory, interval bytes, bool writes) {
   // The host's work is done at once, and raises its failure at once.
   if (next.queue.device.info.is_host) return;
+  if (memory.is_exposed) follow_exposed_queues(next.queue);
   const bool is_alone = memory.uses.size() == 1 && memory.uses.front().owner == next.owner;
   pending_use& own = is_alone ? memory.uses.front() : follow_others(next, memory, bytes, writes);
   if (own.is_over()) own.read = own.written = {};

@@ -19,13 +19,15 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
     std::shared_ptr<const void> thing;
   };
 
-  explicit queue_state(device_core& device, stream_timing timing = stream_timing::nothing)
-      : device(device), commands(device.driver->make_stream(device.trace ? stream_timing::everything : timing)),
-        times(device, *commands), output(device, *commands) {}
+  queue_state(device_core& device, std::unique_ptr<stream> given)
+      : device(device), commands(std::move(given)), times(device, *commands), output(device, *commands) {}
 
   [[gnu::cold]] static std::shared_ptr<queue_state> make(device_core& device,
                                                          stream_timing timing = stream_timing::nothing) {
-    auto made = std::make_shared<queue_state>(device, timing);
+    return make(device, device.driver->make_stream(device.trace ? stream_timing::everything : timing));
+  }
+  [[gnu::cold]] static std::shared_ptr<queue_state> make(device_core& device, std::unique_ptr<stream> commands) {
+    auto made = std::make_shared<queue_state>(device, std::move(commands));
     std::erase_if(device.queues, [](const auto& entry) { return entry.expired(); });
     device.queues.push_back(made);
     return made;
@@ -41,6 +43,7 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
   std::deque<keepsake> keepsakes;
   std::vector<std::shared_ptr<strand>> strands;
   std::vector<std::unique_ptr<device_memory>> spare_records; ///< Clear ones, from threads that have ended.
+  bool is_exposed = false; ///< The program has its handle, and may enqueue work that has no serial.
   timeline times;
   print_buffer output;
 };

@@ -79,7 +79,7 @@ inline std::optional<std::string> wait(queue_state& q, strand& own, wait_scope s
     const auto is_covered = [&](const std::shared_ptr<strand>& one) { return !only || one.get() == only; };
     for (const std::shared_ptr<strand>& one : q.strands)
       if (is_covered(one)) request_reading(q, *one);
-    if (q.finished != q.begun) finish(q, lock);
+    if (q.finished != q.begun || q.is_exposed) finish(q, lock);
     for (const std::shared_ptr<strand>& one : q.strands) {
       if (!is_covered(one)) continue;
       take_readings(q, *one);

@@ -1,6 +1,6 @@
 #include "layer.hpp"
 
-#include "own_memory.hpp"
+#include "other_devices.hpp"
 
 #include <cstdlib>
 #include <cstring>
@@ -44,11 +44,6 @@ namespace {
 cl_icd_dispatch driver, imitation, outer;
 
 constexpr std::size_t strict_group = 16, strict_arguments = 1024;
-
-bool imitates(const char* word) {
-  const char* words = std::getenv("LAYER_IMITATES");
-  return words && std::strstr(words, word);
-}
 
 /// Handles are released as the process ends, so this is never destroyed.
 struct records {
@@ -171,6 +166,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, c
     imitate_own_memory(driver, shared_memory::coarse);
   else if (imitates("discrete"))
     imitate_own_memory(driver, shared_memory::none);
+  imitate_other_devices(driver);
   outer = imitation = driver;
   imitation.clBuildProgram = build;
   imitation.clGetDeviceInfo = device_info;
@@ -189,6 +185,10 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, c
   HOOK(clCreateProgramWithIL, 1);
   HOOK(clCreateProgramWithSource, 1);
   HOOK(clSVMAlloc, 1);
+  HOOK(clRetainCommandQueue, 1);
+  HOOK(clRetainContext, 1);
+  HOOK(clRetainEvent, 1);
+  HOOK(clRetainMemObject, 1);
   HOOK(clReleaseCommandQueue, -1);
   HOOK(clReleaseContext, -1);
   HOOK(clReleaseEvent, -1);
@@ -210,11 +210,14 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target, c
   HOOK(clEnqueueWriteBuffer, 0);
   HOOK(clFinish, 0);
   HOOK(clFlush, 0);
+  HOOK(clGetCommandQueueInfo, 0);
   HOOK(clGetDeviceIDs, 0);
   HOOK(clGetDeviceInfo, 0);
   HOOK(clGetEventInfo, 0);
   HOOK(clGetEventProfilingInfo, 0);
+  HOOK(clGetKernelSubGroupInfo, 0);
   HOOK(clGetKernelWorkGroupInfo, 0);
+  HOOK(clGetMemObjectInfo, 0);
   HOOK(clGetPlatformIDs, 0);
   HOOK(clGetPlatformInfo, 0);
   HOOK(clGetProgramBuildInfo, 0);

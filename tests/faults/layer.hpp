@@ -4,6 +4,7 @@
 //   discrete    a GPU with memory of its own, and no shared virtual memory; see own_memory.hpp
 //   coarse-svm  the same, with coarse-grained shared virtual memory, which the real driver must have
 //   strict      1,024 bytes of arguments, no `double`, groups of at most 16 items, and a watchdog
+// and those of other_devices.hpp.
 #pragma once
 
 #include <atomic>
@@ -40,6 +41,7 @@ struct layer_state {
   std::atomic<std::size_t> bytes_in_use{0}, most_bytes{~std::size_t{0}};
   /// Bytes that have moved between the device and pinned memory. Only a GPU's imitation counts them.
   std::atomic<std::size_t> pinned_bytes_moved{0};
+  std::atomic<std::size_t> programs_from_source{0};
   build_gate builds;
 };
 

@@ -105,6 +105,25 @@ public:
     return below.clRetainEvent(event);
   }
 
+  /// Any command may reach the memory once a memory object has its storage.
+  void keep_open() {
+    const std::lock_guard lock(mutex_);
+    set_open(true);
+    ++being_enqueued_;
+  }
+
+  /// The memory that the kernel's launches use besides their arguments.
+  void set_list(cl_kernel kernel, std::span<const void* const> pointers) {
+    const std::lock_guard lock(mutex_);
+    lists_[kernel].assign(pointers.begin(), pointers.end());
+  }
+  bool has_all_in_list(cl_kernel kernel) {
+    std::unique_lock lock(mutex_);
+    const std::vector<const void*> list = lists_[kernel];
+    lock.unlock();
+    return std::ranges::all_of(list, [&](const void* pointer) { return holds(pointer, 0); });
+  }
+
   void close_if_idle() {
     const std::lock_guard lock(mutex_);
     std::erase_if(running_, release_if_over);
@@ -128,6 +147,7 @@ private:
 
   std::mutex mutex_;
   std::map<const std::byte*, shared_block> blocks_;
+  std::map<cl_kernel, std::vector<const void*>> lists_;
   std::vector<cl_event> running_;
   int being_enqueued_ = 0;
   bool is_open_ = false;
@@ -176,7 +196,9 @@ cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info question, std
 // Buffers.
 
 cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host, cl_int* status) {
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && heap.holds(host, size)) {
+    heap.keep_open();
+  } else if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     const cl_int refusal = refuse(CL_INVALID_HOST_PTR, "to use the host's memory in place");
     if (status) *status = refusal;
     return nullptr;
@@ -231,9 +253,17 @@ cl_int CL_API_CALL set_pointer_argument(cl_kernel kernel, cl_uint index, const v
   return below.clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
+cl_kernel CL_API_CALL create_kernel(cl_program program, const char* name, cl_int* status) {
+  cl_kernel kernel = below.clCreateKernel(program, name, status);
+  heap.set_list(kernel, {});
+  return kernel;
+}
+
 cl_int CL_API_CALL list_pointers(cl_kernel kernel, cl_kernel_exec_info what, std::size_t size, const void* value) {
   if (what != CL_KERNEL_EXEC_INFO_SVM_PTRS) return refuse(CL_INVALID_OPERATION, "to share all the host's memory");
-  for (const void* pointer : std::span(static_cast<const void* const*>(value), size / sizeof(void*)))
+  const std::span pointers(static_cast<const void* const*>(value), size / sizeof(void*));
+  heap.set_list(kernel, pointers);
+  for (const void* pointer : pointers)
     if (!heap.holds(pointer, 0)) return refuse(CL_INVALID_VALUE, "a host pointer among those that a kernel follows");
   return below.clSetKernelExecInfo(kernel, what, size, value);
 }
@@ -260,6 +290,7 @@ cl_int CL_API_CALL fill_shared(cl_command_queue queue, void* to, const void* pat
 cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                           const std::size_t* items, const std::size_t* group, cl_uint waits, const cl_event* events,
                           cl_event* done) {
+  if (!heap.has_all_in_list(kernel)) return refuse(CL_INVALID_OPERATION, "a kernel whose list names freed memory");
   return heap.run(done, [&](cl_event* event) {
     return below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, events, event);
   });
@@ -296,6 +327,7 @@ void imitate_own_memory(cl_icd_dispatch& calls, shared_memory kind) {
   calls.clEnqueueSVMMemcpy = copy_shared;
   calls.clEnqueueSVMMemFill = fill_shared;
   calls.clEnqueueNDRangeKernel = launch;
+  calls.clCreateKernel = create_kernel;
   calls.clFinish = finish;
   calls.clWaitForEvents = wait_for_events;
 }

@@ -3,6 +3,7 @@
 // - New memory holds garbage, and so does shared virtual memory once it is freed.
 // - No buffer can wrap the host's memory, and no host pointer can be a kernel's argument.
 // - The host faults if it touches shared virtual memory while the device is idle.
+// - A launch fails if freed memory is on its kernel's list of shared pointers.
 // - A kernel faults if it runs well past the end of shared virtual memory.
 //
 // Kernels still run in the host's address space, so one that follows a host address without translating it reads the

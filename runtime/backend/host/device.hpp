@@ -70,7 +70,7 @@ struct host_backend : backend {
     const auto memory =
         static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     constexpr std::size_t local_memory = std::size_t{1} << 20;
-    info.name = info.platform_name = "host";
+    info.name = info.platform_name = info.driver_version = "host";
     info.is_cpu = info.is_host = info.device_wide_order = info.exact_memory = true;
     info.limits = {host_threads(), host_group_limit, local_memory, memory, memory};
     info.features = {.fp64 = true, .atomics64 = true, .shared_virtual_memory = true, .shares_host_memory = true};

@@ -30,18 +30,15 @@ inline std::vector<build_constant> constants_for(const assumptions& assumes, wor
 
 class builder {
 public:
+  /// Without `uses_sub_groups`, each item is one of its own.
   builder(const device_info& device, const compiler_info& compiler, cl_context context, image chosen, const form& code,
-          const build_choices& choices)
+          const build_choices& choices, bool uses_sub_groups)
       : device_(device), compiler_(compiler), context_(context), code_(code), choices_(choices),
         constants_(constants_for(choices.assumes, compiler.quirk.workarounds & code.workarounds)) {
-    // The OpenCL C does without sub-groups where it must, and has the work-around for narrow groups.
-    const bool needs_sub_groups = (code.features & feature_sub_groups) != 0;
-    const bool spirv_serves = choices.wide_axis == none && (compiler.spirv_sub_groups || !needs_sub_groups);
-    image_ = spirv_serves ? chosen : image::opencl_c;
-
+    image_ = spirv_serves(uses_sub_groups) ? chosen : image::opencl_c;
     if (compiler.has_warps) constants_.push_back({has_warps_constant, 1});
 
-    if (!is_spirv()) flags_ = compiler.opencl_c_options;
+    if (!is_spirv()) flags_ = compiler.opencl_c_options + (uses_sub_groups ? compiler.sub_group_options : "");
     flags_ += (code.features & feature_fast_math) != 0 ? compiler.fast_options : compiler.exact_options;
     const bool follows_pointers = std::ranges::any_of(code.captures, &capture::deep);
     if (follows_pointers && code.has_loops && choices.fixed_group[0] == 0) flags_ += compiler.quirk.more_registers;
@@ -69,6 +66,16 @@ public:
 private:
   bool is_spirv() const { return image_ == image::spirv; }
 
+  /// The OpenCL C can do all of these, and the SPIR-V none.
+  bool spirv_serves(bool uses_sub_groups) const {
+    const auto has = [&](feature one) { return (code_.features & one) != 0; };
+    const bool changes_groups = choices_.wide_axis != none || choices_.fixed_group[0] != 0;
+    const bool lacks_sub_groups = has(feature_sub_groups) && !(uses_sub_groups && compiler_.spirv_sub_groups);
+    const bool lacks_constants = !constants_.empty() && !compiler_.specialises_spirv;
+    const bool is_slow = has(feature_contraction) && !compiler_.has_fma && setting("FERRY_IMAGE").empty();
+    return !changes_groups && !lacks_sub_groups && !lacks_constants && !is_slow;
+  }
+
   /// The captured values that the variant knows, by name.
   json describe_constants() const {
     json constants = json::object();
@@ -86,8 +93,8 @@ private:
     const program_cache cache;
     if (!cache.enabled() || compiler_.quirk.binaries_are_useless) return build(location);
     const std::string key =
-        join({device_.platform_name, "\n", device_.name, "\n", compiler_.driver_version, "\n",
-              compiler_.driver_settings, flags_, "\n", definitions_, (is_spirv() ? code_.spirv : code_.opencl_c)});
+        join({device_.platform_name, "\n", device_.name, "\n", device_.driver_version, "\n", compiler_.driver_settings,
+              flags_, "\n", definitions_, (is_spirv() ? code_.spirv : code_.opencl_c)});
     program_handle result = load(cache.load(key));
     if (result) return result;
     result = build(location);
@@ -98,9 +105,8 @@ private:
   program_handle from_spirv() const {
     auto result = create<program_handle>(device_, "clCreateProgramWithIL", clCreateProgramWithIL, context_,
                                          code_.spirv.data(), code_.spirv.size());
-    if (!compiler_.specialises_spirv) return result;
     for (const auto [number, value] : constants_)
-      check(device_, clSetProgramSpecializationConstant(result.get(), number, sizeof value, &value),
+      check(device_, set_specialisation_constant()(result.get(), number, sizeof value, &value),
             "clSetProgramSpecializationConstant");
     return result;
   }

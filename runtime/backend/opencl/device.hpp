@@ -9,19 +9,28 @@ namespace ferry::detail {
 
 class opencl_backend final : public backend {
 public:
-  opencl_backend(cl_platform_id platform, cl_device_id id) : platform_(platform) {
-    device_survey(info, compiler_).run(platform, id);
+  /// `given` is the program's own context, if any. Memory there is in memory objects, as the program's is.
+  opencl_backend(cl_platform_id platform, cl_device_id id, context_handle given = {})
+      : platform_(platform), context_(std::move(given)) {
+    device_survey(info, compiler_, !context_).run(platform, id);
   }
 
   cl_device_id id() const { return compiler_.id; }
+  bool has_context(cl_context other) const { return context_.get() == other; }
 
-  [[gnu::cold]] std::unique_ptr<stream> make_stream(stream_timing timing) override {
+  [[gnu::cold]] cl_context context() {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_),
                                                 0};
     if (!context_)
       context_ = create<context_handle>(info, "clCreateContext", clCreateContext, properties, 1U, &compiler_.id,
                                         nullptr, nullptr);
-    return std::make_unique<opencl_stream>(info, context_.get(), id(), timing);
+    return context_.get();
+  }
+
+  [[gnu::cold]] std::unique_ptr<stream> make_stream(stream_timing timing) override {
+    auto queue = create<queue_handle>(info, "clCreateCommandQueue", clCreateCommandQueue, context(), id(),
+                                      timing == stream_timing::nothing ? 0U : CL_QUEUE_PROFILING_ENABLE);
+    return std::make_unique<opencl_stream>(info, context(), std::move(queue), timing == stream_timing::everything);
   }
 
   std::unique_ptr<device_memory> allocate(std::size_t size) override {
@@ -33,8 +42,15 @@ public:
 
   [[gnu::cold]] std::unique_ptr<program> build(const form& code, const build_choices& choices,
                                                const std::string& location) override {
-    builder job(info, compiler_, context_.get(), chosen_image(), code, choices);
-    auto built = std::make_unique<opencl_program>(info, id(), job.get(location));
+    const auto build_with = [&](bool sub_groups) {
+      builder job(info, compiler_, context_.get(), chosen_image(), code, choices, sub_groups);
+      return std::make_unique<opencl_program>(info, id(), job.get(location));
+    };
+    std::unique_ptr<opencl_program> built = build_with(true);
+    // A ballot has 64 bits.
+    const bool may_be_too_wide = (code.features & feature_sub_groups) != 0 && info.features.sub_groups &&
+                                 compiler_.reports_sub_group_size && !compiler_.has_warps;
+    if (may_be_too_wide && built->sub_group_size(id()) > 64) built = build_with(false);
     if (choices.fixed_group[0] != 0) built->max_group_size = info.limits.max_group_size;
     return built;
   }
@@ -70,8 +86,8 @@ private:
   }
 
   cl_platform_id platform_;
-  compiler_info compiler_;
   context_handle context_;
+  compiler_info compiler_;
 };
 
 inline std::vector<cl_platform_id> find_platforms() {
@@ -85,24 +101,31 @@ inline std::vector<cl_platform_id> find_platforms() {
   return platforms;
 }
 
-/// Loads the drivers.
+inline std::vector<cl_device_id> find_devices_of(cl_platform_id platform) {
+  cl_uint count = 0;
+  cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  std::vector<cl_device_id> ids(status == CL_SUCCESS ? count : 0);
+  if (!ids.empty()) status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+  if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND)
+    raise({"on '", query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+           "': ", describe_status(status, "clGetDeviceIDs")});
+  return ids;
+}
+
+/// Loads the drivers. One that is broken or too old, or one such device, does not hide the others.
 inline std::vector<std::unique_ptr<backend>> find_opencl_devices() {
   std::vector<std::unique_ptr<backend>> found;
-  std::string broken;
+  std::vector<std::string> problems;
+  const auto attempt = [&](auto action) {
+    if (std::optional<std::string> problem = error_from(action)) problems.push_back(std::move(*problem));
+  };
   for (cl_platform_id platform : find_platforms()) {
-    cl_uint count = 0;
-    cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    std::vector<cl_device_id> ids(status == CL_SUCCESS ? count : 0);
-    if (!ids.empty()) status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
-    if (status == CL_SUCCESS)
-      for (cl_device_id id : ids) found.push_back(std::make_unique<opencl_backend>(platform, id));
-    else if (status != CL_DEVICE_NOT_FOUND)
-      broken = join({"'", query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-                     "': ", describe_status(status, "clGetDeviceIDs")});
+    std::vector<cl_device_id> ids;
+    attempt([&] { ids = find_devices_of(platform); });
+    for (cl_device_id id : ids) attempt([&] { found.push_back(std::make_unique<opencl_backend>(platform, id)); });
   }
-  // One broken driver must not hide the others.
-  if (!broken.empty() && found.empty()) raise({"on ", broken});
-  if (!broken.empty()) report({"skipping ", broken});
+  if (found.empty() && !problems.empty()) raise(problems.front());
+  for (const std::string& problem : problems) report({"skipping a device: ", problem});
   return found;
 }
 

@@ -12,10 +12,12 @@ namespace ferry::detail {
 /// Shared virtual memory, which has host addresses of its own.
 struct svm_memory final : device_memory {
   ~svm_memory() override {
+    view.reset();
     if (argument.shared && !drivers_are_gone()) clSVMFree(context, argument.shared);
   }
 
   cl_context context = nullptr;
+  mutable memory_handle view; ///< See `as_object`.
 };
 
 /// A memory object, and a reservation of host addresses that cannot be read.
@@ -40,6 +42,29 @@ struct mapped_memory final : pinned_memory {
 
 inline cl_mem object_of(const device_memory& memory) { return static_cast<cl_mem>(memory.argument.object); }
 
+/// For shared virtual memory, a memory object that has the same storage.
+inline cl_mem as_object(const device_info& device, const device_memory& memory) {
+  if (cl_mem object = object_of(memory)) return object;
+  const auto& shared = static_cast<const svm_memory&>(memory);
+  if (!shared.view)
+    shared.view =
+        create<memory_handle>(device, "clCreateBuffer", clCreateBuffer, shared.context,
+                              CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory.addresses.size(), memory.argument.shared);
+  return shared.view.get();
+}
+
+/// Gives a memory object its host addresses. Null if the process has none left.
+inline std::unique_ptr<device_memory> with_addresses(memory_handle object, std::size_t size) {
+  auto memory = std::make_unique<object_memory>();
+  void* start =
+      mmap(nullptr, size + device_memory::slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return nullptr;
+  memory->addresses = interval::of({start, size});
+  memory->argument = {object.get(), nullptr, new_id()};
+  memory->object = std::move(object);
+  return memory;
+}
+
 inline std::unique_ptr<device_memory> allocate_svm(cl_context context, std::size_t size, std::size_t padded) {
   auto memory = std::make_unique<svm_memory>();
   memory->context = context;
@@ -51,19 +76,13 @@ inline std::unique_ptr<device_memory> allocate_svm(cl_context context, std::size
 
 inline std::unique_ptr<device_memory> allocate_object(const device_info& device, cl_context context, std::size_t size,
                                                       std::size_t padded) {
-  auto memory = std::make_unique<object_memory>();
   // A CPU driver that allocates lazily cannot report a failure.
   const cl_mem_flags flags = CL_MEM_READ_WRITE | (device.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int status = CL_SUCCESS;
-  memory->object.reset(clCreateBuffer(context, flags, padded, nullptr, &status));
+  memory_handle object(clCreateBuffer(context, flags, padded, nullptr, &status));
   if (is_out_of_memory(status)) return nullptr;
   check(device, status, "clCreateBuffer");
-  void* start =
-      mmap(nullptr, size + device_memory::slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) return nullptr;
-  memory->addresses = interval::of({start, size});
-  memory->argument = {memory->object.get(), nullptr, new_id()};
-  return memory;
+  return with_addresses(std::move(object), size);
 }
 
 /// Null if the driver is out of memory.

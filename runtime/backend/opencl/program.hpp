@@ -22,11 +22,23 @@ public:
 
   cl_kernel kernel() const { return kernel_.get(); }
 
+  /// In the widest group that the kernel allows. The device must have OpenCL 2.1.
+  std::size_t sub_group_size(cl_device_id id) const {
+    std::size_t size = 0;
+    check(device_,
+          clGetKernelSubGroupInfo(kernel(), id, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof max_group_size,
+                                  &max_group_size, sizeof size, &size, nullptr),
+          "clGetKernelSubGroupInfo");
+    return size;
+  }
+
   [[gnu::always_inline]] void pass(const kernel_call& call) {
-    if (device_.traits.flat_addresses && drops_shared_pointer(call)) {
+    // No call empties the list of reachable memory, and a driver may use what it names at each launch.
+    const bool drops_list = has_list_ && call.reachable.empty();
+    if (drops_list || (device_.traits.flat_addresses && drops_shared_pointer(call))) {
       kernel_ = new_kernel();
       pointers_.clear();
-      are_known_ = false;
+      are_known_ = has_list_ = false;
     }
     // After an error, nothing is known about what the driver has.
     const bool are_known = std::exchange(are_known_, false);
@@ -51,6 +63,7 @@ public:
     are_known_ = true;
 
     if (call.reachable.empty()) return;
+    has_list_ = true;
     check(device_,
           clSetKernelExecInfo(kernel(), CL_KERNEL_EXEC_INFO_SVM_PTRS, call.reachable.size() * sizeof(void*),
                               static_cast<const void*>(call.reachable.data())),
@@ -81,7 +94,7 @@ private:
   kernel_handle kernel_;
   std::vector<std::uint64_t> words_;
   std::vector<memory_argument> pointers_;
-  bool are_known_ = false;
+  bool are_known_ = false, has_list_ = false;
 };
 
 } // namespace ferry::detail

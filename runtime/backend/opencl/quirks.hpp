@@ -17,10 +17,13 @@ struct llvm_option {
 
 struct quirks {
   const char* platform = ""; ///< Part of the platform's name.
+  const char* device = "";   ///< Part of the device's name.
   bool cpu_only = false;     ///< The platform's other devices have another driver.
   device_traits traits{};
   workaround_set workarounds = 0;
   bool inline_ptx = false;           ///< The compiler takes inline PTX.
+  bool has_waves = false;            ///< The compiler has AMD's built-in functions.
+  bool has_no_watchdog = false;      ///< Any other GPU is taken to have one, unless it answers a query.
   bool sub_groups_are_rows = false;  ///< They may be too wide for a ballot, and hang unless all of them meet.
   bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
@@ -42,6 +45,12 @@ inline constexpr quirks quirk_table[] = {
      .inline_ptx = true,
      // It aims at 32, of which translating stored pointers leaves too few for a loop to have many loads under way.
      .more_registers = " -cl-nv-maxrregcount=255"},
+
+    {.platform = "AMD Accelerated Parallel Processing",
+     // ROCm builds a kernel for at most 256 items, unless the kernel requires more.
+     .traits = {.understates_group_limit = true},
+     .has_waves = true,
+     .has_no_watchdog = true},
 
     {.platform = "Portable Computing Language",
      .traits =
@@ -74,10 +83,14 @@ inline constexpr quirks quirk_table[] = {
      // of `high - low - 1`.
      .needed_option = {"disable-x86-scalar-to-vector", "CL_CONFIG_LLVM_OPTIONS", "libintelocl"}},
 
+    // Intel's GPUs have a platform of their own, whose name begins like the next.
+    {.platform = "Graphics"},
+
     // The platform's other devices may be under the same exit handler, or be that driver behind a layer.
     {.platform = "Intel(R) OpenCL",
      .traits = {.waits_at_exit = true},
-     .workarounds = set_of(workaround::hide_local_addresses)},
+     .workarounds = set_of(workaround::hide_local_addresses),
+     .has_no_watchdog = true},
 
     {.platform = "Oclgrind",
      // It reports races on plain data that atomics protect.
@@ -87,15 +100,19 @@ inline constexpr quirks quirk_table[] = {
      .build_options = " -cl-opt-disable"},
 
     {.platform = "rusticl",
+     .device = "llvmpipe",
      // It silently stops any loop after 65,535 iterations.
      .traits = {.last_resort = true, .cannot_wait = true},
      .shadows_host_memory = true,
      .binaries_are_useless = true},
+    {.platform = "rusticl", .shadows_host_memory = true, .binaries_are_useless = true},
 };
 
-inline quirks quirks_of(std::string_view platform_name, bool is_cpu) {
+inline quirks quirks_of(const device_info& info) {
   for (const quirks& entry : quirk_table)
-    if (contains(platform_name, entry.platform) && (is_cpu || !entry.cpu_only)) return entry;
+    if (contains(info.platform_name, entry.platform) && contains(info.name, entry.device) &&
+        (info.is_cpu || !entry.cpu_only))
+      return entry;
   return {};
 }
 

@@ -11,10 +11,10 @@ namespace ferry::detail {
 
 class opencl_stream final : public stream {
 public:
-  opencl_stream(const device_info& device, cl_context context, cl_device_id id, stream_timing timing)
-      : device_(device), context_(context), is_timed_(timing == stream_timing::everything),
-        queue_(create<queue_handle>(device, "clCreateCommandQueue", clCreateCommandQueue, context, id,
-                                    timing == stream_timing::nothing ? 0U : CL_QUEUE_PROFILING_ENABLE)) {}
+  opencl_stream(const device_info& device, cl_context context, queue_handle queue, bool times_everything)
+      : device_(device), context_(context), is_timed_(times_everything), queue_(std::move(queue)) {}
+
+  cl_command_queue queue() const { return queue_.get(); }
 
   void transfer(direction way, const device_memory& memory, interval bytes, void* host,
                 std::unique_ptr<marker>* done) override {
@@ -28,11 +28,12 @@ public:
 
   void copy(const device_memory& from, interval bytes, const device_memory& to, std::uintptr_t at) override {
     const auto enqueue = [&](cl_event* event) {
-      if (!object_of(from))
+      if (!object_of(from) && !object_of(to))
         return enqueue_transfer(direction::to_device, to, interval::at(at, bytes.size()), as_pointer(bytes.begin),
                                 event);
-      return clEnqueueCopyBuffer(queue(), object_of(from), object_of(to), bytes.begin - from.addresses.begin,
-                                 at - to.addresses.begin, bytes.size(), 0, nullptr, event);
+      return clEnqueueCopyBuffer(queue(), as_object(device_, from), as_object(device_, to),
+                                 bytes.begin - from.addresses.begin, at - to.addresses.begin, bytes.size(), 0, nullptr,
+                                 event);
     };
     check(device_, timed(enqueue), "a copy on the device");
   }
@@ -105,8 +106,6 @@ public:
   std::unique_ptr<timed_commands> take_timed_commands() override { return std::move(timed_); }
 
 private:
-  cl_command_queue queue() const { return queue_.get(); }
-
   /// `enqueue` takes the place for the command's event, and returns the driver's status.
   cl_int timed(auto enqueue) {
     cl_event event = nullptr;
