@@ -53,6 +53,12 @@ void ferry::addRuntime(const Session &S, Module &M) {
     return S.Report(Severity::Error, {},
                     "cannot read '" + Path +
                         "': " + Problem.getMessage().str());
+  if (Triple(Runtime->getTargetTriple()).getArch() !=
+      Triple(M.getTargetTriple()).getArch())
+    return S.Report(Severity::Error, {},
+                    "the plugin's runtime is for another processor; define "
+                    "FERRY_FROM_SOURCE, or link a libferry.a "
+                    "that was built for the target and define FERRY_PREBUILT");
   for (StringRef Name : {"llvm.module.flags", "llvm.ident"})
     if (NamedMDNode *Node = Runtime->getNamedMetadata(Name))
       Node->eraseFromParent();

@@ -69,7 +69,7 @@ static bool belongsInEntry(const Kernel &K, Instruction &I) {
 
 /// Whether I is an error, unless a caller's constants change or remove it.
 static bool mayNeedCaller(Instruction &I) {
-  if (I.getType()->isX86_FP80Ty())
+  if (isLongDouble(I.getType()))
     return true;
   auto *Call = dyn_cast<CallInst>(&I);
   if (!Call)

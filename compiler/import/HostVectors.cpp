@@ -181,6 +181,7 @@ static Value *expandAssembly(CallInst &Call, StringRef Text) {
 }
 
 void ferry::expandHostVectors(Function &F) {
+  expandNeonVectors(F);
   for (CallInst *Call : collect<CallInst>(F))
     if (auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
       if (Value *Result = expandAssembly(*Call, Assembly->getAsmString()))

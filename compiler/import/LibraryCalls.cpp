@@ -225,6 +225,8 @@ static Value *replacementFor(Kernel &K, CallInst &Call) {
 
   Name = withoutFortification(Name);
   if (supportLibraryDefines(K, Name)) {
+    if (Value *Result = callWithOtherConvention(K, B, Call, Name))
+      return Result;
     Call.setCalledFunction(K.M->getOrInsertFunction(
         (SupportPrefix + Name).str(), Call.getFunctionType()));
     return nullptr;

@@ -51,6 +51,8 @@ inline constexpr llvm::StringLiteral OwnerCountsMetadata = "ferry.counts";
 
 /// Turns the host's vector instructions into operations on each lane.
 void expandHostVectors(llvm::Function &F);
+/// The part of that for AArch64.
+void expandNeonVectors(llvm::Function &F);
 
 /// Turns calls into the C library into intrinsics, built-in functions or calls
 /// of the support library.

@@ -54,3 +54,46 @@ Module &ferry::supportLibrary(Kernel &K) {
 bool ferry::supportLibraryDefines(Kernel &K, StringRef Name) {
   return supportLibrary(K).getFunction((SupportPrefix + Name).str());
 }
+
+/// The values' bytes, one after another, as values of other types.
+static SmallVector<Value *> repack(IRBuilderBase &B, ArrayRef<Value *> Values,
+                                   StructType *From, StructType *To) {
+  Function &F = *B.GetInsertBlock()->getParent();
+  AllocaInst *Bytes = IRBuilder<>(&*startOf(F)).CreateAlloca(From);
+  Bytes->setAlignment(Align(16));
+  // Padding on one side may be part of a number on the other.
+  B.CreateMemSet(Bytes, B.getInt8(0), sizeOf(*Bytes), Bytes->getAlign());
+  for (auto [N, V] : enumerate(Values))
+    B.CreateStore(V, B.CreateStructGEP(From, Bytes, N));
+  SmallVector<Value *> Results;
+  for (auto [N, Ty] : enumerate(To->elements()))
+    Results.push_back(B.CreateLoad(Ty, B.CreateStructGEP(To, Bytes, N)));
+  return Results;
+}
+
+Value *ferry::callWithOtherConvention(Kernel &K, IRBuilderBase &B,
+                                      CallInst &Call, StringRef Name) {
+  FunctionType *Given = Call.getFunctionType();
+  FunctionType *Own = supportLibrary(K)
+                          .getFunction((SupportPrefix + Name).str())
+                          ->getFunctionType();
+  if (Given == Own || Given->isVarArg() || Given->getReturnType()->isVoidTy() ||
+      Own->getReturnType()->isVoidTy())
+    return nullptr;
+  auto Row = [&](ArrayRef<Type *> Types) {
+    return StructType::get(K.context(), Types);
+  };
+  auto HaveOneSize = [&](ArrayRef<Type *> A, ArrayRef<Type *> C) {
+    return K.layout().getTypeAllocSize(Row(A)) ==
+           K.layout().getTypeAllocSize(Row(C));
+  };
+  if (!HaveOneSize(Given->params(), Own->params()) ||
+      !HaveOneSize(Given->getReturnType(), Own->getReturnType()))
+    return nullptr;
+  auto Args = repack(B, SmallVector<Value *>(Call.args()), Row(Given->params()),
+                     Row(Own->params()));
+  Value *Result = callSupport(B, Name, Own->getReturnType(), Args);
+  return repack(B, Result, Row(Own->getReturnType()),
+                Row(Given->getReturnType()))
+      .front();
+}

@@ -23,6 +23,13 @@ llvm::CallInst *callSupport(llvm::IRBuilderBase &B, const llvm::Twine &Name,
 /// kernel that catches, it is one more visible module.
 llvm::Module &standardExceptions(KernelSource &Source);
 
+/// The library is compiled for the plugin's own processor. Another passes small
+/// structs, such as complex numbers, in other pieces. If Call does so, this
+/// calls the library's function with the same bytes; otherwise it gives null.
+llvm::Value *callWithOtherConvention(Kernel &K, llvm::IRBuilderBase &B,
+                                     llvm::CallInst &Call,
+                                     llvm::StringRef Name);
+
 } // namespace ferry
 
 #endif

@@ -29,6 +29,9 @@ void noteFastMath(Kernel &K);
 /// Turns the remaining intrinsics into plain operations or built-in functions.
 void expandIntrinsics(Kernel &K, llvm::Function &F);
 
+/// Of an atomic instruction or a fence.
+llvm::AtomicOrdering orderOf(llvm::Instruction &I);
+
 /// Notes whether the kernel needs a device that orders memory between groups.
 /// It runs before the allocator comes in, which can do without.
 void noteOrdering(Kernel &K);

@@ -118,7 +118,7 @@ Value *AtomicLowering::lower(bool HasCounters) {
       [&](Value *Old) { return buildAtomicRMWValue(Kind, B, Old, Operand); });
 }
 
-static AtomicOrdering orderOf(Instruction &I) {
+AtomicOrdering ferry::orderOf(Instruction &I) {
   AtomicOrdering Order = AtomicOrdering::Monotonic;
   if (auto *Load = dyn_cast<LoadInst>(&I))
     Order = Load->getOrdering();
@@ -175,26 +175,4 @@ void ferry::lowerAtomics(Kernel &K, Function &F) {
   }
   // Takes apart the pairs, and expands a loop's fmin or fmax.
   expandIntrinsics(K, F);
-}
-
-/// An update whose result is unused tells its item nothing, so no access can
-/// rest on it.
-static bool acquiresFromOtherGroups(Instruction &I) {
-  if (!I.isAtomic() || getAtomicSyncScopeID(&I) != SyncScope::System)
-    return false;
-  if (auto *Fence = dyn_cast<FenceInst>(&I))
-    return isAcquireOrStronger(Fence->getOrdering());
-  if (I.use_empty() || spaceOf(I.getOperand(0)) != GlobalSpace)
-    return false;
-  if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
-    return isAcquireOrStronger(Swap->getMergedOrdering());
-  if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-    return isAcquireOrStronger(Update->getOrdering());
-  return isAcquireOrStronger(cast<LoadInst>(I).getOrdering());
-}
-
-void ferry::noteOrdering(Kernel &K) {
-  if (auto All = collect(K);
-      any_of(make_pointee_range(All), acquiresFromOtherGroups))
-    K.Form.features |= rt::feature_device_order;
 }

@@ -13,20 +13,35 @@
 using namespace llvm;
 using namespace ferry;
 
-static Constant *logarithm(const ConstantFP &Operand) {
-  constexpr unsigned Bytes = 10;
-  long double Number = 0;
-  APInt Bits = Operand.getValue().bitcastToAPInt();
-  StoreIntToMemory(Bits, reinterpret_cast<uint8_t *>(&Number), Bytes);
-  Number = std::log(Number);
-  LoadIntFromMemory(Bits, reinterpret_cast<uint8_t *>(&Number), Bytes);
-  return ConstantFP::get(Operand.getContext(),
-                         APFloat(APFloat::x87DoubleExtended(), Bits));
+/// Correctly rounded, in any format of up to 113 bits.
+static APFloat logarithmOfPowerOfTwo(const fltSemantics &Format, int Exponent) {
+  APFloat Times(Format, std::to_string(Exponent));
+  APFloat Result(Format, "0x1.62e42fefa39ef358p-1");
+  APFloat Rest(Format, "-0x1.b0e2633fe0684a85f865e6cc6b3ap-67");
+  Result.fusedMultiplyAdd(Times, Rest * Times, APFloat::rmNearestTiesToEven);
+  return Result;
+}
+
+/// The library divides two such logarithms and truncates, so those of powers of
+/// two must have the target's every bit, though the compiler's format has
+/// fewer.
+static APFloat logarithm(const APFloat &Operand) {
+  const fltSemantics &Format = Operand.getSemantics();
+  bool IsOwnFormat = APFloat::semanticsPrecision(Format) ==
+                     std::numeric_limits<long double>::digits;
+  if (int Exponent = Operand.getExactLog2();
+      Exponent != INT_MIN && !IsOwnFormat)
+    return logarithmOfPowerOfTwo(Format, Exponent);
+  char Text[64];
+  Operand.convertToHexString(Text, 0, false, APFloat::rmNearestTiesToEven);
+  std::snprintf(Text, sizeof Text, "%La",
+                std::log(std::strtold(Text, nullptr)));
+  return {Format, Text};
 }
 
 void ferry::foldLongDouble(Kernel &, Function &F) {
   auto Long = collect(F);
-  erase_if(Long, [](Value *V) { return !V->getType()->isX86_FP80Ty(); });
+  erase_if(Long, [](Value *V) { return !isLongDouble(V->getType()); });
   if (Long.empty())
     return;
   DominatorTree Dominators(F);
@@ -35,7 +50,8 @@ void ferry::foldLongDouble(Kernel &, Function &F) {
     auto *Call = dyn_cast<IntrinsicInst>(I);
     if (Call && Call->getIntrinsicID() == Intrinsic::log) {
       if (auto *Operand = dyn_cast<ConstantFP>(Call->getArgOperand(0)))
-        replaceAndErase(Call, logarithm(*Operand));
+        replaceAndErase(Call, ConstantFP::get(F.getContext(),
+                                              logarithm(Operand->getValue())));
     } else if (Loop *Around = Loops.getLoopFor(I->getParent());
                Around && I->getOpcode() == Instruction::FMul) {
       addStringMetadataToLoop(Around, "llvm.loop.unroll.full", 1);

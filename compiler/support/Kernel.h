@@ -234,6 +234,10 @@ inline llvm::Instruction *afterVariables(llvm::Function &F) {
   return &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
 }
 
+inline bool isLongDouble(const llvm::Type *Ty) {
+  return Ty->isX86_FP80Ty() || Ty->isFP128Ty();
+}
+
 /// The size of a variable in private memory; its length must be constant.
 uint64_t sizeOf(const llvm::AllocaInst &Variable);
 

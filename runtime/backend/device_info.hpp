@@ -22,6 +22,7 @@ struct device_traits {
   bool narrow_groups_run_twice = false; ///< Code after a barrier may run twice in groups that are one item wide.
   bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
   bool few_irregular_barriers = false;  ///< The same holds for a kernel with `form::has_many_barriers`.
+  bool caches_agree = false;            ///< It orders memory between groups as a CPU does, whatever it says.
   bool cannot_wait = false;             ///< One group must not wait for another.
   bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
   bool flat_addresses = false; ///< A null pointer plus an offset reaches shared virtual memory, and is cheaper to pass.

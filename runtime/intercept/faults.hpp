@@ -70,11 +70,19 @@ public:
 
   /// Returns whether to try the access again.
   bool serve() const {
+#ifdef __aarch64__
+    // The context need not say what the access was. A write to a chunk that is away then faults twice.
+    const std::uintptr_t address = address_of(info_.si_addr), instruction = context_.uc_mcontext.pc;
+    if (was_sent() || info_.si_code == SI_KERNEL || address == instruction) return false;
+    return serve_fault(address, is_away(interval::at(address, 1)) ? loan_kind::read : loan_kind::write,
+                       as_pointer(instruction));
+#else
     constexpr greg_t write_bit = 1 << 1, instruction_fetch_bit = 1 << 4;
     const greg_t cause = context_.uc_mcontext.gregs[REG_ERR];
     if (was_sent() || info_.si_code == SI_KERNEL || cause & instruction_fetch_bit) return false;
     return serve_fault(address_of(info_.si_addr), cause & write_bit ? loan_kind::write : loan_kind::read,
                        as_pointer(context_.uc_mcontext.gregs[REG_RIP]));
+#endif
   }
 
   /// Does what the kernel would have done. Returns the handler to go on to, or 0.

@@ -5,6 +5,7 @@
 
 #include <span>
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace ferry::detail {
 
@@ -47,7 +48,13 @@ struct import_slot {
   machine_word stand_in = 0;
 };
 
-inline constexpr std::size_t system_page_size = 4096;
+#ifdef __aarch64__
+inline constexpr unsigned call_relocation = R_AARCH64_JUMP_SLOT, address_relocation = R_AARCH64_GLOB_DAT,
+                          variable_relocation = R_AARCH64_ABS64;
+#else
+inline constexpr unsigned call_relocation = R_X86_64_JUMP_SLOT, address_relocation = R_X86_64_GLOB_DAT,
+                          variable_relocation = R_X86_64_64;
+#endif
 
 class module_imports {
 public:
@@ -72,7 +79,7 @@ public:
   /// The bytes that stay writable.
   interval variables() const { return {sealed_.empty() ? data_.begin : sealed_.end, data_.end}; }
 
-  static machine_word page_of(machine_word address) { return address / system_page_size * system_page_size; }
+  static machine_word page_of(machine_word address) { return address / getpagesize() * getpagesize(); }
 
 private:
   struct relocation_table {
@@ -101,7 +108,7 @@ private:
 
   bool is_import(const Elf64_Rela& relocation) const {
     const auto type = ELF64_R_TYPE(relocation.r_info);
-    const bool is_address = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+    const bool is_address = type == call_relocation || type == address_relocation || type == variable_relocation;
     const machine_word place = base_ + relocation.r_offset;
     return is_address && relocation.r_addend == 0 && place % sizeof(machine_word) == 0 && data_.holds(place) &&
            symbol_of(relocation).st_shndx == SHN_UNDEF;
@@ -116,8 +123,8 @@ private:
             .value = value,
             .name = names_ + symbol.st_name,
             .version = version_of(ELF64_R_SYM(relocation.r_info)),
-            .is_unbound = type == R_X86_64_JUMP_SLOT && code_.holds(value) && !hook_at(value),
-            .is_variable = type == R_X86_64_64,
+            .is_unbound = type == call_relocation && code_.holds(value) && !hook_at(value),
+            .is_variable = type == variable_relocation,
             .is_sealed = sealed_.covers(interval::of({place, sizeof *place})),
             .stand_in = symbol.st_value == 0 ? 0 : base_ + symbol.st_value};
   }
@@ -180,9 +187,9 @@ inline machine_word target_of(const import_slot& slot, const char* module) {
 /// Call it within `for_each_module`, so that no other thread seals the page meanwhile.
 inline void overwrite(const import_slot& slot, machine_word value) {
   std::byte* page = as_pointer(module_imports::page_of(address_of(slot.place)));
-  if (slot.is_sealed && mprotect(page, system_page_size, PROT_READ | PROT_WRITE) != 0) return;
+  if (slot.is_sealed && mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0) return;
   __atomic_store_n(slot.place, value, __ATOMIC_RELEASE);
-  if (slot.is_sealed) mprotect(page, system_page_size, PROT_READ);
+  if (slot.is_sealed) mprotect(page, getpagesize(), PROT_READ);
 }
 
 } // namespace ferry::detail

@@ -140,7 +140,9 @@ inline operand_list of_system_call(const hooked_call& call) {
   case SYS_pwritev:
   case SYS_pwritev2: return {pieces(1)};
   case SYS_getrandom: return {written(bytes(0, 1))};
+#ifdef SYS_open
   case SYS_open:
+#endif
   case SYS_memfd_create: return {text(0)};
   case SYS_openat: return {text(1)};
   case SYS_statx: return {text(1), written(record(4))};

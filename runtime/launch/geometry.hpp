@@ -94,14 +94,14 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
   result.is_one_piece = piece_cursor::is_one_piece(result.groups, result.shape, result.first_groups);
 }
 
-/// A CPU's caches agree, and any device orders memory within a group.
+/// Any device orders memory within a group.
 [[gnu::always_inline]] inline void check_ordering(const launch_site& site, const form& code, const triple& groups) {
-  if ((code.features & feature_device_order) == 0 || site.device.device_wide_order || !site.device.is_gpu) return;
+  if ((code.features & feature_device_order) == 0 || site.device.device_wide_order || site.device.traits.caches_agree)
+    return;
   if (groups != triple{1, 1, 1})
     site.device.fail({"the kernel at ", site.kernel.location,
-                      " uses a mutex, a fence, or the result of an atomic operation that is "
-                      "not relaxed, and the device cannot order memory between groups; use std::memory_order_relaxed, "
-                      "one group, or another device"});
+                      " orders memory between groups, by a mutex, a fence or an atomic operation, which the device "
+                      "cannot do; use std::memory_order_relaxed, one group, or another device"});
 }
 
 /// `group_limit` is the most items that the kernel's groups are known to allow. `safe_groups` are known to fit in a

@@ -75,9 +75,10 @@ private:
   /// One call cannot move the pages of several mappings.
   static void move_in_parts(interval from, std::uintptr_t distance, std::vector<interval>& parts) {
     if (move(from, from.begin + distance)) return parts.push_back(from);
-    if (errno != EFAULT || from.size() == least_page)
+    const std::size_t page = getpagesize();
+    if (errno != EFAULT || from.size() == page)
       give_up({"cannot move ", from.size(), " bytes: ", std::strerror(errno)});
-    const std::uintptr_t middle = from.begin + from.size() / least_page / 2 * least_page;
+    const std::uintptr_t middle = from.begin + from.size() / page / 2 * page;
     move_in_parts({from.begin, middle}, distance, parts);
     move_in_parts({middle, from.end}, distance, parts);
   }

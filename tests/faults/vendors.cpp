@@ -13,15 +13,24 @@ TEST_CASE("what needs order between groups is refused, and the rest runs", "[wea
     ferry::parallel_for(items, {.group_size = 1}, [&](size_t) { lock[0].with_lock([&] { ++counts[0]; }); });
   };
   count_under_lock(1);
-  require_words(message_of([&] { count_under_lock(2); }), {"vendors.cpp", "cannot order memory between groups"});
-  const auto acquire = [&](size_t) {
-    std::atomic_ref(counts[1]) += std::atomic_ref(counts[0]).load(std::memory_order_acquire);
+  require_words(message_of([&] { count_under_lock(2); }), {"vendors.cpp", "orders memory between groups"});
+  const auto publish = [&](size_t i) {
+    if (i == 0) counts[2] = 5;
+    if (std::atomic_ref(counts[1])++ == 999) counts[0] = counts[2];
   };
-  require_words(message_of([&] { ferry::parallel_for(1000, acquire); }), {"memory_order_relaxed"});
+  require_words(message_of([&] { ferry::parallel_for(1000, publish); }), {"memory_order_relaxed"});
   ferry::parallel_for(1000, [&](size_t) {
     if (std::atomic_ref(counts[1]).fetch_add(1, std::memory_order_relaxed) % 2 == 0) ++std::atomic_ref(counts[2]);
   });
   REQUIRE(counts.to_vector() == std::vector<u32>{1, 1000, 500});
+
+  // Nothing comes before the update, so it has nothing to release.
+  std::vector<u32> in(1000, 3), slots(1000);
+  ferry::parallel_for(1000, [&](size_t i) {
+    const u32 value = in[i];
+    slots[std::atomic_ref(counts[1])++ - 1000] = value;
+  });
+  REQUIRE(slots == in);
 
   std::vector<u32> keys = sample_values<u32>(5000);
   ferry::sort(keys);

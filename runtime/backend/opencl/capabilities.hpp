@@ -73,6 +73,7 @@ private:
     info_.traits = compiler_.quirk.traits;
     // A CPU's shared virtual memory is plain memory. Three pointers to it add 4 us to a launch of 10 on one driver.
     info_.traits.flat_addresses |= info_.is_cpu;
+    info_.traits.caches_agree |= !info_.is_gpu;
     info_.exact_memory = switch_setting("FERRY_EXACT_MEMORY");
 
     // "OpenCL 3.0 ..." gives 30.

@@ -102,7 +102,7 @@ inline constexpr quirks quirk_table[] = {
     {.platform = "rusticl",
      .device = "llvmpipe",
      // It silently stops any loop after 65,535 iterations.
-     .traits = {.last_resort = true, .cannot_wait = true},
+     .traits = {.last_resort = true, .caches_agree = true, .cannot_wait = true},
      .shadows_host_memory = true,
      .binaries_are_useless = true},
     {.platform = "rusticl", .shadows_host_memory = true, .binaries_are_useless = true},
