@@ -32,15 +32,17 @@ int batch_for(const contender& baseline) {
 
 /// Runs a kernel until it has its last variant, and its contest has ended.
 void warm_up(contender own, int batch) {
-  const auto open_contests = [] {
-    const ferry::detail::statistics counts = ferry::detail::current_statistics();
-    return counts.contests_begun - counts.contests_ended;
-  };
+  using ferry::detail::current_statistics;
   own.prepare = nullptr;
-  const std::size_t before = open_contests();
+  const ferry::detail::statistics before = current_statistics();
   race({own}, batch, 3);
-  constexpr int most_rounds = 200;
-  for (int round = 0; round < most_rounds && open_contests() > before; ++round) race({own}, batch, 0);
+  // A kernel may have no contest.
+  constexpr int rounds_to_begin = 12, rounds_to_end = 200;
+  for (int round = 0; current_statistics().contests_ended == before.contests_ended; ++round) {
+    if (round >= (current_statistics().contests_begun == before.contests_begun ? rounds_to_begin : rounds_to_end))
+      break;
+    race({own}, batch, 0);
+  }
 }
 
 void summarise(const char* title, const std::vector<double>& speeds) {

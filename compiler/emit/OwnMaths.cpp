@@ -16,6 +16,8 @@ bool ferry::hasOwnBody(const CallInst &Call) {
       return !F.use_empty() && callsForFloat(*F.user_begin(), Name);
     });
   };
+  if (Call.getType()->isDoubleTy())
+    return builtinOf(&Call) == "sin" || builtinOf(&Call) == "cos";
   return callsForFloat(&Call, "pow") ||
          (callsForFloat(&Call, "sin") && IsUsed("cos")) ||
          (callsForFloat(&Call, "cos") && IsUsed("sin"));
@@ -35,6 +37,28 @@ static std::string sineBody(bool IsCosine) {
   float c = fma(fma(2.44222265e-5f, z, -0.00138872233f), z, 0.0416666456f);
   r = quarter & 1 ? fma(fma(c, z, -0.5f), z, 1.0f) : fma(fma(z, r, 0.0f), s, r);
   if (fabs(a0) <= 65536.0f) return quarter & 2 ? -r : r;
+)",
+      IsCosine ? 1 : 0);
+}
+
+/// The same for a `double`. Each item picks its polynomial's coefficients, so
+/// the items of a warp do not part. Over four million angles up to the limit,
+/// the error is at most 1.5 units in the last place.
+static std::string doubleSineBody(bool IsCosine) {
+  return formatv(
+      R"(  double shifted = fma(a0, 0x1.45f306dc9c883p-1, 0x1.8p52), turns = shifted - 0x1.8p52;
+  uint quarter = (uint)as_ulong(shifted) + {0};
+  double r = fma(turns, -0x1.921fb54442d18p0, a0);
+  r = fma(turns, -0x1.c1cd129024e09p-107, fma(turns, -0x1.1a62633145c06p-54, r));
+  bool odd = quarter & 1;
+  double z = r * r, p = odd ? -0x1.8fa97fffb3dcap-37 : 0x1.5d8f9380c52e9p-33;
+  p = fma(p, z, odd ? 0x1.1ee9e13bdbf9ap-29 : -0x1.ae5e590de3487p-26);
+  p = fma(p, z, odd ? -0x1.27e4f7f8c01f8p-22 : 0x1.71de356491acbp-19);
+  p = fma(p, z, odd ? 0x1.a01a019c974b8p-16 : -0x1.a01a019bf7b7ap-13);
+  p = fma(p, z, odd ? -0x1.6c16c16c1504ap-10 : 0x1.111111110f77cp-7);
+  p = fma(p, z, odd ? 0x1.555555555554bp-5 : -0x1.5555555555548p-3);
+  r = fma(fma(z, odd ? p : r, odd ? -0.5 : 0.0), odd ? z : p, odd ? 1.0 : r);
+  if (fabs(a0) <= 0x1p30) return as_double(as_ulong(r) ^ (ulong)(quarter & 2) << 62);
 )",
       IsCosine ? 1 : 0);
 }
@@ -67,20 +91,25 @@ static StringRef argumentsOf(const CallInst &Call) {
   return Call.arg_size() == 1 ? "a0" : "a0, a1";
 }
 
+static StringRef typeOfMaths(const CallInst &Call) {
+  return Call.getType()->isDoubleTy() ? "double" : "float";
+}
+
 std::string ferry::ownBody(const CallInst &Call) {
   StringRef Name = builtinOf(&Call);
-  return formatv("#if defined(FERRY_PTX)\n{0}  return drivers_{1}({2});\n"
+  auto *Sine = Call.getType()->isDoubleTy() ? doubleSineBody : sineBody;
+  return formatv("#if defined(FERRY_PTX)\n{0}  return drivers_{3}_{1}({2});\n"
                  "#else\n  return {1}({2});\n#endif\n",
-                 Name == "pow" ? PowerBody : sineBody(Name == "cos"), Name,
-                 argumentsOf(Call));
+                 Name == "pow" ? PowerBody : Sine(Name == "cos"), Name,
+                 argumentsOf(Call), typeOfMaths(Call));
 }
 
 std::string ferry::driversFunction(const CallInst &Call) {
-  return formatv("#if defined(FERRY_PTX)\n__attribute__((noinline, const)) "
-                 "float drivers_{0}({1}) {{ return {0}({2}); }\n#endif\n",
-                 builtinOf(&Call),
-                 Call.arg_size() == 1 ? "float a0" : "float a0, float a1",
-                 argumentsOf(Call));
+  return formatv(
+      "#if defined(FERRY_PTX)\n__attribute__((noinline, const)) "
+      "{3} drivers_{3}_{0}({3} a0{1}) {{ return {0}({2}); }\n#endif\n",
+      builtinOf(&Call), Call.arg_size() == 1 ? "" : ", float a1",
+      argumentsOf(Call), typeOfMaths(Call));
 }
 
 bool ferry::isShortLoopOverOwnMaths(const Loop &L) {

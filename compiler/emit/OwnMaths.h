@@ -1,6 +1,7 @@
-// Functions of a `float` that Ferry has its own code for on NVIDIA's driver.
-// There, `sin` and `cos` of one angle do not share their work, and `pow` spends
-// much of its time on special cases. Rare arguments still go to the driver.
+// Functions that Ferry has its own code for on NVIDIA's driver. There, `sin`
+// and `cos` of one `float` do not share their work, those of a `double` branch
+// between two polynomials, and `pow` of a `float` spends much of its time on
+// special cases. Rare arguments still go to the driver.
 
 #ifndef FERRY_EMIT_OWNMATHS_H
 #define FERRY_EMIT_OWNMATHS_H

@@ -189,14 +189,15 @@ private:
     return false;
   }
 
-  /// For a launch that could be replayed.
-  void enter_contest(const assumptions& assumes) const {
-    const double size = real_product(site_.request.size);
-    const bool has_own_variant = is_large_ && !assumes.empty() && !form_.layout.has_marks &&
-                                 context_.kernels.variants == variant_mode::automatic;
-    if (!has_own_variant || !context_.kernel.timing.would_begin(size) || !can_build_in_background(site_.device)) return;
+  [[gnu::noinline]] void enter_contest(const assumptions& assumes) const {
+    const bool has_its_variant = !assumes.empty() && !wanted_variant_ && !form_.layout.has_marks &&
+                                 context_.kernels.variants == variant_mode::automatic &&
+                                 form_.variants.is_hot(variant_mode::automatic);
+    // Transfers would outweigh any gain, and a trace times the queue's own stream.
+    const bool can_be_timed = !exchange_ && grid_.is_one_piece && !queue_.device.trace;
+    if (!has_its_variant || !can_be_timed || !can_build_in_background(site_.device)) return;
     if (const std::vector<launch_choice> others = challengers_for(site_, code_); !others.empty())
-      context_.kernel.timing.begin(size, others);
+      context_.kernel.timing.begin(real_product(site_.request.size), others);
   }
 
   bool is_built(const assumptions& assumes) const {
@@ -254,6 +255,7 @@ private:
       enqueue_pieces();
     if (details) queue_.times.end(context_.label(), "launch", std::move(*details));
     if (visit_) visit_->end();
+    if (is_large_ && context_.kernel.timing.would_begin(real_product(site_.request.size))) enter_contest(assumes);
     if (can_be_replayed()) remember(launch, assumes);
   }
 
@@ -304,7 +306,6 @@ private:
   }
 
   [[gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {
-    enter_contest(assumes);
     past_launch past{.strand_id = launch.owner->id,
                      .request = site_.request,
                      .choice = site_.choice,

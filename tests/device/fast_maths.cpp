@@ -100,6 +100,25 @@ TEST_CASE("without fast maths, sines and cosines are within four units in the la
   }
 }
 
+TEST_CASE("sines and cosines of a double are within four units in the last place") {
+  std::vector<double> angles{-0.0, INFINITY};
+  const size_t edges = angles.size();
+  for (const double high : {1e-200, 3.2, 200 * M_PI, 1e5, 1e9, 1e20})
+    for (int i = -200; i < 200; ++i) angles.push_back(high * (i == 0 ? 0.3 : i) / 200);
+  std::vector<double> sines(angles.size()), cosines(angles.size());
+  ferry::parallel_for(angles.size(),
+                      [&](size_t i) { sines[i] = std::sin(angles[i]), cosines[i] = std::cos(angles[i]); });
+  CHECK((sines[0] == 0 && std::signbit(sines[0]) && cosines[0] == 1 && std::isnan(sines[1]) && std::isnan(cosines[1])));
+  const auto is_near = [](double found, long double exact) {
+    return std::ldexp(std::abs(found - exact), 52 - std::ilogb(exact)) <= 4;
+  };
+  for (size_t i = edges; i < angles.size(); ++i) {
+    const long double angle = angles[i];
+    CAPTURE(angle);
+    REQUIRE((is_near(sines[i], std::sin(angle)) && is_near(cosines[i], std::cos(angle))));
+  }
+}
+
 TEST_CASE("fast powers, also of negative numbers and of zero") {
   const auto for_exponents_to = [](double most) {
     return [=](double, double y) { return 0x1p-21 * (1 + most + std::abs(std::log2(std::abs(y)))) * std::abs(y); };
