@@ -132,6 +132,16 @@ foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)
 endforeach()
 
+# The quick part of scripts/other-vendors, with packages of a stable suite, which do not change under the tests.
+find_program(FERRY_OLD_CLANG clang-19)
+foreach(vendor IN ITEMS amd mesa)
+  if(vendor STREQUAL "mesa" OR FERRY_OLD_CLANG)
+    add_test(NAME vendors/${vendor} COMMAND "${PROJECT_SOURCE_DIR}/scripts/other-vendors" ${vendor} -- $<TARGET_FILE:test-items>)
+    set_tests_properties(vendors/${vendor} PROPERTIES COST 20 RESOURCE_LOCK packages ENVIRONMENT
+                         "BUILD=${PROJECT_BINARY_DIR};FERRY_DEBIAN_SUITE=trixie;FERRY_CLANG=19;FERRY_AMD_GPUS=gfx1030")
+  endif()
+endforeach()
+
 add_test(NAME samples/several_devices COMMAND "${on_driver}" pocl env "POCL_DEVICES=basic pthread" $<TARGET_FILE:several_devices>)
 set_tests_properties(samples/several_devices PROPERTIES PASS_REGULAR_EXPRESSION "2 devices agree with the host")
 find_program(FERRY_MPIRUN mpirun REQUIRED)

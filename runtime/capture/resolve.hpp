@@ -41,14 +41,17 @@ private:
   // A call would cost these two as much as their work.
   [[gnu::always_inline]] std::uintptr_t read_pointer(const capture& plan) {
     if (plan.parent == none) return seen_.pointer_at(address_of(&in_.symbols[plan.symbol]));
-    const std::uintptr_t at = out_.place_of(plan.parent, plan.offset, sizeof(void*));
+    const std::uintptr_t at = out_.place_of_pointer(plan);
     if (at == 0) return 0;
     allocation* buffer = out_.list[plan.parent].memory.buffer;
-    return buffer ? device_word_at(*buffer, interval::at(at, sizeof(void*))).bits : seen_.pointer_at(at);
+    if (buffer) return device_word_at(*buffer, interval::at(at, sizeof(void*))).bits;
+    // See `place_local`.
+    return plan.kind == capture_kind::local ? read_host(at, sizeof(void*)) : seen_.pointer_at(at);
   }
 
   [[gnu::always_inline]] void place(std::size_t index, const capture& plan, resolved_capture& own) {
     // An object may hold promoted values even if the device never sees it.
+    if (own.address == 0 && plan.kind == capture_kind::local) seen_.give_up();
     if (own.address == 0 || (!plan.is_needed() && plan.kind != capture_kind::object)) return;
     if (plan.kind == capture_kind::local) return place_local(index);
     // The closure is the library's own variable.
@@ -154,13 +157,15 @@ private:
     for (std::size_t other = 0; other < index; ++other) {
       const capture& earlier = in_.code.captures[other];
       if (earlier.kind != capture_kind::local || !earlier.is_needed()) continue;
-      if (out_.list[other].address != own.address) continue;
+      if (out_.list[other].address == 0 ||
+          !seen_.have_one_pointer(out_.place_of_pointer(earlier), out_.place_of_pointer(plan)))
+        continue;
       own.local_offset = out_.list[other].local_offset;
       return;
     }
     own.local_offset = round_up(out_.local_bytes, std::max<std::size_t>(plan.alignment, 16));
     out_.local_bytes =
-        own.local_offset + seen_.extent_of(plan.symbol, out_.list[plan.parent].address + plan.range_offset).size();
+        own.local_offset + seen_.size_of(plan.symbol, out_.list[plan.parent].address + plan.range_offset);
   }
 
   /// Its bits are 0 until it has been fetched.

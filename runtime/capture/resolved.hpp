@@ -71,6 +71,10 @@ struct resolved_captures {
         object.address != 0 && (object.bounds.empty() || object.bounds.covers(interval::at(at, size)));
     return has_them ? at : 0;
   }
+  /// The same, for the pointer to a capture that has a parent.
+  std::uintptr_t place_of_pointer(const capture& plan) const {
+    return place_of(plan.parent, plan.offset, sizeof(void*));
+  }
 
   const device_word* device_word_at(interval bytes) const {
     for (const device_word& word : device_words)

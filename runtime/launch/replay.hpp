@@ -96,8 +96,11 @@ inline void note_inputs(const launch_request& request, const form& code, const r
                         past_launch& past) {
   for (std::size_t i = 0; i < code.parameters.size(); ++i) {
     const parameter& p = code.parameters[i];
+    const bool is_name_of_local =
+        p.kind == parameter_kind::address && code.captures[p.index].kind == capture_kind::local;
     const std::uintptr_t at = p.kind == parameter_kind::symbol  ? address_of(&request.image->symbols[p.index])
                               : p.kind == parameter_kind::value ? captures.place_of(p.index, p.offset, p.size)
+                              : is_name_of_local                ? captures.place_of_pointer(code.captures[p.index])
                                                                 : 0;
     assert(!p.spilled);
     if (at != 0) past.inputs.push_back({at, p.size, past.layout->places[i]});

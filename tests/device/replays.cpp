@@ -98,6 +98,27 @@ TEST_CASE("a replay at another size keeps to that size, whatever its variant has
   REQUIRE(sheet.to_vector() == expected_sheet);
 }
 
+TEST_CASE("a replay takes new local arrays of the same sizes, and knows which are copies", "[counts]") {
+  ferry::buffer<u64> found(1);
+  size_t size = 4;
+  bool are_copies = false;
+  const auto launch = [&] {
+    const ferry::local<u32> first(size), second = are_copies ? first : ferry::local<u32>(size);
+    ferry::parallel_items(1, 1, [&](ferry::item<1> it) {
+      first[first.size() - 1] = 1;
+      it.barrier();
+      second[second.size() - 1] = 2;
+      it.barrier();
+      found[0] = first[first.size() - 1];
+    });
+  };
+  REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 1));
+  are_copies = true;
+  REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 2));
+  are_copies = false, size = 400;
+  REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 1));
+}
+
 TEST_CASE("a launch in slices is planned each time") {
   ferry::buffer<u32> cells(5000);
   ferry::options settings{.group_size = 1};
