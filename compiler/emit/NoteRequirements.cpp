@@ -31,7 +31,7 @@ static void noteResources(Kernel &K) {
     };
     if (Has([](Type *Ty) { return Ty->isDoubleTy(); }))
       K.Form.features |= rt::feature_double;
-    if (builtinOf(&I) == "mad" && I.getType()->isFloatTy())
+    if (builtinOf(&I) == "mad")
       K.Form.features |= rt::feature_contraction;
     K.Form.has_atomics |= AtomicOperation::of(&I).has_value();
     if (AtomicOperation::of(&I) &&

@@ -105,7 +105,7 @@ TEST_CASE("the C library's functions, and any alignment") {
   });
 }
 
-TEST_CASE("a shared_ptr that a kernel makes ends with its last owner") {
+TEST_CASE("a shared_ptr that a kernel makes ends with its last owner", "[atomics64]") {
   struct counted {
     explicit counted(u64& ends) : ends(ends) {}
     ~counted() { ends += 10; }

@@ -31,8 +31,7 @@ template <class T> void update(T* cells, size_t me) {
 
 } // namespace
 
-TEMPLATE_TEST_CASE("atomics on global and local memory", "", std::int8_t, std::uint16_t, std::int32_t, u32,
-                   std::int64_t, u64, float, double) {
+template <class TestType> static void check_in_global_and_local_memory() {
   const std::vector<TestType> start(12, 7);
   std::vector<TestType> expected = start, global = start, shared = start;
   for (size_t me = 0; me < items; ++me) update(expected.data(), me);
@@ -45,6 +44,14 @@ TEMPLATE_TEST_CASE("atomics on global and local memory", "", std::int8_t, std::u
     g.parallel_for(12, [&](size_t i) { shared[i] = cells[i]; });
   });
   REQUIRE(shared == expected);
+}
+
+TEMPLATE_TEST_CASE("atomics on global and local memory", "", std::int8_t, std::uint16_t, std::int32_t, u32, float) {
+  check_in_global_and_local_memory<TestType>();
+}
+
+TEMPLATE_TEST_CASE("atomics of 64 bits on global and local memory", "[atomics64]", std::int64_t, u64, double) {
+  check_in_global_and_local_memory<TestType>();
 }
 
 TEST_CASE("captured std::atomic objects, group scope, and flags") {

@@ -130,7 +130,7 @@ TEMPLATE_TEST_CASE("trees of smart pointers are searched, written and summed", "
   REQUIRE((root->value == -50 && root->right->value == -75 && root->left->value == 25));
 }
 
-TEST_CASE("a kernel copies shared pointers, in a ring too") {
+TEST_CASE("a kernel copies shared pointers, in a ring too", "[atomics64]") {
   const auto first = std::make_shared<shared_tree>(), second = std::make_shared<shared_tree>();
   *first = {1, second, nullptr};
   *second = {2, first, nullptr};
@@ -143,7 +143,7 @@ TEST_CASE("a kernel copies shared pointers, in a ring too") {
   first->left.reset();
 }
 
-TEST_CASE("a kernel cannot release the last owner") {
+TEST_CASE("a kernel cannot release the last owner", "[atomics64]") {
   // The failure leaves the target without an owner, so that is not from the heap.
   alignas(std::max_align_t) std::byte room[256];
   std::pmr::monotonic_buffer_resource arena(room, sizeof room);

@@ -119,7 +119,7 @@ TEST_CASE("a replay takes new local arrays of the same sizes, and knows which ar
   REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 1));
 }
 
-TEST_CASE("a launch in slices is planned each time") {
+TEST_CASE("a launch in slices is planned each time", "[counts]") {
   ferry::buffer<u32> cells(5000);
   ferry::options settings{.group_size = 1};
   const auto launch = [&] { ferry::parallel_for(cells.size(), settings, [&](size_t i) { ++cells[i]; }); };
@@ -186,7 +186,7 @@ TEST_CASE("other buffers may come and go") {
   REQUIRE(cells.to_vector() == numbers{3, 3});
 }
 
-TEST_CASE("local memory may change its size") {
+TEST_CASE("local memory may change its size", "[counts]") {
   ferry::buffer<u32> out(1);
   ferry::local<u32> first(2), second(2);
   const auto launch = [&] {

@@ -55,7 +55,7 @@ template <class Key, class Less> void check_sort_by_key(size_t run, u64 limit, L
 
 } // namespace
 
-TEST_CASE("an inclusive scan of words") {
+TEST_CASE("an inclusive scan of words", "[atomics64]") {
   around_edges(scan_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
     std::vector<u32> in = sample_values<u32>(n), out(n), expected(n);
     std::plus<> plus;
@@ -79,7 +79,7 @@ TEST_CASE("an exclusive scan keeps the order, and sees only the user's values") 
   });
 }
 
-TEST_CASE("a selection of none, some or all writes nothing more") {
+TEST_CASE("a selection of none, some or all writes nothing more", "[atomics64]") {
   around_edges(select_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
     for (const u32 limit : {0, 1, 50, 100}) {
       std::vector<u32> in = sample_values<u32>(n, 100), out(n, 777), expected = out;
@@ -91,7 +91,7 @@ TEST_CASE("a selection of none, some or all writes nothing more") {
   });
 }
 
-TEST_CASE("a selection keeps the rest in order too") {
+TEST_CASE("a selection keeps the rest in order too", "[atomics64]") {
   around_edges(select_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
     std::vector<u32> in = sample_values<u32>(n, 100), out(n), rest(n), expected_out(n), expected_rest(n);
     const auto is_small = [in = input(in)](size_t i) { return in[i] < 30; };
@@ -128,7 +128,7 @@ TEST_CASE("a radix sort of signed and floating-point keys", "[large]") {
   check_sort_by_key<double>(radix_run_length<double, u32>, 3000, std::greater<>{});
 }
 
-TEST_CASE("the partners of equal elements are found across tiles") {
+TEST_CASE("the partners of equal elements are found across tiles", "[atomics64]") {
   around_edges(merge_run_length<u32>, [](const algorithm_plan& plan, size_t n) {
     for (const u64 limit : {u64{3}, u64{n + 1}}) {
       std::less<> less;
