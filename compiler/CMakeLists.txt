@@ -68,6 +68,8 @@ add_library(ferry-runtime-bitcode OBJECT "${PROJECT_SOURCE_DIR}/runtime/runtime.
 target_include_directories(ferry-runtime-bitcode PRIVATE "${FERRY_INCLUDE_DIR}")
 target_compile_definitions(ferry-runtime-bitcode PRIVATE FERRY_PREBUILT)
 target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Os -g0 -fno-lto -fno-sanitize=all)
+# The linters see the same file as part of libferry.
+set_target_properties(ferry-runtime-bitcode PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set(bitcode "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc")
 add_custom_command(OUTPUT "${bitcode}" COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:ferry-runtime-bitcode> "${bitcode}"
                    DEPENDS ferry-runtime-bitcode $<TARGET_OBJECTS:ferry-runtime-bitcode> VERBATIM)

@@ -107,6 +107,7 @@ endif()
 ferry_add_program(test-third_party-native device/third_party.cpp)
 target_link_libraries(test-third_party-native PRIVATE test-main)
 target_compile_options(test-third_party-native PRIVATE -march=native)
+set_target_properties(test-third_party-native PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME pocl/third_party-native COMMAND "${on_driver}" pocl $<TARGET_FILE:test-third_party-native>)
 # The others count copies and builds, or make sure that they are on an OpenCL device.
 foreach(name IN ITEMS algorithms atomics compound_values groups irregular items locks persistent)

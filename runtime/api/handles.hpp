@@ -88,12 +88,22 @@ FERRY_API std::shared_ptr<const event_state> adopt_event(device_state& device, v
       event_state{device, marker_over(opencl_of(device), static_cast<cl_event>(event))});
 }
 
+/// Launches take two buffers to be apart.
+inline void refuse_if_in_use(const device_core& device, cl_mem memory) {
+  const object_storage wanted(memory);
+  address_book::instance().for_each([&](const allocation& known) {
+    if (&known.device == &device && wanted.overlaps(*known.memory))
+      device.info.fail("a buffer has some of this memory already; use that buffer, or a span of it");
+  });
+}
+
 FERRY_API std::shared_ptr<void> adopt_memory(device_state& device, void* memory, std::size_t element_size,
                                              std::size_t alignment, std::size_t& count) {
   if (alignment > device_memory::alignment)
     raise("adopted memory cannot hold elements that are aligned to more than 128 bytes");
   device_lock lock = lock_for_use(device);
   std::unique_ptr<device_memory> given = memory_over(opencl_of(device), static_cast<cl_mem>(memory));
+  refuse_if_in_use(device, static_cast<cl_mem>(memory));
   count = given->addresses.size() / element_size;
   allocation* const made = device.heap.pool.adopt_buffer(std::move(given)).release();
   made->users.is_exposed = true;

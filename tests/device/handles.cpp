@@ -156,6 +156,26 @@ TEST_CASE("lent memory comes back changed, unless it is const") {
   REQUIRE((numbers(managed.begin(), managed.begin() + 4) == numbers{3, 6, 7, 3} && plain[0] == 5));
 }
 
+TEST_CASE("no two buffers have the same memory") {
+  const ferry::device on = ferry::default_device();
+  const auto try_to_adopt = [&](cl_mem memory) { return message_of([&] { ferry::adopt<u32>(on, memory); }); };
+  const ferry::buffer<u32> own(4);
+  require_words(try_to_adopt(ferry::native(own)), {"a buffer has some of this memory"});
+
+  constexpr size_t half = 4096;
+  cl_mem whole = clCreateBuffer(ferry::native_context(on), CL_MEM_READ_WRITE, 2 * half, nullptr, nullptr);
+  const auto part_at = [&](size_t start) {
+    const cl_buffer_region region{start, half};
+    return clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+  };
+  cl_mem low = part_at(0), high = part_at(half);
+  const ferry::buffer<u32> adopted = ferry::adopt<u32>(on, low);
+  require_words(try_to_adopt(low), {"a buffer has some of this memory"});
+  require_words(try_to_adopt(whole), {"a buffer has some of this memory"});
+  CHECK(try_to_adopt(high) == "no error");
+  for (cl_mem memory : {low, high, whole}) clReleaseMemObject(memory);
+}
+
 TEST_CASE("what cannot be adopted or handed out is an error") {
   require_words(message_of([] { ferry::adopt(cl_command_queue{}); }), {"no OpenCL queue"});
   require_words(message_of([] { ferry::native(ferry::host_device()); }), {"host device"});

@@ -49,6 +49,27 @@ inline std::unique_ptr<marker> marker_over(const opencl_backend& driver, cl_even
                                          retained<event_handle>("OpenCL event", clRetainEvent, event).release());
 }
 
+/// Where a memory object's bytes lie: in itself, or for a sub-buffer in another.
+struct object_storage {
+  explicit object_storage(cl_mem object) {
+    const char* const what = "OpenCL memory object";
+    auto* const parent = ask_handle<cl_mem>(what, clGetMemObjectInfo, object, CL_MEM_ASSOCIATED_MEMOBJECT);
+    owner = parent ? parent : object;
+    bytes = interval::at(ask_handle<std::size_t>(what, clGetMemObjectInfo, object, CL_MEM_OFFSET),
+                         ask_handle<std::size_t>(what, clGetMemObjectInfo, object, CL_MEM_SIZE));
+  }
+
+  bool overlaps(const device_memory& memory) const {
+    cl_mem object = object_of(memory) ? object_of(memory) : static_cast<const svm_memory&>(memory).view.get();
+    if (!object) return false;
+    const object_storage other(object);
+    return owner == other.owner && bytes.overlaps(other.bytes);
+  }
+
+  cl_mem owner;
+  interval bytes;
+};
+
 inline std::unique_ptr<device_memory> memory_over(const opencl_backend& driver, cl_mem object) {
   const auto ask = [&]<class T>(T, cl_mem_info question) {
     return ask_handle<T>("OpenCL memory object", clGetMemObjectInfo, object, question);

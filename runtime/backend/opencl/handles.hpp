@@ -19,13 +19,19 @@ inline bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
 }
 
+inline const char* advice_for(cl_int status) {
+  if (is_out_of_memory(status)) return "out of memory; free some buffers, or work in smaller pieces";
+  switch (status) {
+  case CL_OUT_OF_RESOURCES:
+    return "out of resources, or a kernel accessed memory out of bounds; `ferry check` can find such an access";
+  case CL_PROFILING_INFO_NOT_AVAILABLE: return "an event has a time only if its queue was made with profiling";
+  case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: return "a command that this waits for has failed";
+  default: return "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
+  }
+}
+
 [[gnu::cold]] inline std::string describe_status(cl_int status, const char* call) {
-  const char* advice =
-      is_out_of_memory(status) ? "out of memory; free some buffers, or work in smaller pieces"
-      : status == CL_OUT_OF_RESOURCES
-          ? "out of resources, or a kernel accessed memory out of bounds; `ferry check` can find such an access"
-          : "try another device with FERRY_DEVICE, or the other image with FERRY_IMAGE";
-  return join({call, " failed with OpenCL error ", std::to_string(status), ": ", advice});
+  return join({call, " failed with OpenCL error ", std::to_string(status), ": ", advice_for(status)});
 }
 
 inline void check(const device_info& device, cl_int status, const char* call) {
