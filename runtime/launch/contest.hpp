@@ -87,7 +87,8 @@ private:
     std::vector<double> times{}; ///< In microseconds, for the contest's own size. In order.
     std::size_t pending = 0;
 
-    double quantile(double share) const { return times[static_cast<std::size_t>(share * (times.size() - 1) + 0.5)]; }
+    double quartile(std::size_t which) const { return times[which * (times.size() - 1) / 4]; }
+    double median() const { return quartile(2); }
   };
   struct trial {
     launch_choice choice;
@@ -139,9 +140,8 @@ private:
   launch_choice fastest() const {
     const entrant &usual = entrants_.front(), *best = &usual;
     for (const entrant& one : entrants_) {
-      const bool wins =
-          one.quantile(0.5) <= winning_share * usual.quantile(0.5) && one.quantile(0.75) < usual.quantile(0.25);
-      if (wins && one.quantile(0.5) < best->quantile(0.5)) best = &one;
+      const bool wins = one.median() <= winning_share * usual.median() && one.quartile(3) < usual.quartile(1);
+      if (wins && one.median() < best->median()) best = &one;
     }
     return best->choice;
   }

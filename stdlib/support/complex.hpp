@@ -126,6 +126,8 @@ template <class Complex> Complex mirror(Complex z) { return {__imag__ z, __real_
   }
 
 extern "C" {
+// NOLINTBEGIN(*-reserved-identifier): two of the names end with those of the compiler's library.
 FERRY_COMPLEX_SUPPORT(float, f, s)
 FERRY_COMPLEX_SUPPORT(double, , d)
+// NOLINTEND(*-reserved-identifier)
 }
