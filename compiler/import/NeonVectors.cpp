@@ -7,6 +7,8 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace ferry;
 
@@ -43,6 +45,22 @@ static Value *newtonStep(IRBuilderBase &B, double Start, Value *X, Value *Y) {
   return B.CreateSelect(IsUndefined, From, Step);
 }
 
+/// A number out of range gives the nearest integer, and NaN gives 0.
+static Value *saturate(IRBuilderBase &B, Value *X, Type *Ty, bool IsSigned) {
+  unsigned Bits = Ty->getIntegerBitWidth();
+  double End = std::ldexp(1, Bits - IsSigned);
+  APInt Least = IsSigned ? APInt::getSignedMinValue(Bits) : APInt(Bits, 0);
+  Value *Result = IsSigned ? B.CreateFPToSI(X, Ty) : B.CreateFPToUI(X, Ty);
+  Result =
+      B.CreateSelect(B.CreateFCmpOGE(X, ConstantFP::get(X->getType(), End)),
+                     B.getInt(Least - 1), Result);
+  Result = B.CreateSelect(
+      B.CreateFCmpOLE(X, ConstantFP::get(X->getType(), IsSigned ? -End : 0)),
+      B.getInt(Least), Result);
+  return B.CreateSelect(B.CreateFCmpUNO(X, X), Constant::getNullValue(Ty),
+                        Result);
+}
+
 static Value *expandUnaryLane(IRBuilderBase &B, StringRef Name, Value *X,
                               Type *Ty) {
   // The host's results are only approximate.
@@ -55,9 +73,7 @@ static Value *expandUnaryLane(IRBuilderBase &B, StringRef Name, Value *X,
   if (Name == "frintn")
     return B.CreateUnaryIntrinsic(Intrinsic::rint, X);
   if (Name == "fcvtzs" || Name == "fcvtzu")
-    return B.CreateIntrinsic(Name == "fcvtzs" ? Intrinsic::fptosi_sat
-                                              : Intrinsic::fptoui_sat,
-                             {Ty, X->getType()}, {X});
+    return saturate(B, X, Ty, Name == "fcvtzs");
   return nullptr;
 }
 

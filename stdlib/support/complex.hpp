@@ -55,7 +55,8 @@ template <class Complex> Complex mirror(Complex z) { return {__imag__ z, __real_
 } // namespace
 
 // `f` is the C library's suffix for the type, and `m` the compiler's. The inverse functions are Kahan's, which keep to
-// the right side of each branch cut.
+// the right side of each branch cut. None uses `*` on complex numbers: its hidden call may have another convention than
+// the program's.
 #define FERRY_COMPLEX_SUPPORT(T, f, m)                                                                                 \
   using complex_##T = decltype(__builtin_complex(T(), T()));                                                           \
   complex_##T ferry_support___mul##m##c3(T a, T b, T c, T d) { return multiply<complex_##T>(a, b, c, d); }             \
@@ -71,7 +72,9 @@ template <class Complex> Complex mirror(Complex z) { return {__imag__ z, __real_
     return {__builtin_log##f(ferry_support_cabs##f(z)), ferry_support_carg##f(z)};                                     \
   }                                                                                                                    \
   complex_##T ferry_support_cpow##f(complex_##T z, complex_##T power) {                                                \
-    return z == 0 ? complex_##T{T(power == 0), 0} : ferry_support_cexp##f(power * ferry_support_clog##f(z));           \
+    if (z == 0) return {T(power == 0), 0};                                                                             \
+    const complex_##T l = ferry_support_clog##f(z);                                                                    \
+    return ferry_support_cexp##f(multiply<complex_##T>(__real__ power, __imag__ power, __real__ l, __imag__ l));       \
   }                                                                                                                    \
   complex_##T ferry_support_csinh##f(complex_##T z) {                                                                  \
     return {__builtin_sinh##f(__real__ z) * __builtin_cos##f(__imag__ z),                                              \
