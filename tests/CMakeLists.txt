@@ -26,7 +26,8 @@ function(ferry_test_on driver name)
   add_test(NAME ${test} COMMAND "${on_driver}" ${driver} ${ARGN})
   set(environment "FERRY_TEST_LAYER=$<TARGET_FILE:fault-layer>")
   # The graph's tests build the same kernels, and so do the two imitations. PoCL has a cache of its own.
-  if(test MATCHES "^(intel-.*/graph-|own-memory)")
+  # Two tests count builds, which a variant from another's run would change.
+  if(test MATCHES "^(intel-.*/graph-|own-memory)" AND NOT name MATCHES "^(replays|variants)$")
     list(APPEND environment "FERRY_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/program-cache")
   endif()
   set_tests_properties(${test} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
