@@ -12,7 +12,10 @@ read_lists() {
   [[ -f $home/has-lists ]] && return
   mkdir -p "$home"/{lists/partial,cache/archives/partial} "$root"
   : >"$home/status"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian $suite main" >"$home/sources.list"
+  # The system's own mirror has the other suites too.
+  local mirror
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $(. /etc/os-release && echo "$VERSION_CODENAME")" | sed -n 1p)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$home/sources.list"
   apt-get "${apt_options[@]}" -qq --error-on=any update >&2 || exit 1
   touch "$home/has-lists"
 }
