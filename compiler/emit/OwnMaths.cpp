@@ -1,4 +1,5 @@
 #include "emit/OwnMaths.h"
+#include "emit/Prelude.h"
 #include "support/LoopAnalyses.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -91,17 +92,13 @@ static StringRef argumentsOf(const CallInst &Call) {
   return Call.arg_size() == 1 ? "a0" : "a0, a1";
 }
 
-static StringRef typeOfMaths(const CallInst &Call) {
-  return Call.getType()->isDoubleTy() ? "double" : "float";
-}
-
 std::string ferry::ownBody(const CallInst &Call) {
   StringRef Name = builtinOf(&Call);
   auto *Sine = Call.getType()->isDoubleTy() ? doubleSineBody : sineBody;
   return formatv("#if defined(FERRY_PTX)\n{0}  return drivers_{3}_{1}({2});\n"
                  "#else\n  return {1}({2});\n#endif\n",
                  Name == "pow" ? PowerBody : Sine(Name == "cos"), Name,
-                 argumentsOf(Call), typeOfMaths(Call));
+                 argumentsOf(Call), openCLCType(Call.getType()));
 }
 
 std::string ferry::driversFunction(const CallInst &Call) {
@@ -109,7 +106,7 @@ std::string ferry::driversFunction(const CallInst &Call) {
       "#if defined(FERRY_PTX)\n__attribute__((noinline, const)) "
       "{3} drivers_{3}_{0}({3} a0{1}) {{ return {0}({2}); }\n#endif\n",
       builtinOf(&Call), Call.arg_size() == 1 ? "" : ", float a1",
-      argumentsOf(Call), typeOfMaths(Call));
+      argumentsOf(Call), openCLCType(Call.getType()));
 }
 
 bool ferry::isShortLoopOverOwnMaths(const Loop &L) {

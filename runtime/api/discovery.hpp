@@ -10,6 +10,13 @@
 
 namespace ferry::detail {
 
+/// It lives until the process ends.
+[[gnu::cold]] inline device_state* new_device(std::unique_ptr<backend> driver) {
+  auto* made = new device_state(std::move(driver), trace_file::instance());
+  if (made->info.host_memory == host_access::copy) some_device_has_own_memory = true;
+  return made;
+}
+
 [[gnu::cold]] inline std::vector<device_state*> discover() {
   watch_for_forks();
   drivers = driver_phase::running;
@@ -18,8 +25,7 @@ namespace ferry::detail {
   std::vector<device_state*> all;
   all.reserve(found.size());
   for (std::unique_ptr<backend>& driver : found) {
-    auto* next = new device_state(std::move(driver), trace_file::instance());
-    if (next->info.host_memory == host_access::copy) some_device_has_own_memory = true;
+    device_state* const next = new_device(std::move(driver));
     // Loaders list platforms in the order of a directory. GPUs come first, and a platform's devices keep their order.
     const auto comes_before = [&](const device_state* a, const device_state* b) {
       return a->info.is_gpu != b->info.is_gpu ? a->info.is_gpu : a->info.platform_name < b->info.platform_name;

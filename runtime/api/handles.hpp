@@ -62,9 +62,8 @@ FERRY_API device_state& adopt_device(void* context, void* device) {
     if (context && opencl_of(*known).id() == device && opencl_of(*known).has_context(static_cast<cl_context>(context)))
       return *known;
   }
-  auto* made = new device_state(backend_in(static_cast<cl_context>(context), static_cast<cl_device_id>(device)),
-                                trace_file::instance());
-  if (made->info.host_memory == host_access::copy) some_device_has_own_memory = true;
+  device_state* const made =
+      new_device(backend_in(static_cast<cl_context>(context), static_cast<cl_device_id>(device)));
   // Other threads may be reading the old list, so that stays.
   auto* all = new std::vector(*known_devices);
   all->push_back(made);

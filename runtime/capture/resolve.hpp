@@ -50,8 +50,8 @@ private:
   }
 
   [[gnu::always_inline]] void place(std::size_t index, const capture& plan, resolved_capture& own) {
-    // An object may hold promoted values even if the device never sees it.
     if (own.address == 0 && plan.kind == capture_kind::local) seen_.give_up();
+    // An object may hold promoted values even if the device never sees it.
     if (own.address == 0 || (!plan.is_needed() && plan.kind != capture_kind::object)) return;
     if (plan.kind == capture_kind::local) return place_local(index);
     // The closure is the library's own variable.
