@@ -256,7 +256,10 @@ private:
     if (details) queue_.times.end(context_.label(), "launch", std::move(*details));
     if (visit_) visit_->end();
     if (is_large_ && context_.kernel.timing.would_begin(real_product(site_.request.size))) enter_contest(assumes);
-    if (can_be_replayed()) remember(launch, assumes);
+    if (awaits_variant())
+      context_.kernel.history.forgive_misses();
+    else if (can_be_replayed())
+      remember(launch, assumes);
   }
 
   [[gnu::cold]] void enqueue_trial() {
@@ -297,12 +300,15 @@ private:
     return can_tell;
   }
 
+  /// Each large launch brings a variant nearer, until the kernel is hot. The variant must then be built.
+  bool awaits_variant() const {
+    return wanted_variant_ || (is_large_ && !form_.variants.is_hot(context_.kernels.variants));
+  }
+
   bool can_be_replayed() const {
     // A replay takes any numbers, which may make a loop longer than a slice.
     if (grid_.slice.count() != 0 && code_.has_loops) return false;
-    // Each large launch brings a variant nearer, until the kernel is hot.
-    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait() && !wanted_variant_ &&
-           (!is_large_ || form_.variants.is_hot(context_.kernels.variants));
+    return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait();
   }
 
   [[gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {

@@ -175,6 +175,9 @@ public:
     return nullptr;
   }
 
+  /// The launches so far could not be remembered, for a reason that will pass. So they say nothing about later ones.
+  void forgive_misses() { misses_ = rest_ = 0; }
+
   bool has_room() const { return rest_ == 0 && launches_.size() < most_launches; }
   void add(past_launch launch) { launches_.push_back(std::move(launch)); }
 

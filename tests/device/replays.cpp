@@ -339,6 +339,18 @@ TEST_CASE("a full history makes way for a launch that is made again and again") 
   REQUIRE(cells.to_vector() == expected);
 }
 
+TEST_CASE("replays begin as soon as the variant is built, however long that took", "[large][counts]") {
+  ferry::buffer<u32> cells(size_t{1} << 18);
+  const auto launch = [&] { ferry::parallel_for(cells.size(), [&](size_t at) { ++cells[at]; }); };
+  constexpr int waiting = 2 * launch_history::most_misses;
+  ferry::detail::pause_builds(true);
+  run(waiting, launch);
+  ferry::detail::pause_builds(false);
+  ferry::detail::finish_builds();
+  CHECK(planned_of_three(launch) <= 1);
+  REQUIRE(cells.to_vector() == numbers(cells.size(), waiting + 3));
+}
+
 TEST_CASE("each launch runs once and in order, during a contest and after it", "[large][counts]") {
   // No group size divides it.
   constexpr size_t size = (size_t{1} << 18) + 77;
