@@ -92,6 +92,8 @@ static constexpr NamedPass Passes[] = {
     {"define-values", inEachFunction<defineValues>},
     {"guard-loops", inEachFunction<guardLoops>},
     {"hide-negations", inEachFunction<hideNegations>},
+    {"multiply-by-infinity", inEachFunction<multiplyByInfinity>},
+    {"spread-addresses", inEachFunction<spreadAddresses>},
     {"describe-warps", describeWarps},
     {"name-local-variables", nameLocalVariables},
     {"hide-inexact-arguments", hideInexactArguments},

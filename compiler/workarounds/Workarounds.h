@@ -18,6 +18,13 @@ void guardLoops(Kernel &K, llvm::Function &F);
 /// Keeps a driver from seeing that a shift spreads the sign of a negation.
 void hideNegations(Kernel &K, llvm::Function &F);
 
+/// Leaves no division by a constant zero of floating point.
+void multiplyByInfinity(Kernel &K, llvm::Function &F);
+
+/// Lets the runtime keep a driver from seeing that all items follow the same
+/// stored pointer.
+void spreadAddresses(Kernel &K, llvm::Function &F);
+
 /// Keeps LLVM from turning work on a float's bits into floating point.
 void keepFloatBits(Kernel &K, llvm::Function &F);
 

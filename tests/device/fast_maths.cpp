@@ -100,7 +100,7 @@ TEST_CASE("without fast maths, sines and cosines are within four units in the la
   }
 }
 
-TEST_CASE("sines and cosines of a double are within four units in the last place") {
+TEST_CASE("sines and cosines of a double are within four units in the last place", "[double-maths]") {
   std::vector<double> angles{-0.0, INFINITY};
   const size_t edges = angles.size();
   for (const double high : {1e-200, 3.2, 200 * M_PI, 1e5, 1e9, 1e20})
@@ -133,12 +133,15 @@ TEST_CASE("fast powers, also of negative numbers and of zero") {
   REQUIRE_WITHIN(0, 1, powf(floorf(x), floorf(2 * x)), x < 0.5 ? 1 : 0, exactly);
 }
 
-TEST_CASE("other functions, and doubles, lose nothing under fast maths") {
+TEST_CASE("other functions lose nothing under fast maths") {
   const auto sixteen_units = [](double, double y) { return 0x1p-19 * std::abs(y); };
   REQUIRE_WITHIN(-1.5, 1.5, tanf(x), std::tan(x), sixteen_units);
   REQUIRE_WITHIN(-5, 5, atanf(x), std::atan(x), sixteen_units);
   REQUIRE_WITHIN(-5, 5, tanhf(x), std::tanh(x), sixteen_units);
   REQUIRE_WITHIN(-5, 5, erff(x), std::erf(x), sixteen_units);
+}
+
+TEST_CASE("doubles lose nothing under fast maths", "[double-maths]") {
   // Only the last rounding is left, although the difference cancels all the bits that a float has.
   REQUIRE_WITHIN(1, 2, static_cast<float>(exp(1e-7 / x) - 1), std::expm1(1e-7 / x), relative);
 }

@@ -235,8 +235,12 @@ TEST_CASE("erfc of a float is within eight units in the last place") {
   std::vector<float> in{INFINITY, -INFINITY, 1e-30F, 11, NAN}, out(3005);
   for (int i = 0; i < 3000; ++i) in.push_back(static_cast<float>(i - 1000) / 199);
   ferry::parallel_for(in.size(), [&](size_t i) { out[i] = std::erfc(in[i]); });
+  // OpenCL lets a device flush subnormal results.
+  std::vector<float> tiny{-90};
+  ferry::parallel_for(1, [&](size_t) { tiny[0] = std::exp(tiny[0]); });
   for (size_t i = 0; i < in.size(); ++i) {
     const auto exact = static_cast<float>(std::erfc(double{in[i]}));
+    if (tiny[0] == 0 && std::fpclassify(exact) == FP_SUBNORMAL && out[i] == 0) continue;
     INFO("erfc(" << in[i] << ") is " << out[i]);
     REQUIRE((std::isnan(exact) ? std::isnan(out[i])
                                : std::abs(out[i] - exact) <= 8 * (std::nextafter(exact, 3.F) - exact)));

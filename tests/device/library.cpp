@@ -38,14 +38,14 @@ TEMPLATE_TEST_CASE("complex functions, on both sides of their branch cuts", "", 
   });
 }
 
-TEST_CASE("special functions") {
+TEST_CASE("special functions", "[double-maths]") {
   require_near(std::vector{0.1, 0.7}, 1024, [](double x) {
     return std::array{std::beta(x, 2.5), std::legendre(4, x), std::hermite(3, x), std::comp_ellint_1(x),
                       std::hypot(x, 2.0, 3.0)};
   });
 }
 
-TEST_CASE("random distributions") {
+TEST_CASE("random distributions", "[double-maths]") {
   require_near(std::vector<double>{1, 2, 3, 4, 5}, 256, [](double seed) {
     std::minstd_rand narrow(static_cast<u32>(seed));
     std::mt19937 wide(static_cast<u32>(seed));

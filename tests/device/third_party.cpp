@@ -16,6 +16,12 @@ template <class In, class F, class Near> void require_near(const std::vector<In>
 
 constexpr auto is_approx = [](const auto& a, const auto& b) { return a.isApprox(b, 1e-4F); };
 
+std::vector<Eigen::Matrix4f> regular_matrices() {
+  std::vector<Eigen::Matrix4f> all(5);
+  for (Eigen::Matrix4f& m : all) m = Eigen::Matrix4f::Random() + 3 * Eigen::Matrix4f::Identity();
+  return all;
+}
+
 } // namespace
 
 TEST_CASE("Eigen's dynamic matrices as temporaries", "[large]") {
@@ -29,10 +35,8 @@ TEST_CASE("Eigen's dynamic matrices as temporaries", "[large]") {
 }
 
 TEST_CASE("Eigen's fixed sizes") {
-  std::vector<Eigen::Matrix4f> in(5);
-  for (Eigen::Matrix4f& m : in) m = Eigen::Matrix4f::Random() + 3 * Eigen::Matrix4f::Identity();
   require_near(
-      in,
+      regular_matrices(),
       [](const Eigen::Matrix4f& m) -> Eigen::Vector4f {
         const Eigen::Array4f a = m.col(1).array();
         const Eigen::Array4f lanes = a.exp() + a.abs().sqrt() + a.sin() + (a.abs() + 1).log() + a.tanh() + a.floor() +
@@ -41,8 +45,11 @@ TEST_CASE("Eigen's fixed sizes") {
         return (m * m.transpose()).inverse() * m.col(0).normalized() * m.determinant() + lanes.matrix() * m.maxCoeff();
       },
       is_approx);
+}
+
+TEST_CASE("Eigen's rotations and solvers", "[double-maths]") {
   require_near(
-      in,
+      regular_matrices(),
       [](const Eigen::Matrix4f& m) -> Eigen::Vector3d {
         const Eigen::Matrix3d a = m.topLeftCorner<3, 3>().cast<double>();
         const Eigen::Quaterniond turn(Eigen::AngleAxisd(a(0, 1), a.col(0).normalized()));

@@ -103,6 +103,7 @@ inline constexpr quirks quirk_table[] = {
      .device = "llvmpipe",
      // It silently stops any loop after 65,535 iterations.
      .traits = {.last_resort = true, .caches_agree = true, .cannot_wait = true},
+     .workarounds = set_of(workaround::spread_addresses),
      .shadows_host_memory = true,
      .binaries_are_useless = true},
     {.platform = "rusticl", .shadows_host_memory = true, .binaries_are_useless = true},
