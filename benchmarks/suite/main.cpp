@@ -45,6 +45,23 @@ void warm_up(contender own, int batch) {
   }
 }
 
+/// A chain of short launches can go no faster than the host enqueues them. This times that alone, for one launch.
+void compare_enqueuing(std::vector<contender> both) {
+  using ferry::detail::current_statistics;
+  const ferry::detail::statistics before = current_statistics();
+  both[0].enqueue();
+  const std::size_t launches = current_statistics().pieces_enqueued - before.pieces_enqueued;
+  const std::size_t planned = current_statistics().launches_planned - before.launches_planned;
+  if (launches < 2) return;
+  const auto wait_for_both = [both] {
+    for (const contender& one : both) one.wait();
+  };
+  for (contender& one : both) one = {one.name, one.enqueue, [] {}, wait_for_both};
+  std::printf("  %zu launches, of which Ferry plans %zu\n", launches, planned);
+  compare("  enqueuing one", both, 1, static_cast<double>(launches), 5);
+  wait_for_both();
+}
+
 void summarise(const char* title, const std::vector<double>& speeds) {
   double logarithms = 0;
   for (const double speed : speeds) logarithms += std::log(speed);
@@ -84,6 +101,7 @@ void benchmark() {
       ferry::detail::pause_builds(false);
       warm_up(both[0], batch);
       speeds.push_back(compare(name, both, batch, 1, 9));
+      if (is_large) compare_enqueuing(both);
     }
     check(name, own, theirs);
   }
