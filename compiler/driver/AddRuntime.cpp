@@ -1,9 +1,11 @@
 #include "driver/AddRuntime.h"
 
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 #include <dlfcn.h>
 
@@ -42,6 +44,31 @@ static void hurryColdCode(Module &Runtime) {
     }
 }
 
+/// Null unless that call is all that keeps the function in the module.
+static CallBase *onlyCallOf(Function &F) {
+  if (!F.isDiscardableIfUnused() || !F.hasOneUse())
+    return nullptr;
+  auto *Call = dyn_cast<CallBase>(F.user_back());
+  return Call && Call->getCalledFunction() == &F ? Call : nullptr;
+}
+
+/// The code generator spends about a millisecond on even the smallest function,
+/// and half of the runtime's have one call.
+static void mergeIntoOnlyCallers(Module &Runtime) {
+  for (Function &F : make_early_inc_range(Runtime)) {
+    CallBase *Call = onlyCallOf(F);
+    if (!Call || F.hasFnAttribute(Attribute::NoInline) ||
+        !isInlineViable(F).isSuccess())
+      continue;
+    if (F.hasFnAttribute(Attribute::Cold) &&
+        !Call->getCaller()->hasFnAttribute(Attribute::Cold))
+      continue;
+    InlineFunctionInfo Unused;
+    if (InlineFunction(*Call, Unused).isSuccess())
+      F.eraseFromParent();
+  }
+}
+
 void ferry::addRuntime(const Session &S, Module &M) {
   Dl_info Self{};
   dladdr(reinterpret_cast<void *>(&addRuntime), &Self);
@@ -63,6 +90,7 @@ void ferry::addRuntime(const Session &S, Module &M) {
     if (NamedMDNode *Node = Runtime->getNamedMetadata(Name))
       Node->eraseFromParent();
   Runtime->setTargetTriple(M.getTargetTriple());
+  mergeIntoOnlyCallers(*Runtime);
   hurryColdCode(*Runtime);
   // Each file of a program may get a copy.
   for (Function &F : *Runtime)

@@ -17,10 +17,16 @@ void ferry::optimise(Kernel &K, Function &F) {
       G.setLinkage(GlobalValue::ExternalWeakLinkage);
       Shared.push_back(&G);
     }
-  runPasses(K, F, [](PassBuilder &PB) {
-    return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
-                                                  ThinOrFullLTOPhase::None);
-  });
+  // Few launches take the checked form, and their driver does the rest.
+  if (K.Form.checked && isHuge(F))
+    runPasses(K, F,
+              "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,"
+              "instcombine<no-verify-fixpoint>,simplifycfg,adce");
+  else
+    runPasses(K, F, [](PassBuilder &PB) {
+      return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
+                                                    ThinOrFullLTOPhase::None);
+    });
   for (GlobalVariable *G : Shared) {
     G->setLinkage(GlobalValue::InternalLinkage);
     G->setInitializer(PoisonValue::get(G->getValueType()));

@@ -49,6 +49,10 @@ struct DeviceAA : AnalysisInfoMixin<DeviceAA> {
 
 } // namespace
 
+bool ferry::isHuge(const Function &F) {
+  return F.getInstructionCount() > 10000;
+}
+
 void ferry::runPasses(Kernel &K, Function &F, MakePasses Make) {
   // No target: each driver vectorises and schedules for its own device.
   PassInstrumentationCallbacks Callbacks;
@@ -56,8 +60,7 @@ void ferry::runPasses(Kernel &K, Function &F, MakePasses Make) {
   Timing.registerCallbacks(Callbacks);
   // The time of these two grows with the square of a function's size, and the
   // driver does their work in any case.
-  constexpr unsigned HugeFunction = 10000;
-  if (F.getInstructionCount() > HugeFunction)
+  if (isHuge(F))
     Callbacks.registerShouldRunOptionalPassCallback(
         [](StringRef Pass, const Any &) {
           return Pass != "LoopRotatePass" && Pass != "IndVarSimplifyPass";

@@ -13,6 +13,9 @@ class PassBuilder;
 
 namespace ferry {
 
+/// Whether optimising it takes a second or more.
+bool isHuge(const llvm::Function &F);
+
 using MakePasses =
     llvm::function_ref<llvm::FunctionPassManager(llvm::PassBuilder &)>;
 void runPasses(Kernel &K, llvm::Function &F, MakePasses Make);
