@@ -6,6 +6,7 @@
 #include "emit/OwnMaths.h"
 #include "emit/Prelude.h"
 #include "support/Accesses.h"
+#include "support/Tables.h"
 #include "workarounds/Workarounds.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -279,15 +280,12 @@ static void writeTables(Kernel &K, ExpressionWriter &Code, raw_ostream &Out) {
   for (GlobalVariable &G : K.M->globals()) {
     if (spaceOf(&G) != ConstantSpace)
       continue;
-    uint64_t Size = G.getValueType()->getArrayNumElements();
-    Out << "__constant uchar " << Code.value(&G) << "[" << Size
+    std::vector<uint8_t> Bytes = bytesOfTable(G);
+    Out << "__constant uchar " << Code.value(&G) << "[" << Bytes.size()
         << "] __attribute__((aligned(" << G.getAlign().valueOrOne().value()
         << "))) = {";
-    for (unsigned N = 0; N < Size; ++N)
-      Out << (N % 32 ? "" : "\n  ")
-          << cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))
-                 ->getZExtValue()
-          << ",";
+    for (auto [N, Byte] : enumerate(Bytes))
+      Out << (N % 32 ? "" : "\n  ") << unsigned(Byte) << ",";
     Out << "};\n";
   }
 }

@@ -2,29 +2,32 @@
 // and promises only eight of those.
 
 #include "legalise/Legalise.h"
+#include "support/Tables.h"
 
 using namespace llvm;
 using namespace ferry;
 
 void ferry::mergeTables(Kernel &K) {
   constexpr size_t MostTables = 8;
-  SmallVector<std::pair<GlobalVariable *, uint64_t>> Starts;
-  std::vector<uint8_t> Bytes;
-  Align Strictest;
+  SmallVector<GlobalVariable *> Tables;
   for (GlobalVariable &G : K.M->globals()) {
     G.removeDeadConstantUsers();
-    if (spaceOf(&G) != ConstantSpace || G.use_empty())
-      continue;
-    Strictest = std::max(Strictest, G.getAlign().valueOrOne());
-    Bytes.resize(alignTo(Bytes.size(), G.getAlign().valueOrOne()));
-    Starts.push_back({&G, Bytes.size()});
-    for (unsigned N = 0; N < G.getValueType()->getArrayNumElements(); ++N)
-      Bytes.push_back(
-          cast<ConstantInt>(G.getInitializer()->getAggregateElement(N))
-              ->getZExtValue());
+    if (spaceOf(&G) == ConstantSpace && !G.use_empty())
+      Tables.push_back(&G);
   }
-  if (Starts.size() <= MostTables)
+  if (Tables.size() <= MostTables)
     return;
+
+  SmallVector<uint64_t> Starts;
+  std::vector<uint8_t> Bytes;
+  Align Strictest;
+  for (GlobalVariable *Table : Tables) {
+    Align Alignment = Table->getAlign().valueOrOne();
+    Strictest = std::max(Strictest, Alignment);
+    Bytes.resize(alignTo(Bytes.size(), Alignment));
+    Starts.push_back(Bytes.size());
+    append_range(Bytes, bytesOfTable(*Table));
+  }
 
   Constant *Data = ConstantDataArray::get(K.context(), Bytes);
   auto *All = new GlobalVariable(
@@ -32,7 +35,7 @@ void ferry::mergeTables(Kernel &K) {
       "ferry.tables", nullptr, GlobalValue::NotThreadLocal, ConstantSpace);
   All->setAlignment(Strictest);
   IRBuilder<> B(K.context());
-  for (auto [Table, Start] : Starts) {
+  for (auto [Table, Start] : zip_equal(Tables, Starts)) {
     Table->replaceAllUsesWith(
         ConstantExpr::getGetElementPtr(B.getInt8Ty(), All, B.getInt64(Start)));
     Table->eraseFromParent();

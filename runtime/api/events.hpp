@@ -33,8 +33,7 @@ FERRY_API std::shared_ptr<const event_state> record_event(open_queue& q) {
 FERRY_API void wait_for(const event_state& event) {
   device_lock lock = lock_for_use(event.device);
   {
-    std::optional<unlocked> meanwhile;
-    if (!event.device.info.traits.runs_on_wait) meanwhile.emplace(lock);
+    const long_driver_call waiting(event.device, lock);
     event.point->wait();
   }
   const std::shared_ptr<queue_state> q = event.queue.lock();

@@ -37,10 +37,11 @@ public:
     };
     const std::unique_ptr<entry, decltype(end_build)> at_the_end(&*own, end_build);
 
-    std::optional<unlocked> meanwhile;
-    if (!device.info.traits.runs_on_wait) meanwhile.emplace(lock);
-    std::unique_ptr<program> built = device.driver->build(code, choices, kernel.location);
-    meanwhile.reset();
+    std::unique_ptr<program> built;
+    {
+      const long_driver_call building(device, lock);
+      built = device.driver->build(code, choices, kernel.location);
+    }
     own->built = std::move(built);
     return *own;
   }

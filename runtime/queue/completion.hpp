@@ -42,8 +42,7 @@ inline void keep_until_done(queue_state& q, std::shared_ptr<const void> thing) {
 inline void finish(queue_state& q, device_lock& lock) {
   const std::uint64_t target = q.begun;
   {
-    std::optional<unlocked> meanwhile;
-    if (!q.device.info.traits.runs_on_wait) meanwhile.emplace(lock);
+    const long_driver_call waiting(q.device, lock);
     q.commands->finish();
   }
   q.finished = std::max(q.finished, target);

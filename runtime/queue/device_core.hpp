@@ -48,14 +48,19 @@ struct device_lock : private runtime_scope, std::unique_lock<std::mutex> {
   using std::unique_lock<std::mutex>::unique_lock;
 };
 
-/// Lets go of a lock for as long as it lives.
-class unlocked : immovable {
+/// Lets go of the device's lock for as long as it lives, unless the driver takes only one thread at a time.
+class long_driver_call : immovable {
 public:
-  explicit unlocked(device_lock& lock) : lock_(lock) { lock_.unlock(); }
-  ~unlocked() { lock_.lock(); }
+  long_driver_call(const device_core& device, device_lock& lock)
+      : lock_(device.info.traits.runs_on_wait ? nullptr : &lock) {
+    if (lock_) lock_->unlock();
+  }
+  ~long_driver_call() {
+    if (lock_) lock_->lock();
+  }
 
 private:
-  device_lock& lock_;
+  device_lock* lock_;
 };
 
 } // namespace ferry::detail
