@@ -18,6 +18,7 @@ foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody 
 endforeach()
 ferry_add_program(path_tracer path_tracer/main.cpp)
 add_subdirectory(graph)
+add_subdirectory(mesh)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

@@ -1,4 +1,5 @@
 // libFuzzer's target for the readers of files. FUZZ_READER names one. An error is fine; a crash or a hang is not.
+#include "mesh/read.hpp"
 #include "read.hpp"
 #include "trace.hpp"
 
@@ -60,15 +61,22 @@ void graph_file(std::string_view bytes) {
   if (list.size < 10000) require(graphs::graph(list.size, list.edges).offsets.back() <= 2 * list.edges.size());
 }
 
+/// A .node file, a bar, and an .ele file.
+void mesh_files(std::string_view bytes) {
+  const std::size_t bar = bytes.find('|');
+  meshes::mesh m = meshes::read_mesh({"nodes", bytes.substr(0, bar)}, {"elements", bytes.substr(bar + 1)});
+  make_delaunay(m);
+  require(make_delaunay(m) == 0);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const auto reader = std::map<std::string_view, void (*)(std::string_view)>{
-      {"inspect", inspect},
-      {"trace", trace},
-      {"tuning", tuning},
-      {"cache", cache},
-      {"graph", graph_file}}.at(setting("FUZZ_READER"));
+  static const auto reader =
+      std::map<std::string_view, void (*)(std::string_view)>{{"inspect", inspect},  {"trace", trace},
+                                                             {"tuning", tuning},    {"cache", cache},
+                                                             {"graph", graph_file}, {"mesh", mesh_files}}
+          .at(setting("FUZZ_READER"));
   try {
     reader({reinterpret_cast<const char*>(data), size});
   } catch (const std::runtime_error& problem) {
