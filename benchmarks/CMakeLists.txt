@@ -19,7 +19,7 @@ if(FERRY_CUDA_ARCHITECTURE)
   target_link_libraries(benchmark-cuda PUBLIC CUDA::cudart_static)
 endif()
 
-foreach(name IN ITEMS stream launch groups persistent kernels algorithms transfers managed language stdpar)
+foreach(name IN ITEMS stream launch groups persistent cooperation kernels algorithms transfers managed language stdpar)
   ferry_add_program(benchmark-${name} ${name}.cpp)
   target_link_libraries(benchmark-${name} PRIVATE ${baselines})
 endforeach()

@@ -6,6 +6,7 @@
 #include <ferry/runtime/api/launches.hpp>
 #include <ferry/runtime/api/managed.hpp>
 #include <ferry/runtime/api/memory.hpp>
+#include <ferry/runtime/api/priorities.hpp>
 #include <ferry/runtime/api/services.hpp>
 #ifndef FERRY_HOST_ONLY
 #include <ferry/runtime/api/handles.hpp>

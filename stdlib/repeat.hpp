@@ -13,26 +13,35 @@ template <class Body> bool call_in_round(Body& body, std::size_t i, std::size_t 
     return body(i);
 }
 
+/// Runs rounds for as long as the keeper's grid has its present size. Returns whether more are needed.
+template <class Body> bool repeat_in_grid(round_keeper& keeper, std::size_t size, Body& body, std::size_t first) {
+  const grid& g = keeper.members();
+  // Not grid::parallel_for, whose barrier would be a second one in each round.
+  const bool alone = g.group_size() == 1;
+  // An item that is alone in its group takes a contiguous run; otherwise neighbours take neighbouring indices.
+  const std::size_t length = size / g.size() + 1;
+  const std::size_t step = alone ? 1 : g.size();
+  const std::size_t begin = g.global_id() * (alone ? length : 1);
+  const std::size_t end = alone ? std::min(begin + length, size) : size;
+  bool again = true;
+  for (; again && keeper.begin_round(); keeper.end_round()) {
+    bool changed = false;
+    for (std::size_t i = begin; i < end; i += step) changed |= call_in_round(body, i, first + keeper.rounds());
+    again = g.any(changed);
+  }
+  return again;
+}
+
 template <class Body>
 round_progress repeat_persistently(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
-                                   std::uint32_t most) {
+                                   const turn& plan) {
   const scratch<round_progress> memory(q, 1);
-  ferry::persistent(q, settings, [&body, size, first, most, result = memory.span()](grid g) {
-    // Not grid::parallel_for, whose barrier would be a second one in each round.
-    const bool alone = g.group_size() == 1;
-    // An item that is alone in its group takes a contiguous run; otherwise neighbours take neighbouring indices.
-    const std::size_t length = size / g.size() + 1;
-    const std::size_t step = alone ? 1 : g.size();
-    const std::size_t begin = g.global_id() * (alone ? length : 1);
-    const std::size_t end = alone ? std::min(begin + length, size) : size;
-    std::uint32_t rounds = 0;
+  launch_turn(q, settings, plan, [&body, size, first, plan, result = memory.span()](grid g) {
+    round_keeper keeper(g, plan);
     bool again = true;
-    for (; again && rounds < most; ++rounds) {
-      bool changed = false;
-      for (std::size_t i = begin; i < end; i += step) changed |= call_in_round(body, i, first + rounds);
-      again = g.any(changed);
-    }
-    if (g.global_id() == 0) result[0] = {rounds, !again};
+    do again = repeat_in_grid(keeper, size, body, first);
+    while (keeper.goes_on_with_fewer());
+    if (g.global_id() == 0) result[0] = {keeper.rounds(), !again};
   });
   return read_back(q, memory.data());
 }
@@ -61,9 +70,9 @@ round_progress repeat_by_launches(queue& q, std::size_t size, const options& set
 template <class Body>
 std::size_t repeat(queue& q, detail::count auto size, const options& settings, round_mode mode, Body&& body) {
   const std::size_t count = detail::to_size(size);
-  return detail::run_rounds(q, settings, mode, [&](round_mode chosen, std::size_t first, std::uint32_t most) {
-    return chosen == round_mode::persistent ? detail::repeat_persistently(q, count, settings, body, first, most)
-                                            : detail::repeat_by_launches(q, count, settings, body, first, most);
+  return detail::run_rounds(q, settings, mode, [&](round_mode chosen, std::size_t first, const detail::turn& plan) {
+    return chosen == round_mode::persistent ? detail::repeat_persistently(q, count, settings, body, first, plan)
+                                            : detail::repeat_by_launches(q, count, settings, body, first, plan.steps);
   });
 }
 template <class Body> std::size_t repeat(queue& q, detail::count auto size, const options& settings, Body&& body) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ferry/detail/step.hpp>
-#include <ferry/stdlib/slice_budget.hpp>
+#include <ferry/stdlib/turn_planner.hpp>
 
 #include <limits>
 #include <mutex>
@@ -76,31 +76,35 @@ private:
   std::vector<history> histories_;
 };
 
-/// Calls `run(mode, rounds so far, most rounds)`, which waits for its work, until it has finished. Returns the number
-/// of rounds. `Run` is a different type for each kernel, which gives each its own trials.
+/// Calls `run(mode, rounds so far, turn)`, which waits for its work, until it has finished. Returns the number of
+/// rounds. `Run` is a different type for each kernel, which gives each its own trials.
 template <class Run> std::size_t run_rounds(queue& q, const options& settings, round_mode mode, Run run) {
   static round_trials trials;
   const traced_step step(q, "rounds");
   const bool choose = mode == round_mode::fastest;
-  slice_budget budget(q, settings);
+  turn_planner<> turns(q, settings);
   // Earlier work must not count towards a timing.
-  if (choose || budget.steps() != slice_budget::most_steps) q.wait();
+  if (choose || turns.has_time_slice()) q.wait();
   for (std::size_t rounds = 0;;) {
-    round_trials::plan plan = choose ? trials.next(q.device()) : round_trials::plan{mode, slice_budget::most_steps};
-    const bool sliced = plan.mode == round_mode::persistent && budget.steps() <= plan.most_rounds;
-    if (sliced) plan.most_rounds = budget.steps();
+    const round_trials::plan plan =
+        choose ? trials.next(q.device()) : round_trials::plan{mode, slice_budget::most_steps};
+    // Urgent work gets in between separate launches by itself.
+    const bool is_persistent = plan.mode == round_mode::persistent;
+    const turn next = is_persistent ? turns.begin(plan.most_rounds) : turn{plan.most_rounds};
 
     const std::size_t programs = current_statistics().programs();
     const auto start = std::chrono::steady_clock::now();
-    const round_progress progress = run(plan.mode, rounds, plan.most_rounds);
+    const round_progress progress = run(plan.mode, rounds, next);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (choose)
+    // A trial that is cut short to make way would count a whole launch against a few rounds.
+    const bool took_all_steps = progress.rounds == next.steps;
+    if (choose && (took_all_steps || progress.finished))
       trials.record(q.device(), plan.mode, elapsed.count() / progress.rounds,
                     current_statistics().programs() != programs);
 
     rounds += progress.rounds;
     if (progress.finished) return rounds;
-    if (sliced) budget.adapt(elapsed);
+    if (is_persistent) turns.end(took_all_steps, elapsed);
   }
 }
 

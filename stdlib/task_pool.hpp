@@ -89,29 +89,15 @@ public:
   /// to the host that often, between tasks, and is launched again.
   template <class Body> task_statistics run(const options& settings, Body&& body) {
     const detail::traced_step step(queue_, "task pool");
-    const detail::persistent_shape shape = detail::shape_for_persistent(queue_, settings);
-    const auto ring_size = static_cast<std::uint32_t>(std::bit_ceil(std::max<std::size_t>(4 * shape.group_size, 256)));
-    const detail::scratch<T> spill(queue_, capacity()), rings(queue_, shape.groups * ring_size);
-    const detail::scratch<detail::task_deque> deques(queue_, shape.groups);
-    const detail::scratch<detail::task_counters> counters(queue_, 1);
-
+    const workspace space(queue_, detail::shape_for_persistent(queue_, settings), capacity());
     task_statistics statistics;
-    for (detail::slice_budget budget(queue_, settings); size_ != 0; ++statistics.launches) {
+    for (detail::turn_planner<> turns(queue_, settings); size_ != 0; ++statistics.launches) {
       const std::size_t waiting = std::exchange(size_, 0);
-      detail::zero_bytes(queue_, {deques.span().data(), deques.span().size_bytes()});
-      detail::zero_bytes(queue_, {counters.span().data(), counters.span().size_bytes()});
-      const view memory{
-          backlog_.subspan(0, waiting), spill.span(), rings.span(), deques.span(), counters.span(), ring_size};
+      const detail::turn plan = turns.begin();
       const auto start = std::chrono::steady_clock::now();
-      ferry::persistent(queue_, settings,
-                        [&body, memory, steps = budget.steps()](grid g) { work(g, memory, steps, body); });
-      const detail::task_counters result = detail::read_back(queue_, counters.data());
-      if (result.stop != 0) budget.adapt(std::chrono::steady_clock::now() - start);
-
-      const std::size_t unclaimed = waiting - std::min<std::size_t>(result.claimed, waiting);
-      require_room(unclaimed + result.spilled);
-      ferry::copy(queue_, spill.span().first(result.spilled), backlog_.subspan(unclaimed));
-      size_ = unclaimed + result.spilled;
+      const detail::task_counters result = launch(settings, space, waiting, plan, body);
+      turns.end(result.stop != 0, std::chrono::steady_clock::now() - start);
+      carry_over(space, waiting, result);
       statistics.steals += result.steals;
     }
     return statistics;
@@ -119,6 +105,39 @@ public:
   template <class Body> task_statistics run(Body&& body) { return run(options{}, body); }
 
 private:
+  friend detail::turn_taker;
+
+  /// The memory that the launches of one run share.
+  struct workspace {
+    workspace(queue& q, const detail::persistent_shape& shape, std::size_t capacity)
+        : ring_size(static_cast<std::uint32_t>(std::bit_ceil(std::max<std::size_t>(4 * shape.group_size, 256)))),
+          spill(q, capacity), rings(q, shape.groups * ring_size), deques(q, shape.groups), counters(q, 1) {}
+
+    std::uint32_t ring_size;
+    detail::scratch<T> spill, rings;
+    detail::scratch<detail::task_deque> deques;
+    detail::scratch<detail::task_counters> counters;
+  };
+
+  template <class Body>
+  detail::task_counters launch(const options& settings, const workspace& space, std::size_t waiting,
+                               const detail::turn& plan, Body& body) {
+    const view memory{backlog_.subspan(0, waiting), space.spill.span(),    space.rings.span(),
+                      space.deques.span(),          space.counters.span(), space.ring_size};
+    detail::zero_bytes(queue_, {memory.deques.data(), memory.deques.size_bytes()});
+    detail::zero_bytes(queue_, {memory.counters.data(), memory.counters.size_bytes()});
+    detail::launch_turn(queue_, settings, plan, [&body, memory, plan](grid g) { work(g, memory, plan, body); });
+    return detail::read_back(queue_, memory.counters.data());
+  }
+
+  /// The tasks that a launch has put aside join those that it has not claimed.
+  void carry_over(const workspace& space, std::size_t waiting, const detail::task_counters& result) {
+    const std::size_t unclaimed = waiting - std::min<std::size_t>(result.claimed, waiting);
+    require_room(unclaimed + result.spilled);
+    ferry::copy(queue_, space.spill.span().first(result.spilled), backlog_.subspan(unclaimed));
+    size_ = unclaimed + result.spilled;
+  }
+
   static std::size_t checked(std::size_t capacity) {
     if (capacity > detail::top_bit) detail::throw_error("a task pool holds at most 2^31 tasks");
     return capacity;
@@ -128,7 +147,7 @@ private:
     if (count > capacity()) detail::throw_error("a task pool overflowed; give it a larger capacity");
   }
 
-  template <class Body> static void work(const grid& g, const view& memory, std::uint32_t steps, Body& body) {
+  template <class Body> static void work(const grid& g, const view& memory, const detail::turn& plan, Body& body) {
     using action = detail::task_batch::action;
     const auto narrow = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
     const std::uint32_t me = narrow(g.local_id());
@@ -138,12 +157,12 @@ private:
                     .groups = narrow(g.group_count()),
                     .width = narrow(g.group_size()),
                     .backlog = narrow(memory.backlog.size()),
-                    .steps_left = steps,
+                    .steps_left = plan.steps,
                     .ring_size = memory.ring_size,
                     .last_victim = narrow(g.group_id())};
     const context here(memory, scheduler);
     for (;;) {
-      if (me == 0) scheduler->next(memory.counters[0], memory.deques);
+      if (me == 0) scheduler->next(memory.counters[0], memory.deques, plan);
       g.barrier();
       const detail::task_batch batch = scheduler->batch;
       if (batch.what == action::leave) return;

@@ -1,7 +1,8 @@
 // How the groups of a task pool find work. Only one item of each group takes part, so none waits for its own group.
+// tests/models/task_pool.pml is a model of this file.
 #pragma once
 
-#include <ferry/detail/primitives.hpp>
+#include <ferry/stdlib/turn.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -14,7 +15,7 @@ struct task_counters {
   alignas(128) std::uint32_t claimed; ///< Of the backlog. It may run past the end.
   alignas(128) std::uint32_t spilled; ///< Tasks left for the next launch.
   alignas(128) std::uint32_t stop;    ///< Set when the time slice is over, or the pool has overflowed.
-  std::uint32_t idle;                 ///< Groups that have no tasks. All of them at once means the end.
+  std::uint32_t idle;                 ///< Groups that have no tasks, or have left. All of them at once means the end.
   alignas(128) std::uint32_t steals;
 };
 
@@ -45,19 +46,25 @@ struct task_scheduler {
   task_batch batch{};
 
   /// After `run_stolen`, the victim stays locked until `release`, so that it cannot reuse slots still being read.
-  void next(task_counters& counters, std::span<task_deque> deques) {
+  void next(task_counters& counters, std::span<task_deque> deques, const turn& plan) {
+    // The first step is always taken, so that no stream of signals can keep the pool from its end.
+    const bool is_dismissed = steps_left != plan.steps && plan.dismisses(self);
     const std::atomic_ref stop(counters.stop);
     if (steps_left == 0)
       stop.store(1, relaxed);
     else
       --steps_left;
-    const bool stopping = stop.load(relaxed) != 0;
+    const bool stopping = is_dismissed || stop.load(relaxed) != 0;
 
     const std::uint32_t count = pop(deques[self]);
-    if (count != 0)
+    if (count != 0) {
       batch = {stopping ? action::spill_own : action::run_own, self, top, count};
-    else if (stopping || !(claim(counters) || steal(counters, deques)))
-      batch = {action::leave, self, 0, 0};
+      return;
+    }
+    if (!stopping && claim(counters)) return;
+    // A group that leaves stays idle for good, so those that go on still find their end.
+    std::atomic_ref(counters.idle).fetch_add(1, relaxed);
+    if (stopping || !steal(counters, deques, plan)) batch = {action::leave, self, 0, 0};
   }
 
   void release(std::span<task_deque> deques) const {
@@ -100,11 +107,10 @@ private:
     return true;
   }
 
-  /// Looks round the other groups until one has tasks to spare, or none ever will.
-  bool steal(task_counters& counters, std::span<task_deque> deques) {
+  /// Looks round the other groups until one has tasks to spare, or none ever will. The group counts as idle.
+  bool steal(task_counters& counters, std::span<task_deque> deques, const turn& plan) {
     const std::atomic_ref idle(counters.idle);
-    idle.fetch_add(1, relaxed);
-    while (idle.load(relaxed) != groups && std::atomic_ref(counters.stop).load(relaxed) == 0) {
+    while (idle.load(relaxed) != groups && std::atomic_ref(counters.stop).load(relaxed) == 0 && !plan.dismisses(self)) {
       ferry_device_leave_if_failed();
       const std::uint32_t victim = (last_victim + 1) % groups;
       last_victim = victim;

@@ -144,12 +144,12 @@ public:
   template <class Body> std::size_t drain(const options& settings, round_mode mode, Body&& body) {
     position now = look();
     if (now.size == 0) return 0;
-    return detail::run_rounds(queue_, settings, mode, [&](round_mode chosen, std::size_t, std::uint32_t most) {
+    return detail::run_rounds(queue_, settings, mode, [&](round_mode chosen, std::size_t, const detail::turn& plan) {
       const std::uint64_t first = now.round;
       if (chosen == round_mode::persistent)
-        now = launch_rounds(settings, most, body);
+        now = launch_rounds(settings, plan, body);
       else
-        while (now.size != 0 && now.round - first < most) now = launch_round(settings, now, body);
+        while (now.size != 0 && now.round - first < plan.steps) now = launch_round(settings, now, body);
       return detail::round_progress{static_cast<std::uint32_t>(now.round - first), now.size == 0};
     });
   }
@@ -166,6 +166,8 @@ public:
   }
 
 private:
+  friend detail::turn_taker;
+
   struct position {
     std::uint64_t round;
     std::uint32_t size;
@@ -201,10 +203,14 @@ private:
   }
 
   /// Stops at an overflow and leaves the error to the host, since a kernel that can fail has slower barriers.
-  template <class Body> position launch_rounds(const options& settings, std::uint32_t most, Body& body) {
-    ferry::persistent(queue_, settings, [&body, memory = view(), most](grid g) {
+  template <class Body> position launch_rounds(const options& settings, const detail::turn& plan, Body& body) {
+    detail::launch_turn(queue_, settings, plan, [&body, memory = view(), plan](grid g) {
       cursor at(g, memory);
-      for (std::uint32_t rounds = 0; rounds < most && !at.empty() && !at.overflowed(); ++rounds) at.advance(body);
+      detail::round_keeper keeper(g, plan);
+      do {
+        at.grid_ = keeper.members();
+        for (; !at.empty() && !at.overflowed() && keeper.begin_round(); keeper.end_round()) at.advance(body);
+      } while (keeper.goes_on_with_fewer());
     });
     return look();
   }

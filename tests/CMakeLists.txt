@@ -111,7 +111,7 @@ target_compile_options(test-third_party-native PRIVATE -march=native)
 set_target_properties(test-third_party-native PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME pocl/third_party-native COMMAND "${on_driver}" pocl $<TARGET_FILE:test-third_party-native>)
 # The others count copies and builds, or make sure that they are on an OpenCL device.
-foreach(name IN ITEMS algorithms atomics compound_values groups irregular items locks persistent)
+foreach(name IN ITEMS algorithms atomics compound_values cooperation groups irregular items locks persistent)
   add_test(NAME host/${name} COMMAND "${on_driver}" host $<TARGET_FILE:test-${name}> "~[large]~[opencl]")
 endforeach()
 

@@ -74,8 +74,8 @@ struct group_shape {
 struct options {
   /// The physical size of a work-group. Axes that the launch lacks count towards its last one.
   group_shape group_size{};
-  /// Cuts a launch into pieces of about this duration; zero never cuts. The default is 100 ms on a device with a
-  /// watchdog, and otherwise zero.
+  /// Cuts a launch into pieces of about this duration; zero cuts only to make way for `priority::high`. The default
+  /// is 100 ms on a device with a watchdog, and otherwise zero.
   std::optional<std::chrono::microseconds> time_slice{};
 };
 

@@ -21,6 +21,7 @@ struct grid_group_state {
   std::uint32_t vote, answer, phase;
 };
 
+class round_keeper;
 template <class Body> std::size_t launch_persistent(queue& q, const options& settings, Body& body, bool count_only);
 } // namespace detail
 
@@ -93,6 +94,7 @@ public:
   }
 
 private:
+  friend detail::round_keeper;
   template <class Body> friend std::size_t detail::launch_persistent(queue&, const options&, Body&, bool);
 
   grid(detail::grid_state* state, detail::grid_slot* slots, detail::grid_group_state* shared, std::uint32_t* round)
@@ -121,6 +123,23 @@ private:
   void meet() const {
     detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())},
                  shared_->phase);
+  }
+
+  /// A `sync()` after which only the first `kept` groups are in the grid. Returns false in the others, which must end.
+  bool shrink(std::uint32_t kept) {
+    const bool stays = group_id() < kept;
+    barrier();
+    if (local_id() == 0) {
+      if (stays) {
+        meet();
+        shared_->phase = detail::current_phase(*state_);
+      } else {
+        detail::depart(*state_);
+      }
+    }
+    barrier();
+    set_group_count(kept);
+    return stays;
   }
 
   detail::grid_state* state_;

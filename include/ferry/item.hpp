@@ -68,6 +68,7 @@ public:
 
 protected:
   item(id<D> group, id<D> groups) : group_(group), groups_(groups) {}
+  void set_group_count(id<D> groups) { groups_ = groups; }
 
 private:
   template <launch_size Groups, launch_size Size, class Body>

@@ -6,12 +6,18 @@
 
 namespace ferry {
 
+/// `repeat`, `worklist::drain` and `task_pool::run` on a device's normal queues make way for the work of its high ones.
+enum class priority : unsigned char { normal, high };
+
 /// Runs work in order on one device. Thread-safe. Copies are the same queue; the last one to go waits for its work.
 /// Work also waits for earlier work on the device's other queues that uses the same bytes of a buffer.
 class queue {
 public:
   queue() : queue(default_device()) {}
   explicit queue(ferry::device on) : state_(detail::make_queue(detail::access::state(on))) {}
+  queue(ferry::device on, priority level)
+      : state_(level == priority::high ? detail::make_urgent_queue(detail::access::state(on))
+                                       : detail::make_queue(detail::access::state(on))) {}
   // Declared so that a move copies, and no queue is ever empty.
   queue(const queue&) = default;
   queue& operator=(const queue&) = default;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ferry/runtime/abi/call_image.hpp>
+#include <ferry/runtime/backend/cooperation.hpp>
 #include <ferry/runtime/backend/device_info.hpp>
 #include <ferry/runtime/backend/host/item.hpp>
 #include <ferry/runtime/support/interval.hpp>
@@ -35,6 +36,22 @@ FERRY_API device_state& device_of(const open_queue& q);
 FERRY_API void wait_for(open_queue& q);
 /// The end of the queue's work so far.
 FERRY_API std::shared_ptr<const marker> mark_queue(open_queue& q);
+
+// Priorities: priorities.hpp.
+
+struct open_turn; ///< One launch of a cooperative kernel. It must outlive that kernel.
+
+FERRY_API std::shared_ptr<open_queue> make_urgent_queue(device_state& device);
+/// How the queue's kernels are to make way now. The first call that needs the probe runs it.
+FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*), void* context);
+/// The device memory that counts signals, from the start of the probe on.
+FERRY_API std::uint32_t* signal_word(device_state& device);
+/// Returns the new count.
+FERRY_API std::uint32_t send_signal(device_state& device);
+/// Waits for urgent work. `earlier_signals` receives the count of those that are not for this turn.
+FERRY_API std::shared_ptr<open_turn> begin_turn(open_queue& q, cooperation how, std::uint32_t& earlier_signals);
+/// Gives up on signals if kernels keep missing them. `step` is the time between two of the kernel's polls.
+FERRY_API void judge_hearing(open_turn& turn, bool ran_to_its_limit, std::chrono::nanoseconds step);
 
 // Events: events.hpp.
 

@@ -47,6 +47,7 @@ FERRY_API device_state& device_of(const open_queue& q) { return q.device; }
 FERRY_API void wait_for(open_queue& q) {
   // All work was waited for before that.
   if (drivers == driver_phase::shut_down && !q.device.info.is_host) return;
+  const announcement announced(q, announcement::purpose::wait);
   device_lock lock = lock_for_use(q.device);
   if (const std::optional<std::string> failure = wait(*q.state, *own_strand(*q.state), wait_scope::whole_queue, lock))
     raise(*failure);

@@ -30,6 +30,7 @@ namespace ferry::detail {
 #endif
 FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
   if (request.size[0] == 0 || request.size[1] == 0 || request.size[2] == 0) return;
+  const announcement announced(q);
   device_lock lock = lock_for_use(q.device);
   // The host is a standard call's last resort, so its captures are not checked there.
   if (!request.image || (q.device.info.is_host && this_call)) {

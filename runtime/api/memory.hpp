@@ -49,6 +49,7 @@ FERRY_API device_state* device_with(byte_range bytes) {
 
 FERRY_API void enqueue_fill(open_queue& q, byte_range bytes, std::byte value) {
   if (bytes.size == 0) return;
+  const announcement announced(q);
   const device_lock lock = lock_for_use(q.device);
   allocation* memory = owner_of(interval::of(bytes));
   assert(memory && &memory->device == &q.device);
@@ -140,6 +141,7 @@ FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion
       q.device.info.fail(
           {"cannot copy a buffer that lives on '", memory->device.info.name, "'; use a queue of that device"});
 
+  const announcement announced(q);
   device_lock lock = lock_for_use(q.device);
   std::optional<std::string> failure;
   if (from_memory && to_memory) {

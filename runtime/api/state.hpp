@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/api/api.hpp>
 #include <ferry/runtime/memory/heap.hpp>
+#include <ferry/runtime/queue/right_of_way.hpp>
 
 namespace ferry::detail {
 
@@ -14,6 +15,7 @@ struct device_state : device_core {
   device_heap heap{*this};
   device_kernels* kernels = nullptr; ///< Made by the first launch that has an image.
   std::atomic<void*> default_queue{nullptr};
+  right_of_way way;
 };
 
 /// Takes the device's lock, if this thread of this process can use the device.
@@ -42,6 +44,7 @@ struct open_queue : immovable {
   }
 
   ~open_queue() {
+    if (is_urgent) --device.way.urgent_queues;
     if (!is_alive(device)) {
       // The state would call the driver as it goes, so it is made to own itself.
       state->keepsakes.push_back({nullptr, state});
@@ -65,6 +68,37 @@ struct open_queue : immovable {
   /// Memory that has been cleared, and its end that nobody has had yet. The device's lock guards both.
   std::shared_ptr<void> zeros;
   interval spare_zeros{};
+  bool is_urgent = false; ///< It has high priority.
+};
+
+/// Encloses a call that uses a queue, and its hold of the device's lock. Kernels make way if the queue is urgent.
+class announcement : immovable {
+public:
+  /// Kernels stay away during a wait too, since a CPU's driver may give their groups to the thread that waits.
+  enum class purpose : unsigned char { work, wait };
+
+  explicit announcement(open_queue& q, purpose what = purpose::work)
+      : urgent_(q.is_urgent ? begin(q, what) : nullptr), what_(what) {}
+  ~announcement() {
+    if (urgent_) end(*urgent_, what_);
+  }
+
+private:
+  [[gnu::noinline]] static open_queue* begin(open_queue& q, purpose what) {
+    if (!is_alive(q.device)) return nullptr;
+    q.device.way.begin_call(what == purpose::work);
+    return &q;
+  }
+  [[gnu::noinline]] static void end(open_queue& q, purpose what) noexcept {
+    const runtime_scope own_allocations;
+    const bool is_done = what == purpose::wait || q.device.info.is_host || q.device.info.traits.runs_on_wait;
+    std::unique_ptr<marker> last;
+    if (!is_done) or_report([&] { last = q.state->commands->mark(); });
+    or_report([&] { q.device.way.end_call(std::move(last)); });
+  }
+
+  open_queue* const urgent_;
+  const purpose what_;
 };
 
 } // namespace ferry::detail

@@ -103,6 +103,7 @@ struct stream : immovable {
   virtual std::unique_ptr<pinned_memory> pin(std::size_t size) = 0;
   virtual void unpin(pinned_memory& memory) = 0;
 
+  /// Any thread may call it. It also starts the commands so far.
   virtual std::unique_ptr<marker> mark() = 0;
   /// Makes later commands wait for another stream's marker.
   virtual void follow(const marker& other) = 0;

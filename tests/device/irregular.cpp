@@ -156,15 +156,17 @@ TEST_CASE("trials settle on the faster mode, and ignore builds") {
 
 TEST_CASE("the budget of steps follows the time slice") {
   const auto settled = [](std::chrono::microseconds slice, std::chrono::microseconds fixed,
-                          std::chrono::microseconds step) {
+                          std::chrono::microseconds step, std::chrono::microseconds hold_up = {}) {
     ferry::detail::slice_budget budget(ferry::default_queue(), {.time_slice = slice});
     budget.adapt(2s);
+    budget.adapt(fixed + hold_up + step);
     for (int launch = 0; launch < 30; ++launch) budget.adapt(fixed + budget.steps() * step);
     return budget.steps();
   };
   REQUIRE(settled(10'500us, 0us, 1ms) == 10);
   REQUIRE(settled(100ms, 0us, 300ms) == 1);
   REQUIRE(settled(1ms, 5ms, 10us) > 1000);
+  REQUIRE(settled(1050us, 0us, 100us, 50ms) == 10);
   REQUIRE(settled(0us, 0us, 1ms) == ferry::detail::slice_budget::most_steps);
 }
 

@@ -4,7 +4,9 @@
 
 #define LAUNCHED 3
 #define PATIENCE 2
+#if !defined(FEW_GROUPS)
 #define FEW_GROUPS 2
+#endif
 bit phases[8];
 #define TOP_BIT 128
 

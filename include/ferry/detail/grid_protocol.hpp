@@ -18,6 +18,7 @@ struct grid_state {
   alignas(128) std::uint32_t arrivals; ///< Its top bit flips each time that all groups have arrived.
   alignas(128) std::uint32_t released; ///< A copy of that bit, for many groups to poll.
   alignas(128) std::uint32_t votes[2]; ///< The latest odd and even rounds of `any` with a yes.
+  std::uint32_t notices[2];            ///< What the host has asked of a cooperative kernel; see `round_keeper`.
 };
 
 inline constexpr std::uint32_t top_bit = 1U << 31;
@@ -74,6 +75,19 @@ inline void meet(grid_state& state, membership self, std::uint32_t& phase) {
     released.store(before + step, std::memory_order_release);
   else
     await_flip(released, before);
+}
+
+/// Takes the place of `meet` in a group, other than the first, that leaves for good. It cannot wait: the others may
+/// flip the bit twice before it looks.
+inline void depart(grid_state& state) {
+  const std::uint32_t before = std::atomic_ref(state.arrivals).fetch_add(1, std::memory_order_acq_rel);
+  const bool is_last = (((before + 1) ^ before) & top_bit) != 0;
+  if (is_last) std::atomic_ref(state.released).store(before + 1, std::memory_order_release);
+}
+
+/// The `phase` of a group between two meetings, which only few groups keep up to date. The bit cannot flip without it.
+inline std::uint32_t current_phase(grid_state& state) {
+  return std::atomic_ref(state.arrivals).load(std::memory_order_relaxed) & top_bit;
 }
 
 } // namespace ferry::detail

@@ -1,0 +1,73 @@
+// Cuts the work of a cooperative kernel into turns: for its time slice, and to make way for queues of high priority.
+#pragma once
+
+#include <ferry/stdlib/cooperation_probe.hpp>
+#include <ferry/stdlib/slice_budget.hpp>
+
+namespace ferry::detail {
+
+/// Lets the tests give a worklist or a pool a turn of their own making.
+struct turn_taker;
+
+/// It is a template for the same reason as the probe.
+template <class Later = void> class turn_planner {
+public:
+  using seconds = slice_budget::seconds;
+
+  turn_planner(queue& q, const options& settings) : queue_(q), settings_(settings), budget_(q, settings) {}
+
+  static cooperation mechanism(queue& q) {
+    return cooperation_for(access::state(q), cooperation_probe<Later>::run, &q);
+  }
+
+  bool has_time_slice() const { return budget_.steps() != slice_budget::most_steps; }
+
+  /// Waits until urgent work is done. The kernel must have ended before the call of `end`.
+  turn begin(std::uint32_t most_steps = slice_budget::most_steps) {
+    cooperation how = mechanism(queue_);
+    budget_.limit_slice(longest_slice(how));
+    turn next{steps_ = std::min(budget_.steps(), most_steps)};
+    if (how == cooperation::off) return next;
+
+    if (how == cooperation::offer && !offer_pays()) how = cooperation::signal;
+    open_ = begin_turn(access::state(queue_), how, next.earlier_signals);
+    if (how == cooperation::slices) return turn{steps_};
+    next.signals = {signal_word(access::state(queue_.device())), 1};
+    if (how == cooperation::offer) next.groups_kept = groups_to_keep(queue_.device());
+    return next;
+  }
+
+  void end(bool took_all_steps, seconds elapsed) {
+    if (took_all_steps) {
+      step_ = elapsed / steps_;
+      if (steps_ == budget_.steps()) budget_.adapt(elapsed);
+    }
+    if (const std::shared_ptr<open_turn> over = std::move(open_))
+      judge_hearing(*over, took_all_steps, std::chrono::duration_cast<std::chrono::nanoseconds>(step_));
+  }
+
+private:
+  /// Zero for no limit.
+  static std::chrono::microseconds longest_slice(cooperation how) {
+    using namespace std::chrono_literals;
+    // Without signals, this is how long urgent work waits, and each launch costs a GPU some tens of microseconds. With
+    // them, it only bounds the wait if one is lost.
+    return how == cooperation::off ? 0us : how == cooperation::slices ? 850us : 100ms;
+  }
+
+  /// A short turn is not worth the thread that recalls its groups, and the few that stay must not be long over a step.
+  bool offer_pays() const {
+    const double slowdown =
+        static_cast<double>(shape_for_persistent(queue_, settings_).groups) / groups_to_keep(queue_.device());
+    return step_ * steps_ > longest_offer && step_ * slowdown < longest_offer;
+  }
+
+  queue& queue_;
+  const options& settings_;
+  slice_budget budget_;
+  std::shared_ptr<open_turn> open_;
+  std::uint32_t steps_ = 0; ///< Of the latest turn.
+  seconds step_{};          ///< The time for one, in the latest turn that took all of its own.
+};
+
+} // namespace ferry::detail
