@@ -131,7 +131,7 @@ ferry::queue queue_for(cooperation how) {
   setenv("FERRY_COOPERATION", name_of(how), 1);
   return {ferry::default_device(), how == cooperation::off ? ferry::priority::normal : ferry::priority::high};
 }
-cooperation in_use() { return ferry::detail::turn_planner<>::mechanism(ferry::default_queue()); }
+cooperation in_use() { return ferry::detail::stint_planner<>::mechanism(ferry::default_queue()); }
 
 struct contest_result {
   double search_seconds;

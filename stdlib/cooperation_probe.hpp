@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ferry/runtime/support/helper_thread.hpp>
-#include <ferry/stdlib/turn.hpp>
+#include <ferry/stdlib/stint.hpp>
 
 #include <ctime>
 
@@ -57,7 +57,7 @@ private:
 
   static void poll(std::uint32_t group, std::span<std::uint32_t> signals, record& shared) {
     const auto read = [](std::uint32_t& word) { return std::atomic_ref(word).load(std::memory_order_relaxed); };
-    const turn plan{read(shared.most_polls), signals, read(shared.earlier_signals), read(shared.groups_kept)};
+    const stint plan{read(shared.most_polls), signals, read(shared.earlier_signals), read(shared.groups_kept)};
     std::uint32_t polls = 0, quiet_polls = 0;
     for (; polls < plan.steps && !plan.dismisses(group); ++polls) quiet_polls += plan.hear() == request::nothing;
     if (group != 0) return;

@@ -34,9 +34,9 @@ template <class Body> bool repeat_in_grid(round_keeper& keeper, std::size_t size
 
 template <class Body>
 round_progress repeat_persistently(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
-                                   const turn& plan) {
+                                   const stint& plan) {
   const scratch<round_progress> memory(q, 1);
-  launch_turn(q, settings, plan, [&body, size, first, plan, result = memory.span()](grid g) {
+  launch_stint(q, settings, plan, [&body, size, first, plan, result = memory.span()](grid g) {
     round_keeper keeper(g, plan);
     bool again = true;
     do again = repeat_in_grid(keeper, size, body, first);
@@ -70,7 +70,7 @@ round_progress repeat_by_launches(queue& q, std::size_t size, const options& set
 template <class Body>
 std::size_t repeat(queue& q, detail::count auto size, const options& settings, round_mode mode, Body&& body) {
   const std::size_t count = detail::to_size(size);
-  return detail::run_rounds(q, settings, mode, [&](round_mode chosen, std::size_t first, const detail::turn& plan) {
+  return detail::run_rounds(q, settings, mode, [&](round_mode chosen, std::size_t first, const detail::stint& plan) {
     return chosen == round_mode::persistent ? detail::repeat_persistently(q, count, settings, body, first, plan)
                                             : detail::repeat_by_launches(q, count, settings, body, first, plan.steps);
   });

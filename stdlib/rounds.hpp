@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ferry/detail/step.hpp>
-#include <ferry/stdlib/turn_planner.hpp>
+#include <ferry/stdlib/stint_planner.hpp>
 
 #include <limits>
 #include <mutex>
@@ -76,21 +76,21 @@ private:
   std::vector<history> histories_;
 };
 
-/// Calls `run(mode, rounds so far, turn)`, which waits for its work, until it has finished. Returns the number of
+/// Calls `run(mode, rounds so far, stint)`, which waits for its work, until it has finished. Returns the number of
 /// rounds. `Run` is a different type for each kernel, which gives each its own trials.
 template <class Run> std::size_t run_rounds(queue& q, const options& settings, round_mode mode, Run run) {
   static round_trials trials;
   const traced_step step(q, "rounds");
   const bool choose = mode == round_mode::fastest;
-  turn_planner<> turns(q, settings);
+  stint_planner<> stints(q, settings);
   // Earlier work must not count towards a timing.
-  if (choose || turns.has_time_slice()) q.wait();
+  if (choose || stints.has_time_slice()) q.wait();
   for (std::size_t rounds = 0;;) {
     const round_trials::plan plan =
         choose ? trials.next(q.device()) : round_trials::plan{mode, slice_budget::most_steps};
     // Urgent work gets in between separate launches by itself.
     const bool is_persistent = plan.mode == round_mode::persistent;
-    const turn next = is_persistent ? turns.begin(plan.most_rounds) : turn{plan.most_rounds};
+    const stint next = is_persistent ? stints.begin(plan.most_rounds) : stint{plan.most_rounds};
 
     const std::size_t programs = current_statistics().programs();
     const auto start = std::chrono::steady_clock::now();
@@ -104,7 +104,7 @@ template <class Run> std::size_t run_rounds(queue& q, const options& settings, r
 
     rounds += progress.rounds;
     if (progress.finished) return rounds;
-    if (is_persistent) turns.end(took_all_steps, elapsed);
+    if (is_persistent) stints.end(took_all_steps, elapsed);
   }
 }
 

@@ -91,12 +91,12 @@ public:
     const detail::traced_step step(queue_, "task pool");
     const workspace space(queue_, detail::shape_for_persistent(queue_, settings), capacity());
     task_statistics statistics;
-    for (detail::turn_planner<> turns(queue_, settings); size_ != 0; ++statistics.launches) {
+    for (detail::stint_planner<> stints(queue_, settings); size_ != 0; ++statistics.launches) {
       const std::size_t waiting = std::exchange(size_, 0);
-      const detail::turn plan = turns.begin();
+      const detail::stint plan = stints.begin();
       const auto start = std::chrono::steady_clock::now();
       const detail::task_counters result = launch(settings, space, waiting, plan, body);
-      turns.end(result.stop != 0, std::chrono::steady_clock::now() - start);
+      stints.end(result.stop != 0, std::chrono::steady_clock::now() - start);
       carry_over(space, waiting, result);
       statistics.steals += result.steals;
     }
@@ -105,7 +105,7 @@ public:
   template <class Body> task_statistics run(Body&& body) { return run(options{}, body); }
 
 private:
-  friend detail::turn_taker;
+  friend detail::stint_taker;
 
   /// The memory that the launches of one run share.
   struct workspace {
@@ -121,12 +121,12 @@ private:
 
   template <class Body>
   detail::task_counters launch(const options& settings, const workspace& space, std::size_t waiting,
-                               const detail::turn& plan, Body& body) {
+                               const detail::stint& plan, Body& body) {
     const view memory{backlog_.subspan(0, waiting), space.spill.span(),    space.rings.span(),
                       space.deques.span(),          space.counters.span(), space.ring_size};
     detail::zero_bytes(queue_, {memory.deques.data(), memory.deques.size_bytes()});
     detail::zero_bytes(queue_, {memory.counters.data(), memory.counters.size_bytes()});
-    detail::launch_turn(queue_, settings, plan, [&body, memory, plan](grid g) { work(g, memory, plan, body); });
+    detail::launch_stint(queue_, settings, plan, [&body, memory, plan](grid g) { work(g, memory, plan, body); });
     return detail::read_back(queue_, memory.counters.data());
   }
 
@@ -147,7 +147,7 @@ private:
     if (count > capacity()) detail::throw_error("a task pool overflowed; give it a larger capacity");
   }
 
-  template <class Body> static void work(const grid& g, const view& memory, const detail::turn& plan, Body& body) {
+  template <class Body> static void work(const grid& g, const view& memory, const detail::stint& plan, Body& body) {
     using action = detail::task_batch::action;
     const auto narrow = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
     const std::uint32_t me = narrow(g.local_id());

@@ -2,7 +2,7 @@
 // tests/models/task_pool.pml is a model of this file.
 #pragma once
 
-#include <ferry/stdlib/turn.hpp>
+#include <ferry/stdlib/stint.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -46,7 +46,7 @@ struct task_scheduler {
   task_batch batch{};
 
   /// After `run_stolen`, the victim stays locked until `release`, so that it cannot reuse slots still being read.
-  void next(task_counters& counters, std::span<task_deque> deques, const turn& plan) {
+  void next(task_counters& counters, std::span<task_deque> deques, const stint& plan) {
     // The first step is always taken, so that no stream of signals can keep the pool from its end.
     const bool is_dismissed = steps_left != plan.steps && plan.dismisses(self);
     const std::atomic_ref stop(counters.stop);
@@ -108,7 +108,7 @@ private:
   }
 
   /// Looks round the other groups until one has tasks to spare, or none ever will. The group counts as idle.
-  bool steal(task_counters& counters, std::span<task_deque> deques, const turn& plan) {
+  bool steal(task_counters& counters, std::span<task_deque> deques, const stint& plan) {
     const std::atomic_ref idle(counters.idle);
     while (idle.load(relaxed) != groups && std::atomic_ref(counters.stop).load(relaxed) == 0 && !plan.dismisses(self)) {
       ferry_device_leave_if_failed();

@@ -144,7 +144,7 @@ public:
   template <class Body> std::size_t drain(const options& settings, round_mode mode, Body&& body) {
     position now = look();
     if (now.size == 0) return 0;
-    return detail::run_rounds(queue_, settings, mode, [&](round_mode chosen, std::size_t, const detail::turn& plan) {
+    return detail::run_rounds(queue_, settings, mode, [&](round_mode chosen, std::size_t, const detail::stint& plan) {
       const std::uint64_t first = now.round;
       if (chosen == round_mode::persistent)
         now = launch_rounds(settings, plan, body);
@@ -166,7 +166,7 @@ public:
   }
 
 private:
-  friend detail::turn_taker;
+  friend detail::stint_taker;
 
   struct position {
     std::uint64_t round;
@@ -203,8 +203,8 @@ private:
   }
 
   /// Stops at an overflow and leaves the error to the host, since a kernel that can fail has slower barriers.
-  template <class Body> position launch_rounds(const options& settings, const detail::turn& plan, Body& body) {
-    detail::launch_turn(queue_, settings, plan, [&body, memory = view(), plan](grid g) {
+  template <class Body> position launch_rounds(const options& settings, const detail::stint& plan, Body& body) {
+    detail::launch_stint(queue_, settings, plan, [&body, memory = view(), plan](grid g) {
       cursor at(g, memory);
       detail::round_keeper keeper(g, plan);
       do {

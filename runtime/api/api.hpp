@@ -39,7 +39,7 @@ FERRY_API std::shared_ptr<const marker> mark_queue(open_queue& q);
 
 // Priorities: priorities.hpp.
 
-struct open_turn; ///< One launch of a cooperative kernel. It must outlive that kernel.
+struct open_stint; ///< One launch of a cooperative kernel. It must outlive that kernel.
 
 FERRY_API std::shared_ptr<open_queue> make_urgent_queue(device_state& device);
 /// How the queue's kernels are to make way now. The first call that needs the probe runs it.
@@ -48,10 +48,10 @@ FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*)
 FERRY_API std::uint32_t* signal_word(device_state& device);
 /// Returns the new count.
 FERRY_API std::uint32_t send_signal(device_state& device);
-/// Waits for urgent work. `earlier_signals` receives the count of those that are not for this turn.
-FERRY_API std::shared_ptr<open_turn> begin_turn(open_queue& q, cooperation how, std::uint32_t& earlier_signals);
+/// Waits for urgent work. `earlier_signals` receives the count of those that are not for this stint.
+FERRY_API std::shared_ptr<open_stint> begin_stint(open_queue& q, cooperation how, std::uint32_t& earlier_signals);
 /// Gives up on signals if kernels keep missing them. `step` is the time between two of the kernel's polls.
-FERRY_API void judge_hearing(open_turn& turn, bool ran_to_its_limit, std::chrono::nanoseconds step);
+FERRY_API void judge_hearing(open_stint& stint, bool ran_to_its_limit, std::chrono::nanoseconds step);
 
 // Events: events.hpp.
 

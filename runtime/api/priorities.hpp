@@ -1,4 +1,4 @@
-// Queues of high priority, and the turns that cooperative kernels take beside them.
+// Queues of high priority, and the stints that cooperative kernels take beside them.
 #pragma once
 
 #include <ferry/runtime/api/memory.hpp>
@@ -62,9 +62,9 @@ FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*)
 FERRY_API std::uint32_t* signal_word(device_state& device) { return device.way.line.word; }
 FERRY_API std::uint32_t send_signal(device_state& device) { return device.way.signal(); }
 
-struct open_turn : immovable {
-  open_turn(right_of_way& way, bool listens) : way(way), earlier_signals(way.await_turn(listens)), listens(listens) {}
-  ~open_turn() {
+struct open_stint : immovable {
+  open_stint(right_of_way& way, bool listens) : way(way), earlier_signals(way.await_stint(listens)), listens(listens) {}
+  ~open_stint() {
     if (listens) or_report([&] { way.stop_listening(earlier_signals, has_ended); });
   }
   /// The work of `recaller`. The thread that launches cannot do it, as it may be waiting for the kernel.
@@ -77,21 +77,21 @@ struct open_turn : immovable {
   std::optional<helper_thread> recaller;
 };
 
-FERRY_API std::shared_ptr<open_turn> begin_turn(open_queue& q, cooperation how, std::uint32_t& earlier_signals) {
+FERRY_API std::shared_ptr<open_stint> begin_stint(open_queue& q, cooperation how, std::uint32_t& earlier_signals) {
   const runtime_scope own_allocations;
-  auto turn = std::make_shared<open_turn>(q.device.way, how >= cooperation::signal);
-  if (how == cooperation::offer) turn->recaller.emplace(*turn);
-  earlier_signals = turn->earlier_signals;
-  return turn;
+  auto stint = std::make_shared<open_stint>(q.device.way, how >= cooperation::signal);
+  if (how == cooperation::offer) stint->recaller.emplace(*stint);
+  earlier_signals = stint->earlier_signals;
+  return stint;
 }
 
-FERRY_API void judge_hearing(open_turn& turn, bool ran_to_its_limit, std::chrono::nanoseconds step) {
-  if (!turn.listens) return;
+FERRY_API void judge_hearing(open_stint& stint, bool ran_to_its_limit, std::chrono::nanoseconds step) {
+  if (!stint.listens) return;
   const auto ample_time = 4 * (longest_offer + step);
   if (!ran_to_its_limit)
-    turn.way.missed_signals = 0;
-  else if (turn.way.age_of_signal(turn.earlier_signals) > ample_time)
-    ++turn.way.missed_signals;
+    stint.way.missed_signals = 0;
+  else if (stint.way.age_of_signal(stint.earlier_signals) > ample_time)
+    ++stint.way.missed_signals;
 }
 
 } // namespace ferry::detail

@@ -68,7 +68,7 @@ public:
 
   /// Waits for urgent work, but not for ever: it may depend on what the caller is yet to do. Returns the number of
   /// signals so far. A caller that listens must call `stop_listening` once its kernel has ended.
-  std::uint32_t await_turn(bool listens) {
+  std::uint32_t await_stint(bool listens) {
     constexpr std::chrono::milliseconds patience(100);
     device_lock lock(mutex_);
     await_idle(lock, patience, false);

@@ -1,5 +1,5 @@
 // Queues of high priority, and the kernels that make way for them. What the probe finds depends on the machine's load,
-// so the protocols get turns that are made here, with signals that the kernels send to themselves.
+// so the protocols get stints that are made here, with signals that the kernels send to themselves.
 #include "test.hpp"
 
 #include <algorithm>
@@ -9,22 +9,22 @@
 using namespace std::chrono_literals;
 using ferry::round_mode;
 using ferry::detail::cooperation;
-using ferry::detail::turn;
+using ferry::detail::stint;
 
-struct ferry::detail::turn_taker {
+struct ferry::detail::stint_taker {
   /// Returns the number of the coming round.
-  template <class Body> static u64 take(worklist<u32>& list, const options& settings, const turn& plan, Body& body) {
+  template <class Body> static u64 take(worklist<u32>& list, const options& settings, const stint& plan, Body& body) {
     return list.launch_rounds(settings, plan, body).round;
   }
-  template <class Body> static void take(task_pool<u32>& pool, const options& settings, const turn& plan, Body& body) {
+  template <class Body> static void take(task_pool<u32>& pool, const options& settings, const stint& plan, Body& body) {
     const task_pool<u32>::workspace space(pool.queue_, shape_for_persistent(pool.queue_, settings), pool.capacity());
     pool.carry_over(space, pool.size(), pool.launch(settings, space, pool.size(), plan, body));
   }
 };
 
 namespace {
-using ferry::detail::turn_taker;
-using planner = ferry::detail::turn_planner<>;
+using ferry::detail::stint_taker;
+using planner = ferry::detail::stint_planner<>;
 constexpr auto relaxed = std::memory_order_relaxed;
 constexpr u32 no_limit = ferry::detail::slice_budget::most_steps;
 const ferry::options narrow_and_wide[] = {{.group_size = 1}, {.group_size = 7}};
@@ -47,7 +47,7 @@ struct script {
 
 /// A buffer whose word has had the earlier signals.
 ferry::buffer<u32> signal_word() { return ferry::buffer<u32>(std::vector{script::earlier}); }
-turn listening(const script& host, u32 groups_kept) { return {no_limit, host.word, script::earlier, groups_kept}; }
+stint listening(const script& host, u32 groups_kept) { return {no_limit, host.word, script::earlier, groups_kept}; }
 
 bool all_are(const ferry::buffer<u32>& counts, size_t expected) {
   return std::ranges::all_of(counts.to_vector(), [&](u32 count) { return count == expected; });
@@ -63,7 +63,7 @@ struct rally {
   /// Returns whether the rally goes on.
   bool serve() const {
     if (words.empty()) return false;
-    // A turn is measured in steps, and on a busy CPU a barrier may suddenly take milliseconds. So steps must be few.
+    // A stint is measured in steps, and on a busy CPU a barrier may suddenly take milliseconds. So steps must be few.
     for (int i = 0; i < idle_work; ++i) std::atomic_ref(words[1]).fetch_add(1, relaxed);
     if (words[0] == last) return false;
     std::atomic_ref(words[0]).fetch_or(1, relaxed);
@@ -146,7 +146,7 @@ TEST_CASE("all groups act on a signal at the same round's boundary") {
     for (const u32 kept : {0, 1, 3}) {
       ferry::buffer<u32> word = signal_word(), items(rounds), groups(rounds);
       const script host{word.subspan(0), first, second};
-      turn plan = listening(host, kept);
+      stint plan = listening(host, kept);
       plan.steps = rounds;
       ferry::persistent(settings, [&](ferry::grid g) {
         ferry::detail::round_keeper keeper(g, plan);
@@ -184,7 +184,7 @@ TEST_CASE("repeat and a worklist carry their state over an offer and an end") {
       };
       ferry::buffer<u32> word = signal_word(), cells(size), goes_on(2);
       count_rounds count{cells.subspan(0), rounds, {word.subspan(0), first, second}};
-      const auto repeat = [&](size_t from, const turn& plan) {
+      const auto repeat = [&](size_t from, const stint& plan) {
         return ferry::detail::repeat_persistently(ferry::default_queue(), size, settings, count, from, plan);
       };
       const ferry::detail::round_progress cut = repeat(0, listening(count.host, kept));
@@ -199,7 +199,7 @@ TEST_CASE("repeat and a worklist carry their state over an offer and an end") {
       push_again push{{cells.subspan(0), rounds, {word.subspan(0), first, second}}, goes_on.subspan(0)};
       ferry::worklist<u32> list(size);
       fill_with_indices(list);
-      const u64 done = turn_taker::take(list, settings, listening(push.count.host, kept), push);
+      const u64 done = stint_taker::take(list, settings, listening(push.count.host, kept), push);
       require_end_after_signal(done);
       REQUIRE(all_are(cells, done));
       REQUIRE(list.size() == size);
@@ -216,13 +216,13 @@ TEST_CASE("a task pool loses no task when its groups leave") {
         walk_tree walk{visits.subspan(0), {word.subspan(0), first}};
         ferry::task_pool<u32> pool(visits.size());
         pool.push(0);
-        turn_taker::take(pool, settings, listening(walk.host, kept), walk);
+        stint_taker::take(pool, settings, listening(walk.host, kept), walk);
         // The root's own group hears the signal before it shows the children to thieves.
         if (kept == 0 && first == 0) REQUIRE(!pool.empty());
         // The signal stands, and yet each launch gets somewhere.
         for (size_t launches = 0; !pool.empty() && launches < 8; ++launches) {
           const std::vector<u32> before = visits.to_vector();
-          turn_taker::take(pool, settings, listening(walk.host, kept), walk);
+          stint_taker::take(pool, settings, listening(walk.host, kept), walk);
           REQUIRE(visits.to_vector() != before);
         }
         pool.run(settings, walk);
@@ -241,13 +241,13 @@ TEST_CASE("only a normal queue makes way, and only while the device has a high o
     REQUIRE(chosen >= std::min(allowed, cooperation::slices));
   }
   const ferry::options unsliced{.time_slice = 0us};
-  const turn alone = planner(normal, unsliced).begin();
+  const stint alone = planner(normal, unsliced).begin();
   REQUIRE(alone.steps == no_limit);
   REQUIRE(!alone.listens());
   require_words(message_of([] { urgent_queue("always"); }), {"FERRY_COOPERATION is 'always'", "'slices'"});
 }
 
-TEST_CASE("urgent work signals a turn once, and a second signal recalls the groups") {
+TEST_CASE("urgent work signals a stint once, and a second signal recalls the groups") {
   ferry::queue urgent = urgent_queue("offer");
   ferry::queue& normal = ferry::default_queue();
   const cooperation found = planner::mechanism(normal);
@@ -264,7 +264,7 @@ TEST_CASE("urgent work signals a turn once, and a second signal recalls the grou
     for (const cooperation how : {cooperation::slices, cooperation::signal, cooperation::offer}) {
       const u32 expected = how == cooperation::offer ? 2 : how == cooperation::signal;
       u32 earlier = 0;
-      auto open = begin_turn(ferry::detail::access::state(normal), how, earlier);
+      auto open = begin_stint(ferry::detail::access::state(normal), how, earlier);
       const auto signals = [&] { return ferry::detail::read_back(normal, word) - earlier; };
       REQUIRE(signals() == 0);
       work();
@@ -313,12 +313,12 @@ TEST_CASE("a device whose kernels keep missing signals gets slices instead") {
   const ferry::options settings;
   ferry::buffer<u32> data(4);
   for (int missed = 0; missed < 3; ++missed) {
-    planner turns(normal, settings);
-    turns.begin();
+    planner stints(normal, settings);
+    stints.begin();
     ferry::copy(urgent, std::vector<u32>(4), data);
     // A longer sleep does as well.
     std::this_thread::sleep_for(5 * ferry::detail::longest_offer);
-    turns.end(true, 1us);
+    stints.end(true, 1us);
   }
   REQUIRE(planner::mechanism(normal) == cooperation::slices);
 }

@@ -22,7 +22,7 @@ byte claimed, spilled, idle;
 bool stop, locks[MOST_GROUPS];
 byte bottoms[MOST_GROUPS], tops[MOST_GROUPS];
 
-/* The turn. */
+/* The stint. */
 byte groups, steps, groups_kept, signals;
 
 /* For the assertions only. */

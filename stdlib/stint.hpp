@@ -1,14 +1,14 @@
-// A turn is one launch of a cooperative kernel. This is the kernel's side; tests/models/offer.pml is a model of it.
+// A stint is one launch of a cooperative kernel. This is the kernel's side; tests/models/offer.pml is a model of it.
 #pragma once
 
 #include <ferry/grid.hpp>
 
 namespace ferry::detail {
 
-/// What the host wants of a running kernel. It only ever rises within a turn.
+/// What the host wants of a running kernel. It only ever rises within a stint.
 enum class request : std::uint32_t { nothing, offer_groups, end };
 
-struct turn {
+struct stint {
   std::uint32_t steps;                ///< The most that the kernel may take.
   std::span<std::uint32_t> signals{}; ///< The word that counts them; empty if the kernel does not listen.
   std::uint32_t earlier_signals = 0;
@@ -32,13 +32,13 @@ struct turn {
   }
 };
 
-/// Launches the kernel of a turn. A transfer that waited behind one that listens could hold up the host's signals.
-template <class Body> void launch_turn(queue& q, const options& settings, const turn& plan, Body&& body) {
+/// Launches the kernel of a stint. A transfer that waited behind one that listens could hold up the host's signals.
+template <class Body> void launch_stint(queue& q, const options& settings, const stint& plan, Body&& body) {
   ferry::persistent(q, settings, body);
   if (plan.listens()) q.wait();
 }
 
-/// Takes a grid through the rounds of a turn. Each round has one grid barrier, and every item makes the same calls:
+/// Takes a grid through the rounds of a stint. Each round has one grid barrier, and every item makes the same calls:
 ///
 ///   do
 ///     while (has_work && keeper.begin_round()) { work_with(keeper.members()); keeper.end_round(); }
@@ -48,7 +48,7 @@ template <class Body> void launch_turn(queue& q, const options& settings, const 
 /// boundary.
 class round_keeper {
 public:
-  round_keeper(const grid& g, const turn& plan) : members_(g), plan_(plan) {}
+  round_keeper(const grid& g, const stint& plan) : members_(g), plan_(plan) {}
 
   const grid& members() const { return members_; }
   std::uint32_t rounds() const { return rounds_; } ///< Those that have ended.
@@ -69,7 +69,7 @@ public:
     ++rounds_;
   }
 
-  /// False if the turn is over for this group.
+  /// False if the stint is over for this group.
   bool goes_on_with_fewer() { return std::exchange(must_shrink_, false) && members_.shrink(plan_.groups_kept); }
 
 private:
@@ -77,7 +77,7 @@ private:
   std::uint32_t& posted() const { return members_.state_->notices[rounds_ % 2]; }
 
   grid members_;
-  turn plan_;
+  stint plan_;
   std::uint32_t rounds_ = 0;
   request notice_ = request::nothing;
   bool must_shrink_ = false;

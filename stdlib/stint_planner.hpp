@@ -1,4 +1,4 @@
-// Cuts the work of a cooperative kernel into turns: for its time slice, and to make way for queues of high priority.
+// Cuts the work of a cooperative kernel into stints: for its time slice, and to make way for queues of high priority.
 #pragma once
 
 #include <ferry/stdlib/cooperation_probe.hpp>
@@ -6,15 +6,15 @@
 
 namespace ferry::detail {
 
-/// Lets the tests give a worklist or a pool a turn of their own making.
-struct turn_taker;
+/// Lets the tests give a worklist or a pool a stint of their own making.
+struct stint_taker;
 
 /// It is a template for the same reason as the probe.
-template <class Later = void> class turn_planner {
+template <class Later = void> class stint_planner {
 public:
   using seconds = slice_budget::seconds;
 
-  turn_planner(queue& q, const options& settings) : queue_(q), settings_(settings), budget_(q, settings) {}
+  stint_planner(queue& q, const options& settings) : queue_(q), settings_(settings), budget_(q, settings) {}
 
   static cooperation mechanism(queue& q) {
     return cooperation_for(access::state(q), cooperation_probe<Later>::run, &q);
@@ -23,15 +23,15 @@ public:
   bool has_time_slice() const { return budget_.steps() != slice_budget::most_steps; }
 
   /// Waits until urgent work is done. The kernel must have ended before the call of `end`.
-  turn begin(std::uint32_t most_steps = slice_budget::most_steps) {
+  stint begin(std::uint32_t most_steps = slice_budget::most_steps) {
     cooperation how = mechanism(queue_);
     budget_.limit_slice(longest_slice(how));
-    turn next{steps_ = std::min(budget_.steps(), most_steps)};
+    stint next{steps_ = std::min(budget_.steps(), most_steps)};
     if (how == cooperation::off) return next;
 
     if (how == cooperation::offer && !offer_pays()) how = cooperation::signal;
-    open_ = begin_turn(access::state(queue_), how, next.earlier_signals);
-    if (how == cooperation::slices) return turn{steps_};
+    open_ = begin_stint(access::state(queue_), how, next.earlier_signals);
+    if (how == cooperation::slices) return stint{steps_};
     next.signals = {signal_word(access::state(queue_.device())), 1};
     if (how == cooperation::offer) next.groups_kept = groups_to_keep(queue_.device());
     return next;
@@ -42,7 +42,7 @@ public:
       step_ = elapsed / steps_;
       if (steps_ == budget_.steps()) budget_.adapt(elapsed);
     }
-    if (const std::shared_ptr<open_turn> over = std::move(open_))
+    if (const std::shared_ptr<open_stint> over = std::move(open_))
       judge_hearing(*over, took_all_steps, std::chrono::duration_cast<std::chrono::nanoseconds>(step_));
   }
 
@@ -55,7 +55,7 @@ private:
     return how == cooperation::off ? 0us : how == cooperation::slices ? 850us : 100ms;
   }
 
-  /// A short turn is not worth the thread that recalls its groups, and the few that stay must not be long over a step.
+  /// A short stint is not worth the thread that recalls its groups, and the few that stay must not be long over a step.
   bool offer_pays() const {
     const double slowdown =
         static_cast<double>(shape_for_persistent(queue_, settings_).groups) / groups_to_keep(queue_.device());
@@ -65,9 +65,9 @@ private:
   queue& queue_;
   const options& settings_;
   slice_budget budget_;
-  std::shared_ptr<open_turn> open_;
-  std::uint32_t steps_ = 0; ///< Of the latest turn.
-  seconds step_{};          ///< The time for one, in the latest turn that took all of its own.
+  std::shared_ptr<open_stint> open_;
+  std::uint32_t steps_ = 0; ///< Of the latest stint.
+  seconds step_{};          ///< The time for one, in the latest stint that took all of its own.
 };
 
 } // namespace ferry::detail
