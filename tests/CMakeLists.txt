@@ -136,10 +136,11 @@ endforeach()
 
 # The quick part of scripts/other-vendors, with packages of a stable suite, which do not change under the tests.
 find_program(FERRY_OLD_CLANG clang-19)
+set(amd_programs $<TARGET_FILE:test-items>)
+set(mesa_programs $<TARGET_FILE:test-items> $<TARGET_FILE:test-rounding> $<TARGET_FILE:test-allocation>)
 foreach(vendor IN ITEMS amd mesa)
   if(vendor STREQUAL "mesa" OR FERRY_OLD_CLANG)
-    add_test(NAME vendors/${vendor} COMMAND "${PROJECT_SOURCE_DIR}/scripts/other-vendors" ${vendor} -- $<TARGET_FILE:test-items>
-             $<TARGET_FILE:test-rounding>)
+    add_test(NAME vendors/${vendor} COMMAND "${PROJECT_SOURCE_DIR}/scripts/other-vendors" ${vendor} -- ${${vendor}_programs})
     set_tests_properties(vendors/${vendor} PROPERTIES COST 20 RESOURCE_LOCK packages ENVIRONMENT
                          "BUILD=${PROJECT_BINARY_DIR};FERRY_DEBIAN_SUITE=trixie;FERRY_CLANG=19;FERRY_AMD_GPUS=gfx1030")
   endif()

@@ -307,7 +307,7 @@ private:
 
   bool can_be_replayed() const {
     // A replay takes any numbers, which may make a loop longer than a slice.
-    if (grid_.slice.count() != 0 && code_.has_loops) return false;
+    if (grid_.slice.count() != 0 && has_own_loops(code_)) return false;
     return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait();
   }
 

@@ -94,10 +94,12 @@ inline int choose_wide_axis(const launch_site& site, const form& code) {
   result.is_one_piece = piece_cursor::is_one_piece(result.groups, result.shape, result.first_groups);
 }
 
+/// Whether one group can acquire what another has released.
+inline bool orders_groups(const device_info& device) { return device.device_wide_order || device.traits.caches_agree; }
+
 /// Any device orders memory within a group.
 [[gnu::always_inline]] inline void check_ordering(const launch_site& site, const form& code, const triple& groups) {
-  if ((code.features & feature_device_order) == 0 || site.device.device_wide_order || site.device.traits.caches_agree)
-    return;
+  if ((code.features & feature_device_order) == 0 || orders_groups(site.device)) return;
   if (groups != triple{1, 1, 1})
     site.device.fail({"the kernel at ", site.kernel.location,
                       " orders memory between groups, by a mutex, a fence or an atomic operation, which the device "

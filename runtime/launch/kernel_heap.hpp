@@ -27,8 +27,9 @@ inline heap_values plan_kernel_heap(const device_info& device, const geometry& g
   const std::size_t in_group = device.is_gpu ? std::bit_ceil(product(grid.shape)) : 1;
   const std::size_t most = std::bit_floor(device.limits.compute_units * (device.is_gpu ? 256 : 16));
   const auto wanted = std::min(real_product(grid.groups) * static_cast<double>(in_group), static_cast<double>(most));
-  // A checker would take a block's two owners for a race.
-  const bool can_reuse = device.device_wide_order && !device.exact_memory;
+  // A checker, or the interpreter that it runs on, would take a block's two owners for a race.
+  const bool may_be_checked = device.exact_memory || device.traits.runs_on_wait;
+  const bool can_reuse = orders_groups(device) && !may_be_checked;
   return {temporary_heap_address, kernel_heap_size(device),
           can_reuse ? std::bit_ceil(static_cast<std::size_t>(wanted)) : 0, in_group};
 }

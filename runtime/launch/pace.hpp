@@ -8,12 +8,15 @@
 
 namespace ferry::detail {
 
+/// Whether a captured number may decide how long an item runs. A coarse form's only loop is over its few indices.
+inline bool has_own_loops(const form& code) { return code.has_loops && code.indices_per_item == 1; }
+
 /// The same for two launches if each of their captured numbers is within about a factor of two. Those may bound loops.
 inline std::uint64_t magnitudes_of(const launch_site& site, const form& code, const resolved_captures& captures) {
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
   std::uint64_t hash = product(site.request.group);
   for (const parameter& p : code.parameters)
-    if (p.kind == parameter_kind::value && code.has_loops)
+    if (p.kind == parameter_kind::value && has_own_loops(code))
       hash = hash * scatter + std::bit_width(captures.value(p.index, p.offset, p.size));
   return hash;
 }

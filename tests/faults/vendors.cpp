@@ -71,6 +71,19 @@ TEST_CASE("a GPU that does not say has a watchdog, and its short launches soon c
   REQUIRE(cells.to_vector() == std::vector<u32>(cells.size(), expected));
 }
 
+TEST_CASE("beside a watchdog, large launches of a light kernel are replayed", "[rusticl]") {
+  ferry::buffer<u32> cells(size_t{1} << 20);
+  u32 launches = 0;
+  const auto planned_of_twenty = [&] {
+    const size_t before = current_statistics().launches_planned;
+    for (int i = 0; i < 20; ++i, ++launches) ferry::parallel_for(cells.size(), [&](size_t at) { ++cells[at]; });
+    ferry::detail::finish_builds();
+    return current_statistics().launches_planned - before;
+  };
+  while (planned_of_twenty() > 2) REQUIRE(launches < 2000);
+  REQUIRE(cells.to_vector() == std::vector<u32>(cells.size(), launches));
+}
+
 TEST_CASE("a variant is built from OpenCL C where SPIR-V takes no constants", "[version-2.1]") {
   std::vector<u32> cells{100};
   ferry::parallel_for(1, [&](size_t) { ++cells[0]; });
