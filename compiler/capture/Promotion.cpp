@@ -70,7 +70,11 @@ std::optional<unsigned> Planner::childAt(unsigned Parent, int64_t Offset) {
   if (K.Form.checked && !isSafeInCheckedForm(Child, Facts.Path))
     return {};
   reach(Parent, {Offset, Offset + int64_t(sizeof(void *))});
-  return Children[{Parent, Offset}] = add(Child, Facts);
+  unsigned Index = Children[{Parent, Offset}] = add(Child, Facts);
+  if (Child.kind == capture_kind::range)
+    K.ValueNames[{Index, 0}] =
+        Types.nameInRange(Nodes[Parent].Type, Offset, Captures[Parent].name);
+  return Index;
 }
 
 /// Replaces Load by Leaf's values. Its address may be a choice among constant
@@ -184,8 +188,9 @@ Value *Planner::promoteValue(unsigned Index, int64_t Offset, LoadInst &Load) {
   }
 
   TypePlace Place = Types.locate(N.Type, Offset, Captures[Index].name);
-  if (!Place.Range)
-    K.ValueNames[{Index, Offset}] = Place.Name;
+  K.ValueNames[{Index, Offset}] =
+      Place.Range ? Types.nameInRange(N.Type, Offset, Captures[Index].name)
+                  : Place.Name;
   if (const TypeFacts &Leaf = Types[Place.Leaf]; int64_t(Leaf.Size) == Size)
     K.ValueTypes[{Index, Offset}] = Leaf.Number;
   else if (!N.Type && Captures[Index].element.size() == 1)

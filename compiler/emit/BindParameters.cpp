@@ -56,13 +56,19 @@ struct UsedParameter {
 };
 } // namespace
 
+static bool locatesRange(const Kernel &K, const rt::parameter &P) {
+  return is_contained({parameter_kind::address, parameter_kind::offset},
+                      P.kind) &&
+         K.Form.captures[P.index].kind == rt::capture_kind::range;
+}
+
 /// In the order of their kinds, which puts the scalars first.
 static std::vector<UsedParameter> findParameters(Kernel &K) {
   using Key = std::tuple<parameter_kind, int32_t, int64_t, uint8_t>;
   std::map<Key, UsedParameter> Found;
   for (Instruction &I : instructions(K.entry()))
     if (auto P = Kernel::parameterOf(&I)) {
-      if (P->kind == parameter_kind::value)
+      if (P->kind == parameter_kind::value || locatesRange(K, *P))
         P->name = K.ValueNames.lookup({P->index, P->offset});
       P->type = K.ValueTypes.lookup({P->index, P->offset});
       UsedParameter &Entry = Found[{P->kind, P->index, P->offset, P->size}];

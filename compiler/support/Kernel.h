@@ -111,7 +111,8 @@ public:
   SourceUses Uses;
   /// Between emitSPIRV() and finishSPIRV().
   llvm::unique_function<std::string(std::string &Problem)> PendingImage;
-  /// The source's name for each captured value, by capture and offset.
+  /// The source's name for each captured value, by capture and offset. A range
+  /// has no values, and its entry names the pointer to it.
   llvm::DenseMap<std::pair<int32_t, int64_t>, std::string> ValueNames;
   llvm::DenseMap<std::pair<int32_t, int64_t>, char> ValueTypes;
   /// Those that are a `ferry::specialised`.

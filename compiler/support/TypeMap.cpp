@@ -1,5 +1,7 @@
 #include "support/TypeMap.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 using namespace ferry;
 
 static const TypeFacts::Field *fieldAt(const TypeMap &Types, const TypeFacts &T,
@@ -84,6 +86,75 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
     Rest -= Found->Offset;
     Id = Found->Type;
   }
+}
+
+/// Calls Visit for each member of a record that is no record itself.
+static void forEachLeaf(const TypeMap &Types, TypeId Id, uint64_t Offset,
+                        llvm::function_ref<void(TypeId, uint64_t)> Visit) {
+  if (Types[Id].Is != TypeFacts::Kind::Record)
+    return Visit(Id, Offset);
+  for (const TypeFacts::Field &F : Types[Id].Fields)
+    forEachLeaf(Types, F.Type, Offset + F.Offset, Visit);
+}
+
+/// A library's range has a pointer to its elements, and after that one to their
+/// end, or else their number. Any other member has no name.
+static std::string accessorAt(const TypeMap &Types, TypeId Range,
+                              uint64_t Offset) {
+  std::vector<uint64_t> Pointers, Numbers;
+  bool HasOnlySizes = true;
+  forEachLeaf(Types, Range, 0, [&](TypeId Leaf, uint64_t At) {
+    const TypeFacts &T = Types[Leaf];
+    if (T.Pointee && T.Pointee == Types[Range].Target)
+      Pointers.push_back(At);
+    if (T.Number)
+      Numbers.push_back(At);
+    HasOnlySizes &= !T.Number || T.Number == 'Q';
+  });
+  if (!Pointers.empty() && Pointers[0] == Offset)
+    return "data()";
+  if (Pointers.size() > 1 && Pointers[1] == Offset)
+    return "end()";
+  bool IsSize =
+      Pointers.size() == 1 && HasOnlySizes && Numbers == std::vector{Offset};
+  return IsSize ? "size()" : "";
+}
+
+std::string TypeMap::nameInRange(TypeId Id, int64_t Offset,
+                                 std::string Name) const {
+  auto Add = [&](const std::string &Member) {
+    Name += (Name.empty() ? "" : Name == "this" ? "->" : ".") + Member;
+  };
+  // The last range on the way, unless a part of it has a name of its own.
+  std::optional<std::pair<TypeId, uint64_t>> Range;
+  for (uint64_t Rest = Offset;;) {
+    const TypeFacts &T = Types[Id];
+    if (T.IsRange)
+      Range = {Id, Rest};
+    if (T.Is == TypeFacts::Kind::Array && Types[T.Target].Size) {
+      Name += "[" + std::to_string(Rest / Types[T.Target].Size) + "]";
+      Rest %= Types[T.Target].Size;
+      Id = T.Target;
+      Range.reset();
+      continue;
+    }
+    const TypeFacts::Field *Found = fieldAt(*this, T, Rest);
+    if (!Found)
+      break;
+    if (!Found->Name.empty()) {
+      Add(Found->Name);
+      Range.reset();
+    }
+    Rest -= Found->Offset;
+    Id = Found->Type;
+  }
+  if (!Range)
+    return Name;
+  std::string Accessor = accessorAt(*this, Range->first, Range->second);
+  if (Accessor.empty())
+    return {};
+  Add(Accessor);
+  return Name;
 }
 
 namespace {

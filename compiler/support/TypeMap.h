@@ -98,6 +98,9 @@ struct TypeMap {
 
   /// Describes the place at Offset in an object called Name.
   TypePlace locate(TypeId Id, int64_t Offset, std::string Name = {}) const;
+  /// The name of a place that lies in a range, such as `x.size()`, `x.end()` or
+  /// `image.width`. Empty if nothing says what a library keeps there.
+  std::string nameInRange(TypeId Id, int64_t Offset, std::string Name) const;
   /// The outermost array that holds Offset.
   std::optional<ArrayPlace> arrayAt(TypeId Id, int64_t Offset) const;
   /// Whether Id is a class of the user's with pointers in several members.

@@ -65,7 +65,7 @@ struct parameter {
   std::int64_t offset = 0;
   std::uint8_t size = 8;
   bool spilled = false;
-  std::string name{}; ///< Of a value.
+  std::string name{}; ///< Of a value; or, for a range's address or offset, of its pointer, as in `x.end()`.
   char type = 0;      ///< A value's letter, as in `capture::element`; 0 if it is not known.
 
   static void fields(auto& p, auto& io) { io(p.kind, p.index, p.offset, p.size, p.spilled, p.name, p.type); }
@@ -169,6 +169,13 @@ struct descriptor_header {
   std::uint32_t version, size; ///< `size` counts the header too.
   std::uint64_t hash;          ///< Of what follows the header.
 };
+
+/// Tells apart the kernels of one line. `bytes` are a whole descriptor.
+inline std::string identity_of(const char* bytes) {
+  descriptor_header header{};
+  std::memcpy(&header, bytes, sizeof header);
+  return std::to_string(header.hash);
+}
 
 struct descriptor_writer {
   std::string bytes;

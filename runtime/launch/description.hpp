@@ -64,8 +64,10 @@ inline json describe_captures(const form& code, const resolved_captures& capture
 [[gnu::cold]] inline json describe_launch(const launch_site& site, const form& code, const resolved_captures& captures,
                                           const placement& places) {
   return json::object({{"source", site.kernel.location},
+                       {"kernel", identity_of(site.request.image->descriptor)},
                        {"kind", name_of(site.request.kind)},
                        {"size", describe_triple(site.request.size)},
+                       {"asked_group", describe_triple(site.request.group)},
                        {"values", describe_values(code, captures)},
                        {"captures", describe_captures(code, captures, places)}});
 }
