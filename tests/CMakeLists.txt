@@ -170,6 +170,7 @@ add_subdirectory(models)
 add_subdirectory(process)
 add_subdirectory(random)
 add_subdirectory(sharing)
+add_subdirectory(source)
 add_subdirectory(stdpar)
 add_subdirectory(tools)
 

@@ -13,6 +13,8 @@ target_compile_definitions(ferry-cli-devices PRIVATE "FERRY_VERSION=\"${PROJECT_
 set_source_files_properties(device_checks.cpp devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 target_link_libraries(ferry-cli-devices PRIVATE Ferry::ferry)
 target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)
+file(GLOB source_writers CONFIGURE_DEPENDS source/*.cpp)
+target_sources(ferry-cli PRIVATE ${source_writers})
 get_target_property(readers ferry-readers INTERFACE_SOURCES)
 ferry_compile_by_folder(ferry-cli ${readers})
 

@@ -3,6 +3,7 @@
 
 #include <ferry/error.hpp>
 
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -21,6 +22,10 @@ void describe_device(const device& one);
 int test_device();
 /// `what` is "--spirv", "--opencl-c" or empty. Returns how many kernels `bytes` hold.
 std::size_t show_kernels(std::string_view bytes, std::string_view what, std::ostream& out);
+/// Whether the words after `inspect` have `--c`, `--fortran` or `--cuda`.
+bool asks_for_source(const command_line& words);
+/// Writes one kernel in that language. Empty if the words make no command.
+std::optional<int> export_kernel(const command_line& words);
 /// Builds the kernels that `bytes` hold, and returns how many there are.
 std::size_t warm(std::string_view bytes);
 int profile(const command_line& program);

@@ -13,6 +13,8 @@ using namespace ferry::tools;
 
 constexpr const char* usage = R"(usage: ferry devices [--test]
        ferry inspect [--opencl-c | --spirv] PROGRAM
+       ferry inspect --c | --fortran | --cuda [--kernel FILE:LINE] [--instance N] [--trace TRACE] [--name NAME]
+                     [--set NAME=VALUE]... [--group SIZE] [--overlap] PROGRAM
        ferry warm PROGRAM
        ferry profile -- PROGRAM [ARGUMENTS...]
        ferry profile TRACE
@@ -22,7 +24,8 @@ constexpr const char* usage = R"(usage: ferry devices [--test]
 
 devices   lists the devices, their features, and the image that each would get; with --test, it checks the default
           device, which FERRY_DEVICE chooses, and prints a report for a bug tracker
-inspect   lists the kernels in a program, library or object file with their captures, or prints their code
+inspect   lists the kernels in a program, library or object file with their captures, or prints their code;
+          with --c, --fortran or --cuda, it writes one kernel as a file for another toolchain
 warm      builds the kernels in a program or library for the default device, so that its first run finds them cached
 profile   prints time by kernel, where the standard's algorithms ran, bytes moved by capture, the host's lines that
           brought managed memory home, peak device memory and buffers never freed
@@ -52,6 +55,7 @@ double take_tolerance(command_line& words) {
 std::optional<int> run(const std::string& command, command_line words, const std::optional<command_line>& program) {
   const double tolerance = command == "compare" ? take_tolerance(words) : 0;
   if (command == "devices" && words == command_line{"--test"} && !program) return test_device();
+  if (command == "inspect" && asks_for_source(words) && !program) return export_kernel(words);
   std::string image;
   if (command == "inspect" && !words.empty() && (words[0] == "--opencl-c" || words[0] == "--spirv")) {
     image = words[0];

@@ -25,4 +25,7 @@ struct node {
   const llvm::json::Value* value;
 };
 
+/// Refuses text that is no trace, or is one of a newer version. `name` is for errors.
+llvm::json::Value parse_trace(std::string_view text, const std::string& name);
+
 } // namespace ferry::tools

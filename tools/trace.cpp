@@ -62,15 +62,20 @@ call_stack read_callers(node details) {
 
 } // namespace
 
-void trace::add(std::string_view text, const std::string& name) {
+llvm::json::Value parse_trace(std::string_view text, const std::string& name) {
   if (nests_too_deeply(text)) throw error("'" + name + "' is no trace of Ferry's");
   auto parsed = llvm::json::parse(text);
   if (!parsed) throw error("'" + name + "' is no trace, or is damaged: " + llvm::toString(parsed.takeError()));
-  const node root{&*parsed}, about = root["otherData"];
+  const node about = node{&*parsed}["otherData"];
   if (about["format"].text() != "ferry-trace") throw error("'" + name + "' is no trace of Ferry's");
   if (about["version"].number() > detail::trace_file::version)
     throw error("the trace '" + name + "' is from a newer Ferry");
+  return std::move(*parsed);
+}
 
+void trace::add(std::string_view text, const std::string& name) {
+  const llvm::json::Value parsed = parse_trace(text, name);
+  const node root{&parsed};
   ++processes;
   std::map<double, buffer> live;
   for (const node event : root["traceEvents"].elements()) {
