@@ -35,9 +35,9 @@ static Value *askOfWarp(Kernel &K, IRBuilderBase &B, Primitive P) {
 
 void ferry::describeWarps(Kernel &K) {
   for (CallInst *Call : collect<CallInst>(K.entry())) {
-    auto P = primitiveOf(Call);
-    if (!P || *P < Primitive::sub_group_size || *P > Primitive::lane_id)
+    if (!isSubGroupQuestion(Call))
       continue;
+    auto P = primitiveOf(Call);
     auto Uses = to_vector(make_pointer_range(Call->uses()));
     IRBuilder<> B(Call->getNextNode());
     Value *HasWarps =

@@ -89,6 +89,10 @@ bool ferry::isSubGroupCall(const Value *V) {
   return P >= Primitive::sub_group_size && P <= Primitive::ballot;
 }
 
+bool ferry::isSubGroupQuestion(const Value *V) {
+  return isSubGroupCall(V) && primitiveOf(V) <= Primitive::lane_id;
+}
+
 std::optional<rt::thread_operation> ferry::threadOperationOf(const Value *V) {
   if (StringRef Name = calleeName(V); Name.consume_front(ThreadOperationPrefix))
     for (auto [Index, Known] : enumerate(rt::thread_operation_names))

@@ -62,7 +62,9 @@ llvm::Value *callForAxis(llvm::IRBuilderBase &B, Primitive P, unsigned Axis);
 llvm::Value *linearId(llvm::IRBuilderBase &B, Primitive Id, Primitive Size);
 
 bool isSubGroupCall(const llvm::Value *V);
-/// What such a call gives if each item is a sub-group of its own.
+/// Whether it is such a call that only asks for a size or a place.
+bool isSubGroupQuestion(const llvm::Value *V);
+/// What a sub-group's call gives if each item is a sub-group of its own.
 llvm::Value *expandForLoneItem(llvm::IRBuilderBase &B, llvm::CallInst &Call);
 
 /// Starts the names of the calls in runtime/abi/thread_operations.hpp.

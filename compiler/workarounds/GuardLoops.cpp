@@ -3,7 +3,8 @@
 //         crashes, hangs or gets results wrong in loops that end midway (`k < n
 //         && fuel-- > 0`), keep a counter's old value (`i + 2 <= n`), subtract
 //         their terms (`sum -= a[i] * b[i]`), read a running value, store to
-//         one place, or keep a last value (`if (a[i] > 0) last = b[i]`).
+//         one place, keep a last value (`if (a[i] > 0) last = b[i]`), or divide
+//         integers a constant number of times.
 // Cure:   The vectoriser leaves a loop with a volatile store alone, so such
 //         loops get one, under the build constant of workaround::guard_loops.
 //         The store hardly ever runs, so it costs nothing where the driver puts
@@ -177,11 +178,20 @@ static bool carriesRoundedValue(const Loop &L) {
          }));
 }
 
+/// The driver makes a call of a division of 32 bits. A variant may yet narrow a
+/// wider one, and fix the loop's length.
+static bool dividesIntegers(Instruction &I) {
+  if (!I.isIntDivRem())
+    return false;
+  auto *Divisor = dyn_cast<ConstantInt>(I.getOperand(1));
+  return !Divisor || !Divisor->getValue().isPowerOf2();
+}
+
 static bool needsGuard(const Kernel &K, Loop &L, ScalarEvolution &Evolution) {
   bool IsExact = !(K.Form.features & rt::feature_fast_math);
   return (endsMidwayWithResult(L) || keepsOldCount(L, Evolution) ||
           keepsLastValue(L, Evolution) || hasOddReduction(L, Evolution) ||
-          (IsExact && carriesRoundedValue(L))) &&
+          holds(L, dividesIntegers) || (IsExact && carriesRoundedValue(L))) &&
          !holds(L, [](Instruction &I) {
            return isa<CallInst>(I) && I.mayHaveSideEffects();
          });

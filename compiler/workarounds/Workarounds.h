@@ -25,6 +25,9 @@ void multiplyByInfinity(Kernel &K, llvm::Function &F);
 /// stored pointer.
 void spreadAddresses(Kernel &K, llvm::Function &F);
 
+/// Moves each question about the item's sub-group to the function's start.
+void askForLanesFirst(Kernel &K, llvm::Function &F);
+
 /// Keeps LLVM from turning work on a float's bits into floating point.
 void keepFloatBits(Kernel &K, llvm::Function &F);
 

@@ -150,3 +150,16 @@ TEST_CASE("a per_item carries values between captures that overlap") {
     REQUIRE(std::ranges::equal(cells, std::views::iota(0, 64) | std::views::reverse));
   }
 }
+
+TEST_CASE("an inner loop of constant length divides integers") {
+  constexpr size_t length = 96;
+  const std::vector<int> in = sample_values<int>(2 * length, 1000);
+  const auto divisor = static_cast<unsigned>(in[0]) + 1;
+  const auto term = [&](size_t i) { return in[i] % 17 + static_cast<int>(static_cast<unsigned>(in[i]) / divisor); };
+  std::vector<int> sums(2), expected(2);
+  ferry::parallel_groups(2, [&](ferry::group<1> g) {
+    sums[g.group_id()] = g.reduce(length, 0, std::plus<>{}, [&](size_t i) { return term(g.group_id() * length + i); });
+  });
+  for (size_t i = 0; i < in.size(); ++i) expected[i / length] += term(i);
+  REQUIRE(sums == expected);
+}

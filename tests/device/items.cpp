@@ -115,6 +115,21 @@ TEST_CASE("one sub-group of a wide group can vote alone") {
   REQUIRE(votes[0] != 0);
 }
 
+TEST_CASE("the first item of each sub-group adds its sum to the group's") {
+  const size_t width = GENERATE(24, 64);
+  std::vector<int> cells(width, 1);
+  const ferry::local<int> total(1);
+  ferry::parallel_items(1, width, [&cells, total](ferry::item<1> it) {
+    if (it.local_id() == 0) total[0] = 0;
+    it.barrier();
+    const int part = it.sub_group().reduce(cells[it.local_id()]);
+    if (it.sub_group().local_id() == 0) ferry::group_atomic_ref(total[0]).fetch_add(part);
+    it.barrier();
+    cells[it.local_id()] = total[0];
+  });
+  REQUIRE(cells == std::vector<int>(width, static_cast<int>(width)));
+}
+
 TEST_CASE("two different group sizes are an error") {
   require_words(message_of([] { ferry::parallel_items(1, 4, {.group_size = 2}, [](ferry::item<1>) {}); }),
                 {"two different group sizes"});

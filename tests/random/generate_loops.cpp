@@ -54,6 +54,7 @@ private:
     case 6: return join({"(", narrow(), " * ", narrow(), ")"});
     case 7: return join({"std::abs(", narrow(), " - ", narrow(), ")"});
     case 8: return join({"(", one_of({"-", "~", "3 * ", "i8(x) * ", "i8(x) - ", narrow() + " - "}), narrow(), ")"});
+    case 9: return join({"(", narrow(), one_of({" / ", " % "}), one_of({"17", "7U", "8", "(u8(x) + 1)"}), ")"});
     default: return "in[" + index() + "]";
     }
   }

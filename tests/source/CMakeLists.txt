@@ -27,7 +27,7 @@ function(ferry_compare_export driver name filter)
   ferry_test_on(${driver} exported-${name} env "EXPORTED_LIBRARY=${CMAKE_CURRENT_BINARY_DIR}/exported-${name}.so" ${ARGN}
                 $<TARGET_FILE:exported-kernels> "${filter}")
 endfunction()
-foreach(driver IN LISTS FERRY_TEST_DRIVERS)
+foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS)
   if(driver STREQUAL "oclgrind")
     ferry_compare_export(${driver} gcc "~[large]")
   else()
