@@ -13,7 +13,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(lib/cmake/Ferry/FerryConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 
 install(TARGETS ferry-cli ferry-cuda ferry-cuda-runtime ferry-runtime ferry-managed-runtime ferry-plugin RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
-install(TARGETS ferry-compiler LIBRARY DESTINATION lib/ferry)
+install(TARGETS ferry-compiler ferry-prove LIBRARY DESTINATION lib/ferry RUNTIME DESTINATION lib/ferry)
 install(FILES "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc" DESTINATION lib/ferry)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/pkgconfig" "${PROJECT_BINARY_DIR}/lib/cmake" DESTINATION lib)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/ferry/cuda" DESTINATION lib/ferry)

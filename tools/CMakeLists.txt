@@ -18,6 +18,20 @@ target_sources(ferry-cli PRIVATE ${source_writers})
 get_target_property(readers ferry-readers INTERFACE_SOURCES)
 ferry_compile_by_folder(ferry-cli ${readers})
 
+# What `ferry prove` starts. Nothing else links Z3.
+find_library(FERRY_Z3 z3 REQUIRED DOC "The library of the solver Z3, which is in Debian's package libz3-dev")
+file(GLOB prover_sources CONFIGURE_DEPENDS prove/*.cpp)
+add_executable(ferry-prove ${prover_sources} system.cpp trace.cpp)
+set_target_properties(ferry-prove PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib/ferry>")
+target_compile_definitions(ferry-prove PRIVATE "FERRY_CLANG=\"${CMAKE_CXX_COMPILER}\"")
+# Its time goes to the solver.
+target_compile_options(ferry-prove PRIVATE -O1)
+target_include_directories(ferry-prove PRIVATE . "${FERRY_INCLUDE_DIR}")
+target_include_directories(ferry-prove SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ferry-prove PRIVATE LLVM "${FERRY_Z3}")
+ferry_compile_by_folder(ferry-prove)
+add_dependencies(ferry-cli ferry-prove)
+
 add_executable(ferry-opt ferry-opt.cpp)
 target_link_libraries(ferry-opt PRIVATE ferry-passes)
 

@@ -21,6 +21,7 @@ constexpr const char* usage = R"(usage: ferry devices [--test]
        ferry compare [--tolerance T] DEVICE DEVICE -- PROGRAM [ARGUMENTS...]
        ferry compare [--tolerance T] TRACE TRACE
        ferry check -- PROGRAM [ARGUMENTS...]
+       ferry prove [--trace TRACE] [--kernel FILE:LINE] [--time-limit SECONDS] [--times] PROGRAM
 
 devices   lists the devices, their features, and the image that each would get; with --test, it checks the default
           device, which FERRY_DEVICE chooses, and prints a report for a bug tracker
@@ -32,6 +33,8 @@ profile   prints time by kernel, where the standard's algorithms ran, bytes move
 compare   names the first launch whose results differ by more than T (default 1e-5) times the larger of 1 and their
           size; a DEVICE is a value of FERRY_DEVICE, and a TRACE is made with FERRY_TRACE_CONTENTS=on
 check     runs under Oclgrind, and reports races and accesses out of bounds
+prove     shows that a program's kernels have no race in any run, or in any with the sizes of a trace; it exits with 1
+          for a race, and with 3 if a kernel is undecided (default limit: 30 s for each)
 )";
 
 int require_kernels(const std::string& path, std::size_t found) {
@@ -51,8 +54,14 @@ double take_tolerance(command_line& words) {
   return tolerance;
 }
 
+int prove(command_line words) {
+  words.insert(words.begin(), std::filesystem::canonical("/proc/self/exe").parent_path() / "../lib/ferry/ferry-prove");
+  return run_program(words, {});
+}
+
 /// Empty if the words make no command.
 std::optional<int> run(const std::string& command, command_line words, const std::optional<command_line>& program) {
+  if (command == "prove" && !program) return prove(words);
   const double tolerance = command == "compare" ? take_tolerance(words) : 0;
   if (command == "devices" && words == command_line{"--test"} && !program) return test_device();
   if (command == "inspect" && asks_for_source(words) && !program) return export_kernel(words);

@@ -42,6 +42,20 @@ trace::step read_step(node event, const std::string& name) {
   return step;
 }
 
+trace::launch read_launch(node details) {
+  trace::launch launch{details["form"].natural(), {}, {}, {}};
+  for (const node side : details["size"].elements()) launch.size.push_back(side.natural());
+  for (const node side : details["asked_group"].elements()) launch.asked_group.push_back(side.natural());
+  if (const llvm::json::Value* values = details["values"].value; values && values->getAsObject())
+    for (const auto& [name, value] : *values->getAsObject()) {
+      if (const auto bits = value.getAsUINT64())
+        launch.integers[name.str()] = *bits;
+      else if (const auto negative = value.getAsInteger())
+        launch.integers[name.str()] = *negative;
+    }
+  return launch;
+}
+
 trace::touches read_touch(node details) {
   const bool writes = details["writes"].is_true();
   return {details["bytes"].number(), writes ? 0U : 1U, writes ? 1U : 0U};
@@ -88,6 +102,7 @@ void trace::add(std::string_view text, const std::string& name) {
     };
     if (category == "launch") {
       count_in(kernels[title]);
+      launches[details["kernel"].text()].insert(read_launch(details));
       for (const node capture : details["captures"].elements()) {
         if (capture["copied"].is_true())
           move(capture["name"].text() + " at " + title, capture["bytes"].number(), true, capture["written"].is_true());

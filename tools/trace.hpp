@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 namespace ferry::tools {
 
@@ -36,6 +37,15 @@ struct trace {
     std::vector<range> ranges;
   };
 
+  /// What decides the accesses of a launch, besides its data.
+  struct launch {
+    auto operator<=>(const launch&) const = default;
+
+    std::uint64_t form = 0;
+    std::vector<std::uint64_t> size, asked_group;
+    std::map<std::string, std::uint64_t> integers; ///< In two's complement.
+  };
+
   /// Adds the events of one process. `name` is for errors.
   void add(std::string_view text, const std::string& name);
 
@@ -46,6 +56,7 @@ struct trace {
   std::map<std::string, timing> kernels, builds, transfers;
   std::map<std::string, traffic> captures; ///< Explicit copies are one entry, and so is all that was brought home.
   std::map<std::string, std::size_t> standard_calls; ///< By their lines, and where they ran.
+  std::map<std::string, std::set<launch>> launches;  ///< By their kernels' identities.
   std::map<call_stack, touches> brought_home;
   std::map<std::string, double> peak_bytes;
   std::vector<buffer> never_freed;

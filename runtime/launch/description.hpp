@@ -65,6 +65,7 @@ inline json describe_captures(const form& code, const resolved_captures& capture
                                           const placement& places) {
   return json::object({{"source", site.kernel.location},
                        {"kernel", identity_of(site.request.image->descriptor)},
+                       {"form", &code - site.kernel.forms.data()},
                        {"kind", name_of(site.request.kind)},
                        {"size", describe_triple(site.request.size)},
                        {"asked_group", describe_triple(site.request.group)},
