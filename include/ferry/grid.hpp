@@ -18,7 +18,7 @@ struct grid_slot {
 /// What the items of one group share.
 struct grid_group_state {
   membership self;
-  std::uint32_t vote, answer, phase;
+  std::uint32_t vote, answer;
 };
 
 class round_keeper;
@@ -121,8 +121,7 @@ private:
   }
 
   void meet() const {
-    detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())},
-                 shared_->phase);
+    detail::meet(*state_, {static_cast<std::uint32_t>(group_id()), static_cast<std::uint32_t>(group_count())});
   }
 
   /// A `sync()` after which only the first `kept` groups are in the grid. Returns false in the others, which must end.
@@ -130,12 +129,10 @@ private:
     const bool stays = group_id() < kept;
     barrier();
     if (local_id() == 0) {
-      if (stays) {
+      if (stays)
         meet();
-        shared_->phase = detail::current_phase(*state_);
-      } else {
+      else
         detail::depart(*state_);
-      }
     }
     barrier();
     set_group_count(kept);
@@ -158,7 +155,7 @@ std::size_t detail::launch_persistent(queue& q, const options& settings, Body& b
       [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
         grid_group_state* shared = group_array<grid_group_state>();
         if (ferry_device_local_id(0) == 0)
-          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0, 0};
+          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0};
         ferry_device_barrier();
         if (shared->self.groups == 0 || count_only) return;
         std::uint32_t round = 0;

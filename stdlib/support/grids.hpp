@@ -13,9 +13,7 @@ bool ferry_support_seat_block(ferry::detail::grid_state* state, std::uint32_t bl
 /// Returns false, at once, if the blocks have not been seated.
 bool ferry_support_meet_blocks(ferry::detail::grid_state* state, std::uint32_t block, std::uint32_t blocks) {
   if (std::atomic_ref(state->poll).load(std::memory_order_relaxed) == 0) return false;
-  // The bit cannot flip before this block has arrived.
-  std::uint32_t phase = std::atomic_ref(state->arrivals).load(std::memory_order_relaxed) & ferry::detail::top_bit;
-  ferry::detail::meet(*state, {block, blocks}, phase);
+  ferry::detail::meet(*state, {block, blocks});
   return true;
 }
 

@@ -28,7 +28,7 @@ ferry_break_model(worklist HIDE_OVERFLOW "assertion violated..*pushed")
 ferry_break_model(worklist OPEN_WITHOUT_SYNC "assertion violated..*first_round")
 
 ferry_check_model(offer offer)
-foreach(fault IN ITEMS ALL_LISTEN ONE_NOTICE LEAVERS_WAIT SILENT_DEPARTURE STALE_PHASE)
+foreach(fault IN ITEMS ALL_LISTEN ONE_NOTICE LEAVERS_WAIT SILENT_DEPARTURE)
   ferry_break_model(offer ${fault} "(invalid end state|assertion violated)")
 endforeach()
 

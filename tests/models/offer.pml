@@ -81,9 +81,6 @@ proctype group() {
     :: else -> meet(id, groups, before)
     fi;
 #endif
-#if !defined(FAULT_STALE_PHASE)
-    phases[id] = (arrivals & TOP_BIT) != 0;
-#endif
     groups = groups_kept
   :: else -> take_round()
   od;

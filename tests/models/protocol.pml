@@ -7,7 +7,6 @@
 #if !defined(FEW_GROUPS)
 #define FEW_GROUPS 2
 #endif
-bit phases[8];
 #define TOP_BIT 128
 
 /* grid_state */
@@ -31,7 +30,7 @@ inline leave_seat() {
 /* `groups` is 0 for a group that came too late. A spin loop that changes nothing is a blocking condition. */
 inline discover(id, groups) {
   byte seen = 1, idle = 0, now;
-  atomic { id = poll; poll++; phases[id & 7] = ((id & TOP_BIT) != 0 -> phases[id & 7] : 0) }
+  atomic { id = poll; poll++ }
   if
   :: (id & TOP_BIT) != 0 -> id = 0; groups = 0
   :: id == LAUNCHED - 1 -> groups = LAUNCHED; published = groups
@@ -80,7 +79,7 @@ inline meet(id, groups, before) {
     flipped = ((arrivals ^ before) & TOP_BIT) != 0
   }
   if
-  :: groups <= FEW_GROUPS -> atomic { ((arrivals & TOP_BIT) != 0) != phases[id] -> phases[id] = !phases[id] }
+  :: groups <= FEW_GROUPS -> ((arrivals ^ before) & TOP_BIT) != 0
   :: groups > FEW_GROUPS && flipped -> released = (before & TOP_BIT) ^ TOP_BIT
   :: groups > FEW_GROUPS && !flipped -> ((released ^ before) & TOP_BIT) != 0
   fi;

@@ -53,22 +53,16 @@ inline membership discover(grid_state& state, std::uint32_t launched, unsigned p
 }
 
 /// Run by one item of each group. The steps of all groups add up to the top bit, so nothing is ever reset.
-/// `phase` is the group's own copy of that bit, so that it need not wait for the result of its step.
-inline void meet(grid_state& state, membership self, std::uint32_t& phase) {
+inline void meet(grid_state& state, membership self) {
   const std::atomic_ref arrivals(state.arrivals), released(state.released);
   const std::uint32_t step = self.id == 0 ? top_bit - (self.groups - 1) : 1;
   const auto await_flip = [](std::atomic_ref<std::uint32_t> word, std::uint32_t before) {
     while (((word.load(std::memory_order_acquire) ^ before) & top_bit) == 0) ferry_device_leave_if_failed();
   };
-  // Polls of the counter delay the arrivals, and a second word costs a round trip. On an H200, 264 groups take 1.3 us
-  // with one word and 1.5 with two; 1,056 groups take 3.4 and 2.0.
+  // Polls of the counter delay the arrivals, so a group starts on them only once its own step is done. A second word
+  // costs a round trip. On an H200, 264 groups take 0.95 us with one word and 1.5 with two; 1,056 take 2.0 with two.
   constexpr std::uint32_t few_groups = 320;
-  if (self.groups <= few_groups) {
-    arrivals.fetch_add(step, std::memory_order_release);
-    const std::uint32_t old_phase = phase;
-    phase ^= top_bit;
-    return await_flip(arrivals, old_phase);
-  }
+  if (self.groups <= few_groups) return await_flip(arrivals, arrivals.fetch_add(step, std::memory_order_release));
   const std::uint32_t before = arrivals.fetch_add(step, std::memory_order_acq_rel);
   const bool is_last = (((before + step) ^ before) & top_bit) != 0;
   if (is_last)
@@ -83,11 +77,6 @@ inline void depart(grid_state& state) {
   const std::uint32_t before = std::atomic_ref(state.arrivals).fetch_add(1, std::memory_order_acq_rel);
   const bool is_last = (((before + 1) ^ before) & top_bit) != 0;
   if (is_last) std::atomic_ref(state.released).store(before + 1, std::memory_order_release);
-}
-
-/// The `phase` of a group between two meetings, which only few groups keep up to date. The bit cannot flip without it.
-inline std::uint32_t current_phase(grid_state& state) {
-  return std::atomic_ref(state.arrivals).load(std::memory_order_relaxed) & top_bit;
 }
 
 } // namespace ferry::detail
