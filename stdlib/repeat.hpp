@@ -26,7 +26,8 @@ template <class Body> bool repeat_in_grid(round_keeper& keeper, std::size_t size
   bool again = true;
   for (; again && keeper.begin_round(); keeper.end_round()) {
     bool changed = false;
-    for (std::size_t i = begin; i < end; i += step) changed |= call_in_round(body, i, first + keeper.rounds());
+    for (std::size_t i = begin; i < end; i += step)
+      changed |= call_in_round(body, ferry_device_inner_index(i, 0, size, 0), first + keeper.rounds());
     again = g.any(changed);
   }
   return again;

@@ -80,7 +80,8 @@ std::string check_barriers() {
 }
 
 std::string check_sub_groups() {
-  words widths(wide_group());
+  // The last sub-group is partly filled.
+  words widths(std::max<size_t>(wide_group() - 1, 1));
   ferry::parallel_items(1, widths.size(), [&](ferry::item<1> it) {
     const ferry::sub_group lanes = it.sub_group();
     const size_t lane = lanes.local_id(), width = lanes.size();
@@ -109,7 +110,9 @@ std::string check_atomics() {
 
 /// Each item publishes plain data behind a flag, and looks at those of others without waiting for them.
 std::string check_memory_order() {
-  if (!info().device_wide_order) return "not offered between groups, so a GPU refuses kernels that need it";
+  if (!info().device_wide_order)
+    return info().traits.caches_agree ? "not offered between groups, but its caches agree"
+                                      : "not offered between groups, so kernels that need it are refused";
   constexpr size_t items = 1 << 18;
   ferry::buffer<unsigned> data(items), flags(items), counts(2);
   for (unsigned round = 1; round <= 20; ++round)

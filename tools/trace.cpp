@@ -43,7 +43,7 @@ trace::step read_step(node event, const std::string& name) {
 }
 
 trace::launch read_launch(node details) {
-  trace::launch launch{details["form"].natural(), {}, {}, {}};
+  trace::launch launch{details["form"].natural(), details["overlaps"].is_true(), {}, {}, {}};
   for (const node side : details["size"].elements()) launch.size.push_back(side.natural());
   for (const node side : details["asked_group"].elements()) launch.asked_group.push_back(side.natural());
   if (const llvm::json::Value* values = details["values"].value; values && values->getAsObject())

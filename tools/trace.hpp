@@ -42,6 +42,7 @@ struct trace {
     auto operator<=>(const launch&) const = default;
 
     std::uint64_t form = 0;
+    bool overlaps = false;
     std::vector<std::uint64_t> size, asked_group;
     std::map<std::string, std::uint64_t> integers; ///< In two's complement.
   };

@@ -23,6 +23,12 @@ static bool isOuterScalar(Value *Pointer) {
   }
 }
 
+/// An item's id, or the counter of a loop that shares out a grid's indices.
+static bool isOwnIndex(const Value *V) {
+  return isItemIndex(V) || (primitiveOf(V) == Primitive::inner_index &&
+                            isa<PHINode>(cast<CallInst>(V)->getArgOperand(0)));
+}
+
 /// Whether Condition, known to be Holds, may single out one item: it pins the
 /// index down, or comes from an atomic, as with a lock.
 static bool singlesOut(Value *Condition, bool Holds) {
@@ -37,7 +43,7 @@ static bool singlesOut(Value *Condition, bool Holds) {
            I.getOpcode() != Instruction::And;
   };
   if (!Condition->getType()->isIntegerTy(1))
-    return anyInput(Condition, KeepsIndex, isItemIndex);
+    return anyInput(Condition, KeepsIndex, isOwnIndex);
 
   using namespace PatternMatch;
   Value *A = nullptr, *B = nullptr;
@@ -55,7 +61,7 @@ static bool singlesOut(Value *Condition, bool Holds) {
   return (Known == CmpInst::ICMP_EQ ||
           (Known == CmpInst::ICMP_ULT && match(B, m_One())) ||
           (Known == CmpInst::ICMP_ULE && match(B, m_Zero()))) &&
-         anyInput(Condition, KeepsIndex, isItemIndex);
+         anyInput(Condition, KeepsIndex, isOwnIndex);
 }
 
 static bool mayRunInOneItem(BasicBlock *Block,

@@ -94,6 +94,7 @@ static constexpr NamedPass Passes[] = {
     {"hide-negations", inEachFunction<hideNegations>},
     {"multiply-by-infinity", inEachFunction<multiplyByInfinity>},
     {"spread-addresses", inEachFunction<spreadAddresses>},
+    {"count-last-sub-group", inEachFunction<countLastSubGroup>},
     {"ask-for-lanes-first", inEachFunction<askForLanesFirst>},
     {"describe-warps", describeWarps},
     {"name-local-variables", nameLocalVariables},

@@ -2,19 +2,16 @@
 // it then follows from its ids, of which a variant knows the most.
 
 #include "legalise/Legalise.h"
+#include "support/GroupSize.h"
 
 using namespace llvm;
 using namespace ferry;
 
 static Value *askOfWarp(Kernel &K, IRBuilderBase &B, Primitive P) {
-  unsigned Axes =
-      K.Source.Kind == rt::launch_kind::items ? K.Source.Dimensions : 1;
   Value *Item = B.getInt32(0), *Items = B.getInt32(1);
-  for (unsigned Axis = 0; Axis < Axes; ++Axis) {
+  for (unsigned Axis = 0; Axis < axesOfGroup(K); ++Axis) {
     Value *Id = callForAxis(B, Primitive::local_id, Axis);
-    Value *Size = K.Form.group_size
-                      ? B.getInt32(K.Form.group_size)
-                      : callForAxis(B, Primitive::local_size, Axis);
+    Value *Size = sideOfGroup(K, B, Axis);
     Item = Axis == 0 ? Id : B.CreateAdd(Item, B.CreateMul(Id, Items));
     Items = Axis == 0 ? Size : B.CreateMul(Items, Size);
   }

@@ -25,6 +25,9 @@ void multiplyByInfinity(Kernel &K, llvm::Function &F);
 /// stored pointer.
 void spreadAddresses(Kernel &K, llvm::Function &F);
 
+/// Lets the runtime correct the size that a driver gives a partial sub-group.
+void countLastSubGroup(Kernel &K, llvm::Function &F);
+
 /// Moves each question about the item's sub-group to the function's start.
 void askForLanesFirst(Kernel &K, llvm::Function &F);
 

@@ -11,7 +11,13 @@ constexpr std::uint32_t mask_constant(std::uint32_t knob) { return 2 * knob; }
 constexpr std::uint32_t bits_constant(std::uint32_t knob) { return 2 * knob + 1; }
 
 /// Code that only a driver with a certain bug needs. Each has a build constant, which is 1 on such a driver.
-enum class workaround : std::uint8_t { guard_loops, hide_local_addresses, spread_addresses, count };
+enum class workaround : std::uint8_t {
+  guard_loops,
+  hide_local_addresses,
+  spread_addresses,
+  count_last_sub_group,
+  count
+};
 
 using workaround_set = std::uint8_t;
 constexpr workaround_set set_of(workaround one) { return 1U << static_cast<unsigned>(one); }

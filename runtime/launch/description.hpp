@@ -1,6 +1,7 @@
 // What the trace says about a launch.
 #pragma once
 
+#include <ferry/runtime/capture/assumptions.hpp>
 #include <ferry/runtime/launch/forms.hpp>
 #include <ferry/runtime/launch/placement.hpp>
 #include <ferry/runtime/trace/steps.hpp>
@@ -59,6 +60,17 @@ inline json describe_captures(const form& code, const resolved_captures& capture
   return all;
 }
 
+/// Whether two of the kernel's `local<T>` are copies of one.
+inline bool shares_local_array(const form& code, const resolved_captures& captures) {
+  std::set<std::size_t> offsets;
+  for (std::size_t i = 0; i < code.captures.size(); ++i) {
+    const capture& plan = code.captures[i];
+    const bool is_array = plan.kind == capture_kind::local && plan.is_needed();
+    if (is_array && !offsets.insert(captures.list[i].local_offset).second) return true;
+  }
+  return false;
+}
+
 [[gnu::cold]] inline json describe_triple(const triple& t) { return json::array({t[0], t[1], t[2]}); }
 
 [[gnu::cold]] inline json describe_launch(const launch_site& site, const form& code, const resolved_captures& captures,
@@ -66,6 +78,7 @@ inline json describe_captures(const form& code, const resolved_captures& capture
   return json::object({{"source", site.kernel.location},
                        {"kernel", identity_of(site.request.image->descriptor)},
                        {"form", &code - site.kernel.forms.data()},
+                       {"overlaps", writes_overlap(code, captures) || shares_local_array(code, captures)},
                        {"kind", name_of(site.request.kind)},
                        {"size", describe_triple(site.request.size)},
                        {"asked_group", describe_triple(site.request.group)},

@@ -128,6 +128,17 @@ TEST_CASE("repeat runs the same rounds in every mode") {
     }
 }
 
+TEST_CASE("one index of repeat may update a captured variable") {
+  for (const round_mode mode : all_modes) {
+    size_t rounds = 0;
+    ferry::repeat(64, {}, mode, [&](size_t i, size_t round) {
+      if (i == 0) ++rounds;
+      return round < 9;
+    });
+    REQUIRE(rounds == 10);
+  }
+}
+
 TEST_CASE("repeat takes a body without the round, and an empty size") {
   std::vector<u32> left{3, 0, 5};
   const auto count_down = [&](size_t i) {

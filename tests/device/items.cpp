@@ -68,7 +68,7 @@ TEST_CASE("sub-groups shuffle, vote, scan and reduce") {
     u64 value, reversed, ballot, inclusive, exclusive, total;
     bool any, all;
   };
-  const size_t items = GENERATE(64, 40);
+  const size_t items = GENERATE(64, 43);
   std::vector<record> seen(2 * items);
   ferry::parallel_items(2, items, [&](ferry::item<1> it) {
     const ferry::sub_group s = it.sub_group();
@@ -101,6 +101,19 @@ TEST_CASE("sub-groups shuffle, vote, scan and reduce") {
             std::vector{members[r.size - 1 - r.lane].value, ballot, before + r.value, before + 9, total});
     REQUIRE((r.any && r.all == (r.size == 1)));
   }
+}
+
+TEST_CASE("a sub-group knows its size in a group of several rows") {
+  const size_t rows = GENERATE(1, 3, 7), columns = 5;
+  std::vector<size_t> sizes(rows * columns), sums = sizes, ids = sizes;
+  ferry::parallel_items(ferry::extent(1, 1), ferry::extent(rows, columns), [&](ferry::item<2> it) {
+    const size_t me = it.local_id().y * columns + it.local_id().x;
+    ids[me] = it.sub_group().group_id();
+    sizes[me] = it.sub_group().size();
+    sums[me] = it.sub_group().reduce(size_t{1});
+  });
+  for (size_t i = 0; i < ids.size(); ++i) REQUIRE(sizes[i] == static_cast<size_t>(std::ranges::count(ids, ids[i])));
+  REQUIRE(sums == sizes);
 }
 
 TEST_CASE("one sub-group of a wide group can vote alone") {

@@ -12,6 +12,9 @@ using ints = std::span<int>;
 void flat(ints out, ints in, size_t n, size_t width, int shift) {
   // proved: out does not overlap in
   parallel_for(n, [=](size_t i) { out[i] = in[i] + in[i + 1]; });
+  // The launch reads `shift` for the kernel, which is no help if it is an element of `out`.
+  // proved: out does not overlap shift
+  parallel_for(n, [out, &shift](size_t i) { out[i] /= shift; });
   // race: item . reads out .* item . writes out|item . writes out .* item . reads out
   parallel_for(n, [=](size_t i) { out[i] = out[i + 1] + 1; });
   // No precondition may hide a race with a read.
@@ -135,6 +138,14 @@ void items(ints out, ints in, size_t groups, int rounds) {
   const ferry::local<int> tile(4096), other(256);
   // proved
   parallel_items(groups, 256, [=](ferry::item<1> it) { sum_by_halves<true>(it, out, tile); });
+  // proved: tile does not overlap other
+  parallel_items(groups, 256, [=](ferry::item<1> it) {
+    tile[it.local_id()] = out[it.global_id()];
+    out[it.global_id()] = other[255 - it.local_id()];
+  });
+  // All lanes write the same.
+  // undecided
+  parallel_items(1, 8, [=](ferry::item<1> it) { out[0] = it.sub_group().shuffle(in[it.local_id()], 0); });
   // race: reads tile
   parallel_items(groups, 256, [=](ferry::item<1> it) { sum_by_halves<false>(it, out, tile); });
   // proved

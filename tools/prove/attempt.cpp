@@ -216,6 +216,12 @@ std::optional<witness> attempt::find_witness() {
     if (one.second && (has_data_in_address(one.first) || has_data_in_address(one.second) ||
                        code_.may_be_ordered(*one.first, *one.second)))
       continue;
+    // The lanes of a sub-group may well get the same value from an exchange.
+    const auto writes_exchanged_value = [&](const llvm::Instruction* where) {
+      const llvm::Value* const stored = code_.access_of(where)->stored;
+      return stored && code_.comes_from_exchange(stored);
+    };
+    if (one.second && writes_exchanged_value(one.first) && writes_exchanged_value(one.second)) continue;
     if (!is_possible(one)) continue;
     for (const auto& [limit, is_positive] : shapes)
       if (const auto values = now_->known.example_of(

@@ -341,6 +341,7 @@ void kernel::find_accesses() {
       set_region(false);
     } else if (p.kind == parameter_kind::offset && form_.captures.at(p.index).kind == detail::capture_kind::local) {
       set_region(true);
+      regions[of_capture[owner]].is_capture = true;
       local_arrays_.insert(of_capture[owner]);
     }
   }
@@ -382,6 +383,24 @@ void kernel::find_loaded_scalars() {
         &one, describe_scalar("", place_in(form_, memory.index, offset.getSExtValue(), made->bytes), made->bytes, 'i'));
     accesses_.erase(&one);
   }
+}
+
+std::vector<std::string> kernel::captures_read_by_launch() const {
+  std::set<std::int32_t> read;
+  for (const detail::parameter& p : form_.parameters)
+    if (p.kind == parameter_kind::value) read.insert(p.index);
+  for (const detail::capture& plan : form_.captures)
+    if (plan.parent != detail::none && plan.pointer_can_change) read.insert(plan.parent);
+  std::vector<std::string> names;
+  // Only the closure and the lambda have no name.
+  for (const std::int32_t index : read)
+    if (!form_.captures.at(index).name.empty()) names.push_back(name_of_capture(form_, index));
+  return names;
+}
+
+bool kernel::comes_from_exchange(const llvm::Value* value) const {
+  return std::ranges::any_of(sources_of(value),
+                             [&](const llvm::Value* source) { return call_of(source) == call_kind::exchange; });
 }
 
 bool kernel::asks(input::kind_type what, unsigned number) const {

@@ -119,6 +119,9 @@ public:
   bool may_be_ordered(const llvm::Instruction& first, const llvm::Instruction& second) const;
   /// Whether a load or an atomic operation has a part in the value.
   bool comes_from_data(const llvm::Value* value) const;
+  bool comes_from_exchange(const llvm::Value* value) const;
+  /// The names of those whose numbers or pointers reach the kernel as arguments.
+  std::vector<std::string> captures_read_by_launch() const;
 
   /// Whether the value depends on where some memory lies, which the made-up addresses do not tell.
   bool depends_on_placement(const llvm::Instruction& one) const;

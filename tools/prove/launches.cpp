@@ -131,11 +131,8 @@ launches all_launches(const kernel& code) {
 launches as_traced(const kernel& code, const detail::descriptor& description, const tools::trace::launch& traced) {
   if (traced.form >= description.forms.size() || traced.size.size() != axes) throw error("the trace is damaged");
   const detail::form& taken = description.forms[traced.form];
-  // A launch of group scope may take a general form for the sake of its group size, too.
-  const bool overlaps = !taken.distinct && std::ranges::any_of(description.forms, [&](const detail::form& other) {
-    return other.distinct && other.group_size == taken.group_size;
-  });
-  if (overlaps) throw undecided("in a launch of the trace, memory that it writes overlaps another capture");
+  if (traced.overlaps) throw undecided("in a launch of the trace, memory that it writes overlaps another capture");
+  if (taken.checked) throw undecided("a launch of the trace could not tell which memory its pointers lead to");
 
   launches one = all_launches(code);
   for (unsigned axis = 0; axis < axes; ++axis) {

@@ -34,11 +34,14 @@ words describe_preconditions(const kernel& code, const launches& covered) {
   return all;
 }
 
-/// A proof compares only accesses to the same capture.
-words describe_overlaps(const kernel& code) {
+/// A proof compares only accesses to the same capture. Local arrays can overlap only each other.
+words describe_overlaps(const kernel& code, bool of_local_arrays) {
   words written, others;
   for (const region& one : code.regions)
-    if (one.is_capture) (one.is_written ? written : others).push_back(one.name);
+    if (one.is_capture && one.is_local == of_local_arrays) (one.is_written ? written : others).push_back(one.name);
+  // In the source, the kernel reads these itself.
+  for (const std::string& name : of_local_arrays ? words{} : code.captures_read_by_launch())
+    if (!llvm::is_contained(written, name) && !llvm::is_contained(others, name)) others.push_back(name);
   words all;
   for (std::size_t i = 0; i < written.size(); ++i) {
     words rest(written.begin() + i + 1, written.end());
@@ -76,7 +79,7 @@ void print_assumptions(const kernel& code, const verdict& proof, const std::vect
     out << "  and for the trace's " << traced.size() - most_listed << " other launches\n";
   if (code.is_cuda && traced.empty() && (proof.covered.groups[2].high == 1 || proof.covered.group_size[2].high == 1))
     all.emplace_back("the launch's other sizes are 1");
-  llvm::append_range(all, describe_overlaps(code));
+  for (const bool of_local_arrays : {false, true}) llvm::append_range(all, describe_overlaps(code, of_local_arrays));
   if (asks_about_lanes(code, 0) || asks_about_lanes(code, 1))
     all.emplace_back("a sub-group is 1, 2, 4, 8, 16, 32 or 64 items in a row");
   for (const std::string& one : all) out << "  if " << one << "\n";

@@ -103,10 +103,13 @@ inline constexpr quirks quirk_table[] = {
      .device = "llvmpipe",
      // It silently stops any loop after 65,535 iterations.
      .traits = {.last_resort = true, .caches_agree = true, .cannot_wait = true},
-     .workarounds = set_of(workaround::spread_addresses),
+     .workarounds = set_of(workaround::spread_addresses) | set_of(workaround::count_last_sub_group),
      .shadows_host_memory = true,
      .binaries_are_useless = true},
-    {.platform = "rusticl", .shadows_host_memory = true, .binaries_are_useless = true},
+    {.platform = "rusticl",
+     .workarounds = set_of(workaround::count_last_sub_group),
+     .shadows_host_memory = true,
+     .binaries_are_useless = true},
 };
 
 inline quirks quirks_of(const device_info& info) {
