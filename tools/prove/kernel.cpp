@@ -17,40 +17,6 @@ using detail::parameter_kind;
 
 namespace {
 
-std::string name_of_capture(const detail::form& code, std::int32_t index) {
-  const auto& all = code.captures;
-  if (all.at(index).name.empty()) return "capture " + std::to_string(index);
-  // The elements of a pack have one name.
-  const bool is_first = std::none_of(all.begin(), all.begin() + index, [&](const detail::capture& other) {
-    return other.accessed && other.name == all[index].name;
-  });
-  return all[index].name + (is_first ? "" : "+" + std::to_string(all[index].offset));
-}
-
-/// A range's pointers, such as those to its begin and its end, are captures of their own.
-std::int32_t first_pointer_of_range(const detail::form& code, std::int32_t index) {
-  const detail::capture& own = code.captures.at(index);
-  if (own.kind != detail::capture_kind::range) return index;
-  const auto first =
-      std::find_if(code.captures.begin(), code.captures.begin() + index, [&](const detail::capture& other) {
-        return other.accessed && other.kind == own.kind && other.parent == own.parent &&
-               other.range_offset == own.range_offset;
-      });
-  return first - code.captures.begin();
-}
-
-/// The way from the closure, or from a global variable, to some bytes of a capture.
-std::string place_in(const detail::form& code, std::int32_t index, std::int64_t offset, unsigned bytes) {
-  std::string place = std::to_string(offset) + ":" + std::to_string(bytes);
-  for (; code.captures.at(index).parent != detail::none; index = code.captures[index].parent)
-    place = std::to_string(code.captures[index].offset) + "/" + place;
-  return (index == 0 ? "" : code.captures[index].name) + "/" + place;
-}
-
-scalar describe_scalar(std::string name, std::string place, unsigned bytes, char type) {
-  return {std::move(name), std::move(place), 8 * bytes, type >= 'a', type != 'f' && type != 'd'};
-}
-
 /// Without the parameters of one of OpenCL's own functions.
 std::string callee_of(const llvm::Value* value) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
@@ -94,34 +60,6 @@ template <class Map> const typename Map::mapped_type* look_up(const Map& map, co
 constexpr unsigned private_space = 0, constant_space = 2, local_space = 3;
 
 } // namespace
-
-std::string to_text(wide number) {
-  const bool is_negative = number < 0;
-  std::string digits;
-  do {
-    digits.insert(digits.begin(), static_cast<char>('0' + std::abs(static_cast<int>(number % 10))));
-    number /= 10;
-  } while (number != 0);
-  return (is_negative ? "-" : "") + digits;
-}
-
-// The names are those of `describe_values` in runtime/launch/description.hpp.
-std::vector<scalar> traced_scalars(const detail::form& code) {
-  std::vector<scalar> all;
-  const auto add = [&](std::string name, std::int32_t index, std::int64_t offset, unsigned bytes, char type) {
-    const auto is_taken = [&] { return std::ranges::count(all, name, &scalar::name) != 0; };
-    if (name.empty()) return;
-    if (is_taken()) name += "+" + std::to_string(offset);
-    if (!is_taken()) all.push_back(describe_scalar(name, place_in(code, index, offset, bytes), bytes, type));
-  };
-  for (const detail::parameter& p : code.parameters)
-    if (p.kind == parameter_kind::value) add(p.name, p.index, p.offset, p.size, p.type);
-  for (const auto& [index, plan] : llvm::enumerate(code.captures))
-    if (plan.kind == detail::capture_kind::object && plan.element.size() == 1 && plan.accessed && !plan.written &&
-        plan.size == detail::number_size(plan.element[0]))
-      add(plan.name, index, 0, plan.size, plan.element[0]);
-  return all;
-}
 
 std::vector<const llvm::Value*> sources_of(const llvm::Value* value) {
   llvm::SetVector<const llvm::Value*> found;
@@ -383,19 +321,6 @@ void kernel::find_loaded_scalars() {
         &one, describe_scalar("", place_in(form_, memory.index, offset.getSExtValue(), made->bytes), made->bytes, 'i'));
     accesses_.erase(&one);
   }
-}
-
-std::vector<std::string> kernel::captures_read_by_launch() const {
-  std::set<std::int32_t> read;
-  for (const detail::parameter& p : form_.parameters)
-    if (p.kind == parameter_kind::value) read.insert(p.index);
-  for (const detail::capture& plan : form_.captures)
-    if (plan.parent != detail::none && plan.pointer_can_change) read.insert(plan.parent);
-  std::vector<std::string> names;
-  // Only the closure and the lambda have no name.
-  for (const std::int32_t index : read)
-    if (!form_.captures.at(index).name.empty()) names.push_back(name_of_capture(form_, index));
-  return names;
 }
 
 bool kernel::comes_from_exchange(const llvm::Value* value) const {

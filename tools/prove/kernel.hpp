@@ -1,7 +1,8 @@
 // One form of a kernel as IR, with what the prover needs to know about its inputs and its accesses.
 #pragma once
 
-#include <ferry/runtime/abi/descriptor.hpp>
+#include "captures.hpp"
+
 #include <ferry/runtime/abi/primitives.hpp>
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -20,27 +21,8 @@ struct undecided : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// Holds any signed or unsigned number of 64 bits, and sums of a few.
-using wide = __int128;
-std::string to_text(wide number);
-
 inline constexpr unsigned axes = 3;
 template <class T> using by_axis = std::array<T, axes>;
-
-/// A number that the host gives to all items of a launch.
-struct scalar {
-  std::string name;
-  std::string place; ///< The same in all forms of the kernel.
-  unsigned bits = 0;
-  bool is_signed = true;
-  bool is_integer = true;
-
-  wide least() const { return is_signed ? -(wide{1} << (bits - 1)) : 0; }
-  wide most() const { return least() + (wide{1} << bits) - 1; }
-};
-
-/// Each scalar of the form that a trace may hold, under its name there.
-std::vector<scalar> traced_scalars(const detail::form& code);
 
 /// A value that the kernel does not compute.
 struct input {
@@ -120,8 +102,7 @@ public:
   /// Whether a load or an atomic operation has a part in the value.
   bool comes_from_data(const llvm::Value* value) const;
   bool comes_from_exchange(const llvm::Value* value) const;
-  /// The names of those whose numbers or pointers reach the kernel as arguments.
-  std::vector<std::string> captures_read_by_launch() const;
+  std::vector<std::string> captures_read_by_launch() const { return prove::captures_read_by_launch(form_); }
 
   /// Whether the value depends on where some memory lies, which the made-up addresses do not tell.
   bool depends_on_placement(const llvm::Instruction& one) const;
