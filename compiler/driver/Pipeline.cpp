@@ -103,6 +103,7 @@ static constexpr NamedPass Passes[] = {
     {"add-knobs", addKnobs},
     {"bind-parameters", bindParameters},
     {"note-requirements", noteRequirements},
+    {"add-layout-knobs", addLayoutKnobs},
     {"note-sources", inEachFunction<noteSources>},
     {"verify", inEachFunction<verifyPortableIR>},
     // The only vectors that the emitters see.

@@ -18,6 +18,10 @@ void bindParameters(Kernel &K);
 /// Tells the runtime what the form needs of a device, and how heavy it is.
 void noteRequirements(Kernel &K);
 
+/// Lets a variant fix the group's shape and the size of its local memory, and
+/// lets a contest choose how the driver builds it.
+void addLayoutKnobs(Kernel &K);
+
 /// Whether K has an atomic, a barrier or a volatile access of shared memory.
 bool synchronises(const Kernel &K);
 

@@ -238,8 +238,11 @@ void FunctionWriter::writeHead() {
   else
     Body << "#if defined(FERRY_GROUP_SIZE)\n"
             "__attribute__((reqd_work_group_size(FERRY_GROUP_SIZE)))\n#endif\n";
+  StringRef Apart = "__attribute__((vec_type_hint(float4)))\n";
   if (isEntry() && keepsItemsApart(K))
-    Body << "__attribute__((vec_type_hint(float4)))\n";
+    Body << Apart;
+  else if (isEntry())
+    Body << "#if defined(FERRY_ITEMS_APART)\n" << Apart << "#endif\n";
   if (isEntry())
     Body << "__kernel void " << rt::entry_point_name;
   Body << "(";
@@ -253,6 +256,16 @@ void FunctionWriter::writeHead() {
   Body << (F.arg_empty() ? "void" : "") << ") {\n";
 }
 
+/// A GPU's compiler folds a variable's address into each access. The kernel
+/// aligns an argument too, but in a way that hides the result.
+static const char *const PlaceLocalMemory = R"(#if defined(FERRY_LOCAL_BYTES)
+  __local uchar {0}_bytes[FERRY_LOCAL_BYTES] __attribute__((aligned(16)));
+  {0} = {0}_bytes + FERRY_ZERO;
+#elif defined(FERRY_PTX)
+  {0} = (__local uchar*)(((size_t){0} + 15) & ~15ul);
+#endif
+)";
+
 std::string
 FunctionWriter::write(const SmallPtrSetImpl<const Value *> &Hidden) {
   writeHead();
@@ -262,13 +275,10 @@ FunctionWriter::write(const SmallPtrSetImpl<const Value *> &Hidden) {
              << openCLCType(Arg.getType()) << ")" << Code.value(&Arg)
              << "_given;\n";
   writeVariables(Hidden);
-  // The kernel aligns this pointer too, but in a way that hides the result.
   for (Argument &Arg : F.args())
     if (isEntry() && Arg.getType()->isPointerTy() &&
         spaceOf(&Arg) == LocalSpace)
-      Body << formatv("#if defined(FERRY_PTX)\n  {0} = (__local uchar*)"
-                      "(((size_t){0} + 15) & ~15ul);\n#endif\n",
-                      Code.value(&Arg));
+      Body << formatv(PlaceLocalMemory, Code.value(&Arg));
   if (isEntry())
     line() << hideUniformityInOpenCLC();
   writeTree(&F.getEntryBlock(), {});

@@ -6,6 +6,8 @@
 // what it knows about the launch:
 //   FERRY_CONSTANT_n   see runtime/abi/build_constants.hpp
 //   FERRY_GROUP_SIZE   the group's size, which the kernel must require
+//   FERRY_LOCAL_BYTES  the size of the local memory for every `local<T>`
+//   FERRY_ITEMS_APART  that it is faster if the driver does not vectorise it
 // and what the driver gets wrong:
 //   FERRY_HIDE_ADDRESSES  see workarounds/HideAddresses.cpp
 //   FERRY_WIDE_AXIS       see workarounds/SwapAxes.cpp

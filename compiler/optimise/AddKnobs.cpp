@@ -40,6 +40,9 @@ static std::optional<rt::knob> knobFor(Kernel &K, const Instruction &I) {
       is_contained({rt::capture_kind::range, rt::capture_kind::pointer},
                    K.Form.captures[P->index].kind))
     return rt::knob{rt::knob_kind::offset, P->index};
+  if (P && P->kind == parameter_kind::offset &&
+      K.Form.captures[P->index].kind == rt::capture_kind::local)
+    return rt::knob{rt::knob_kind::local_offset, P->index};
   // A value that is only copied or taken as floating point gains nothing.
   if (!P || P->kind != parameter_kind::value || !I.getType()->isIntegerTy() ||
       all_of(I.users(), IsaPred<StoreInst, BitCastInst>))
@@ -66,17 +69,20 @@ static bool staysUnknown(const Kernel &K, const Value *V, unsigned Depth = 6) {
          });
 }
 
+bool ferry::isInexactCall(const Instruction *I) {
+  StringRef Name = builtinOf(I);
+  return !Name.empty() && I->getType()->isFloatingPointTy() &&
+         !is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint",
+                        "fma", "mad", "copysign", "fmin", "fmax", "sqrt",
+                        "ldexp", "from_half"},
+                       Name);
+}
+
 void ferry::hideInexactArguments(Kernel &K) {
   // A driver may carry a constant into another function.
   for (CallInst *Call : collect<CallInst>(K)) {
-    StringRef Name = builtinOf(Call);
     // Fast maths promises no certain bits.
-    if (Name.empty() || Name.starts_with(FastBuiltinPrefix) ||
-        !Call->getType()->isFloatingPointTy() ||
-        is_contained({"fabs", "floor", "ceil", "trunc", "round", "rint", "fma",
-                      "mad", "copysign", "fmin", "fmax", "sqrt", "ldexp",
-                      "from_half"},
-                     Name))
+    if (!isInexactCall(Call) || builtinOf(Call).starts_with(FastBuiltinPrefix))
       continue;
     IRBuilder<> B(Call);
     for (Use &U : Call->args()) {

@@ -22,6 +22,9 @@ void issueLoadsEarly(Kernel &K);
 /// Gives neighbouring accesses of local memory one base and constant offsets.
 void exposeOffsets(Kernel &K);
 
+/// Whether I calls a built-in function whose last bits are the driver's choice.
+bool isInexactCall(const llvm::Instruction *I);
+
 /// A driver that folds `sin` of a constant need not get its own device's
 /// answer, and a variant must give the same bits. So no argument can become
 /// one.

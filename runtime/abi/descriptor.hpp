@@ -80,9 +80,16 @@ enum class knob_kind : std::uint8_t {
   group_size,   ///< Along axis `index`.
   flat_index,   ///< Every index of a flat launch.
   wide_indices, ///< 1 on a CPU if those fit an `int`. The SPIR-V then works out its addresses in 64 bits.
+  local_offset, ///< Where capture `index` starts in the launch's local memory.
+  // These have no build constants. Only the OpenCL C heeds them, and only if they are known exactly.
+  group_shape, ///< The group that the kernel then requires, as `pack_shape` gives it.
+  local_bytes, ///< The size of the launch's local memory, which then becomes a variable of the kernel.
+  build_style, ///< See the enumeration of that name. A form has this knob only if no style changes its results.
 };
 
-/// An integer that a variant may know something about. It has two build constants.
+constexpr bool has_build_constants(knob_kind kind) { return kind < knob_kind::group_shape; }
+
+/// An integer that a variant may know something about.
 struct knob {
   knob_kind kind = knob_kind::value;
   std::int32_t index = 0;

@@ -19,6 +19,7 @@ struct device_traits {
   bool last_resort = false;     ///< Never the default device.
   bool one_item_groups = false; ///< Group-scope kernels run fastest with one item in each group.
   bool tests_are_slow = false;  ///< A test of the index costs a quarter of the bandwidth, unless a group can skip it.
+  bool vectorises_blindly = false; ///< It puts items in a vector's lanes even where that is slow; the images differ.
   bool narrow_groups_run_twice = false; ///< Code after a barrier may run twice in groups that are one item wide.
   bool regular_barriers_only = false;   ///< Conditional barriers may vanish, hang, or take minutes to compile.
   bool few_irregular_barriers = false;  ///< The same holds for a kernel with `form::has_many_barriers`.

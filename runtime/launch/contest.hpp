@@ -168,6 +168,9 @@ private:
   // Each build may round in its own way.
   if ((code.features & feature_fast_math) != 0 || site.request.kind == launch_kind::persistent) return {};
   std::vector<launch_choice> others{{.skips_variant = true}};
+  if (site.device.traits.vectorises_blindly && std::ranges::count(code.knobs, knob_kind::build_style, &knob::kind) != 0)
+    for (const build_style style : {build_style::from_opencl_c, build_style::items_apart})
+      others.push_back({.style = style});
   // A CPU's driver may compile again for each group size, while the launch waits.
   if (!site.device.is_gpu || site.request.kind != launch_kind::flat || site.has_group_size()) return others;
   for (const std::uint16_t items : {gpu_group_size / 2, gpu_group_size * 2}) others.push_back({.group_items = items});

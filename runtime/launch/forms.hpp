@@ -11,6 +11,7 @@ struct launch_choice {
   std::uint16_t group_items = gpu_group_size; ///< Of a flat launch on a GPU.
   bool flips_coarse_form = false;             ///< It does the opposite of what `coarse_form_pays` says.
   bool skips_variant = false;
+  build_style style = build_style::usual;
 
   friend bool operator==(const launch_choice&, const launch_choice&) = default;
 };

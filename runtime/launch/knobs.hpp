@@ -5,10 +5,10 @@
 
 namespace ferry::detail {
 
-/// The value of a knob about which nothing is to be assumed.
-inline constexpr std::uint64_t any_value = ~std::uint64_t{0};
-
-inline bool is_about_arguments(const knob& k) { return k.kind == knob_kind::value || k.kind == knob_kind::offset; }
+inline bool is_about_arguments(const knob& k) {
+  return k.kind == knob_kind::value || k.kind == knob_kind::offset || k.kind == knob_kind::local_offset ||
+         k.kind == knob_kind::local_bytes;
+}
 
 /// For any other knob.
 inline std::uint64_t geometry_knob(const launch_site& site, const geometry& grid, const knob& k) {
@@ -23,6 +23,8 @@ inline std::uint64_t geometry_knob(const launch_site& site, const geometry& grid
   // A mask would hide from a CPU's vectoriser that neighbouring items have neighbouring indices.
   case knob_kind::flat_index: return site.device.is_cpu ? any_value : largest_index();
   case knob_kind::wide_indices: return site.device.is_cpu && largest_index() <= known_bits::small;
+  case knob_kind::group_shape: return site.device.is_gpu && grid.wide_axis == none ? pack_shape(grid.shape) : any_value;
+  case knob_kind::build_style: return static_cast<std::uint64_t>(site.choice.style);
   default: return any_value;
   }
 }
@@ -38,10 +40,20 @@ struct knob_inputs {
     const knob& k = code.knobs[knob_index];
     if (!is_about_arguments(k)) return geometry_knob(site, grid, k);
     const std::int32_t index = layout.knob_parameters[knob_index];
-    const std::uint64_t argument = index == none ? any_value : arguments.scalar(code, layout, index);
+    if (index == none) return any_value;
+    if (k.kind == knob_kind::local_bytes) return fixed_local_bytes(arguments.call.pointers[layout.places[index]]);
+    const std::uint64_t argument = arguments.scalar(code, layout, index);
+    if (k.kind == knob_kind::local_offset) return site.device.is_gpu ? argument : any_value;
     // Of an offset, only 0 is worth a variant, or an alignment that the memory has too.
     const bool is_aligned = site.device.has_aligned_arguments() && argument % widest_load == 0;
     return k.kind == knob_kind::value || argument == 0 || is_aligned ? argument : any_value;
+  }
+
+  std::uint64_t fixed_local_bytes(const memory_argument& local) const {
+    // The argument stays, at a token size, and a driver may pad each variable.
+    constexpr std::size_t margin = 256;
+    const bool fits = code.local_bytes + local.local_bytes + margin <= site.device.limits.local_memory;
+    return site.device.is_gpu && fits ? local.local_bytes : any_value;
   }
 };
 

@@ -38,7 +38,7 @@ struct signature {
   std::size_t scalars = 0, spilled = 0, pointers = 0;
   std::size_t words = 0; ///< The scalars and their padding.
   std::vector<launch_value> launch_values;
-  /// For each knob, the index of the value or offset that it is about; or `none`.
+  /// For each knob, the index of the parameter that it is about; or `none`.
   std::vector<std::int32_t> knob_parameters;
   bool may_fail = false, may_print = false, has_table = false, has_scratch = false, has_heap = false;
   bool uses_local_memory = false, has_marks = false;
@@ -49,8 +49,10 @@ private:
       const parameter& p = code.parameters[i];
       const bool is_its_value =
           k.kind == knob_kind::value && p.kind == parameter_kind::value && p.offset == k.offset && p.size == k.size;
-      const bool is_its_offset = k.kind == knob_kind::offset && p.kind == parameter_kind::offset;
-      if (p.index == k.index && (is_its_value || is_its_offset)) return static_cast<std::int32_t>(i);
+      const bool is_its_offset =
+          (k.kind == knob_kind::offset || k.kind == knob_kind::local_offset) && p.kind == parameter_kind::offset;
+      const bool is_its_memory = k.kind == knob_kind::local_bytes && p.kind == parameter_kind::local_memory;
+      if (is_its_memory || (p.index == k.index && (is_its_value || is_its_offset))) return static_cast<std::int32_t>(i);
     }
     return none;
   }

@@ -77,9 +77,15 @@ private:
   static bool looks_steady(const knob& k, std::uint64_t value) {
     // Large values tend to be seeds or hashes.
     constexpr std::uint64_t most_steady = 1U << 24;
-    if (k.kind == knob_kind::value) return k.divides || value <= most_steady;
-    return k.kind == knob_kind::group_size || k.kind == knob_kind::wide_indices || value == 0 ||
-           (k.kind == knob_kind::untested && value == ~std::uint64_t{0});
+    switch (k.kind) {
+    case knob_kind::value: return k.divides || value <= most_steady;
+    case knob_kind::untested: return value == 0 || value == ~std::uint64_t{0};
+    case knob_kind::offset:
+    case knob_kind::origin:
+    case knob_kind::total:
+    case knob_kind::flat_index: return value == 0;
+    default: return value != any_value;
+    }
   }
 
   void observe(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work) {
@@ -92,11 +98,15 @@ private:
   }
 
   static known_bits loosely(const knob& k, std::uint64_t value) {
-    return k.kind == knob_kind::offset ? known_bits::alignment_of(value) : known_bits::range_of(value);
+    const bool is_offset = k.kind == knob_kind::offset || k.kind == knob_kind::local_offset;
+    return is_offset ? known_bits::alignment_of(value) : known_bits::range_of(value);
   }
 
   /// Each value of such a knob has an automatic variant of its own, and is no sign that the other knobs change.
-  static bool is_key(const knob& k) { return k.marked || k.kind == knob_kind::group_size; }
+  static bool is_key(const knob& k) {
+    return k.marked || k.kind == knob_kind::group_size || k.kind == knob_kind::group_shape ||
+           k.kind == knob_kind::build_style;
+  }
 
   /// An automatic variant assumes all that the large launches had in common; any other, only the marked values.
   [[gnu::cold]] const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values,

@@ -59,7 +59,7 @@ image::function parse_function(StringRef& rest) {
   for (StringRef list = take_until(rest, ") {\n"); !list.empty() && list != "void";)
     function.parameters.push_back(parse_variable(take_until(list, ",")));
   for (StringRef body = take_until(rest, "\n}\n"); !body.empty();)
-    if (body.starts_with("#if defined(FERRY_PTX)\n"))
+    if (body.starts_with("#if defined(FERRY_"))
       take_until(body, "#endif\n");
     else
       parse_line(take_until(body, "\n"), function);

@@ -15,13 +15,14 @@ struct build_constant {
 };
 
 /// Those that differ from their defaults.
-inline std::vector<build_constant> constants_for(const assumptions& assumes, workaround_set workarounds) {
+inline std::vector<build_constant> constants_for(std::span<const knob> knobs, const assumptions& assumes,
+                                                 workaround_set workarounds) {
   std::vector<build_constant> constants;
   for (unsigned i = 0; i < static_cast<unsigned>(workaround::count); ++i)
     if (const auto one = static_cast<workaround>(i); (workarounds & set_of(one)) != 0)
       constants.push_back({workaround_constant(one), 1});
   for (std::uint32_t knob = 0; knob < assumes.size(); ++knob)
-    if (assumes[knob] != known_bits{}) {
+    if (assumes[knob] != known_bits{} && has_build_constants(knobs[knob].kind)) {
       constants.push_back({mask_constant(knob), assumes[knob].mask});
       constants.push_back({bits_constant(knob), assumes[knob].bits});
     }
@@ -34,21 +35,26 @@ public:
   builder(const device_info& device, const compiler_info& compiler, cl_context context, image chosen, const form& code,
           const build_choices& choices, bool uses_sub_groups)
       : device_(device), compiler_(compiler), context_(context), code_(code), choices_(choices),
-        constants_(constants_for(choices.assumes, compiler.quirk.workarounds & code.workarounds)) {
-    image_ = spirv_serves(uses_sub_groups) ? chosen : image::opencl_c;
+        constants_(constants_for(code.knobs, choices.assumes, compiler.quirk.workarounds & code.workarounds)) {
+    const image usual = spirv_serves(uses_sub_groups) ? chosen : image::opencl_c;
+    image_ = style() == build_style::usual ? usual : image::opencl_c;
     if (compiler.has_warps) constants_.push_back({has_warps_constant, 1});
 
     if (!is_spirv()) flags_ = compiler.opencl_c_options + (uses_sub_groups ? compiler.sub_group_options : "");
+    // It must round as the SPIR-V does, which always fuses.
+    if (image_ != usual) flags_ += " -DFERRY_FMA";
     flags_ += (code.features & feature_fast_math) != 0 ? compiler.fast_options : compiler.exact_options;
     const bool follows_pointers = std::ranges::any_of(code.captures, &capture::deep);
     if (follows_pointers && code.has_loops && choices.fixed_group[0] == 0) flags_ += compiler.quirk.more_registers;
     if (!is_spirv() && device.has_aligned_arguments()) flags_ += " -DFERRY_ALIGNED";
     if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);
-    if (const auto [x, y, z] = choices.fixed_group; x != 0)
-      definitions_ = join({"#define FERRY_GROUP_SIZE ", x, ",", y, ",", z, "\n"});
+    if (!is_spirv()) define_layout();
     for (const auto [number, value] : constants_)
       definitions_ += join({"#define FERRY_CONSTANT_", number, " ", value, "ul\n"});
   }
+
+  /// Whether the kernel has its local memory as a variable, and ignores that argument.
+  bool fixes_local_memory() const { return !is_spirv() && assumed(knob_kind::local_bytes); }
 
   program_handle get(const std::string& location) {
     trace_file* trace = trace_file::instance();
@@ -65,6 +71,19 @@ public:
 
 private:
   bool is_spirv() const { return image_ == image::spirv; }
+
+  std::optional<std::uint64_t> assumed(knob_kind kind) const { return assumed_value(code_, choices_.assumes, kind); }
+  build_style style() const { return static_cast<build_style>(assumed(knob_kind::build_style).value_or(0)); }
+
+  /// The macros for the knobs that have no build constants.
+  void define_layout() {
+    const std::optional<std::uint64_t> shape = assumed(knob_kind::group_shape);
+    if (const auto [x, y, z] = shape ? unpack_shape(*shape) : choices_.fixed_group; x != 0)
+      definitions_ += join({"#define FERRY_GROUP_SIZE ", x, ",", y, ",", z, "\n"});
+    if (const std::optional<std::uint64_t> bytes = assumed(knob_kind::local_bytes))
+      definitions_ += join({"#define FERRY_LOCAL_BYTES ", *bytes, "\n"});
+    if (style() == build_style::items_apart) definitions_ += "#define FERRY_ITEMS_APART\n";
+  }
 
   /// The OpenCL C can do all of these, and the SPIR-V none.
   bool spirv_serves(bool uses_sub_groups) const {

@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/backend/opencl/driver_environment.hpp>
 #include <ferry/runtime/backend/opencl/handles.hpp>
+#include <ferry/runtime/support/processors.hpp>
 
 #include <dlfcn.h>
 
@@ -120,7 +121,7 @@ private:
       compiler_.exact_options = " -cl-fp32-correctly-rounded-divide-sqrt";
     // Warnings about generated code would only reach the user's terminal.
     compiler_.opencl_c_options = join({"-w", compiler_.quirk.build_options});
-    compiler_.has_fma = (arithmetic & CL_FP_FMA) != 0;
+    compiler_.has_fma = (arithmetic & CL_FP_FMA) != 0 || (compiler_.quirk.hides_fma && host_has_x86_fma());
     if (compiler_.has_fma) compiler_.opencl_c_options += " -DFERRY_FMA";
   }
 

@@ -44,7 +44,7 @@ public:
                                                const std::string& location) override {
     const auto build_with = [&](bool sub_groups) {
       builder job(info, compiler_, context_.get(), chosen_image(), code, choices, sub_groups);
-      return std::make_unique<opencl_program>(info, id(), job.get(location));
+      return std::make_unique<opencl_program>(info, id(), job.get(location), job.fixes_local_memory());
     };
     std::unique_ptr<opencl_program> built = build_with(true);
     // A ballot has 64 bits.

@@ -12,8 +12,9 @@ namespace ferry::detail {
 
 class opencl_program final : public program {
 public:
-  opencl_program(const device_info& device, cl_device_id id, program_handle built)
-      : device_(device), program_(std::move(built)), kernel_(new_kernel()) {
+  opencl_program(const device_info& device, cl_device_id id, program_handle built, bool ignores_local_memory)
+      : device_(device), program_(std::move(built)), kernel_(new_kernel()),
+        ignores_local_memory_(ignores_local_memory) {
     check(device,
           clGetKernelWorkGroupInfo(kernel(), id, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group_size, &max_group_size,
                                    nullptr),
@@ -84,7 +85,10 @@ private:
   }
 
   cl_int set_pointer(cl_uint index, const memory_argument& memory) const {
-    if (memory.local_bytes != 0) return clSetKernelArg(kernel(), index, memory.local_bytes, nullptr);
+    // A size of 0 is an error.
+    constexpr std::size_t token_size = 4;
+    if (memory.local_bytes != 0)
+      return clSetKernelArg(kernel(), index, ignores_local_memory_ ? token_size : memory.local_bytes, nullptr);
     if (memory.shared) return clSetKernelArgSVMPointer(kernel(), index, memory.shared);
     return clSetKernelArg(kernel(), index, sizeof(cl_mem), static_cast<const void*>(&memory.object));
   }
@@ -92,6 +96,7 @@ private:
   const device_info& device_;
   program_handle program_;
   kernel_handle kernel_;
+  const bool ignores_local_memory_;
   std::vector<std::uint64_t> words_;
   std::vector<memory_argument> pointers_;
   bool are_known_ = false, has_list_ = false;

@@ -24,6 +24,7 @@ struct quirks {
   bool inline_ptx = false;           ///< The compiler takes inline PTX.
   bool has_waves = false;            ///< The compiler has AMD's built-in functions.
   bool has_no_watchdog = false;      ///< Any other GPU is taken to have one, unless it answers a query.
+  bool hides_fma = false;            ///< It uses the host's fused multiply-add, but does not report one.
   bool sub_groups_are_rows = false;  ///< They may be too wide for a ballot, and hang unless all of them meet.
   bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
@@ -72,10 +73,14 @@ inline constexpr quirks quirk_table[] = {
      .traits =
          {// Its loop vectoriser does better in one item than its vectoriser of items does over a group.
           .one_item_groups = true,
+          // Items that go their own ways take up to five times as long in lanes, and it gathers rows that it would
+          // load whole from the other image.
+          .vectorises_blindly = true,
           // Version 2026.22 writes to freed memory once it has cut a kernel into 48 regions between barriers.
           .few_irregular_barriers = true,
           .waits_at_exit = true},
      .workarounds = set_of(workaround::guard_loops) | set_of(workaround::hide_local_addresses),
+     .hides_fma = true,
      // From OpenCL C, a choice between constant addresses in local memory reads garbage. So does a wide read of a
      // private array after narrower writes in a loop.
      .build_options = " -DFERRY_HIDE_ADDRESSES",
