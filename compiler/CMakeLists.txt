@@ -71,8 +71,13 @@ target_compile_options(ferry-runtime-bitcode PRIVATE -emit-llvm -Os -g0 -fno-lto
 # The linters see the same file as part of libferry.
 set_target_properties(ferry-runtime-bitcode PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set(bitcode "${PROJECT_BINARY_DIR}/lib/ferry/runtime.bc")
-add_custom_command(OUTPUT "${bitcode}" COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:ferry-runtime-bitcode> "${bitcode}"
-                   DEPENDS ferry-runtime-bitcode $<TARGET_OBJECTS:ferry-runtime-bitcode> VERBATIM)
+add_executable(prepare-runtime PrepareRuntime.cpp driver/ColdCode.cpp)
+set_target_properties(prepare-runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(prepare-runtime PRIVATE .)
+target_include_directories(prepare-runtime SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(prepare-runtime PRIVATE LLVM)
+add_custom_command(OUTPUT "${bitcode}" COMMAND prepare-runtime $<TARGET_OBJECTS:ferry-runtime-bitcode> "${bitcode}"
+                   DEPENDS prepare-runtime ferry-runtime-bitcode $<TARGET_OBJECTS:ferry-runtime-bitcode> VERBATIM)
 add_custom_target(ferry-runtime-for-plugin ALL DEPENDS "${bitcode}")
 
 add_custom_command(

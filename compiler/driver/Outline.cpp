@@ -1,6 +1,7 @@
 #include "driver/Outline.h"
 
 #include "driver/AddRuntime.h"
+#include "driver/ColdCode.h"
 #include "driver/Attempts.h"
 #include "driver/LateWork.h"
 #include "driver/LaunchSites.h"
@@ -156,6 +157,8 @@ public:
     for (auto &[Call, K] : Kernels)
       replaceAndErase(Call, K.Image ? K.Image
                                     : Constant::getNullValue(Call->getType()));
+    if (S->CompilesRuntime)
+      hurryColdCode(M);
     return PreservedAnalyses::none();
   }
 
@@ -171,6 +174,9 @@ struct RuntimePass : PassInfoMixin<RuntimePass> {
     // variables are not for it.
     if (S->IsManaged)
       listGlobals(M, /*Pads=*/!S->HasRedZones);
+    // The optimiser has left functions that only cold code still calls.
+    if (S->CompilesRuntime)
+      hurryColdCode(M);
     if (S->AddsRuntime)
       addRuntime(*S, M);
     return PreservedAnalyses::none();

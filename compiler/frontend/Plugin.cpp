@@ -40,6 +40,9 @@ public:
       return;
     S->AddsRuntime =
         Actions->PP.isMacroDefined("FERRY_DETAIL_RUNTIME_FROM_PLUGIN");
+    S->CompilesRuntime =
+        Actions->PP.isMacroDefined("FERRY_DETAIL_INLINE_RUNTIME") &&
+        Actions->PP.isMacroDefined("__OPTIMIZE__");
     S->IsManaged = Actions->PP.isMacroDefined("FERRY_MANAGED");
     S->HasRedZones = Ctx.getLangOpts().Sanitize.hasOneOf(
         SanitizerKind::Address | SanitizerKind::HWAddress);

@@ -44,6 +44,8 @@ struct Session {
   bool Dump = false;
   /// The headers have left the runtime to the plugin.
   bool AddsRuntime = false;
+  /// They bring its code instead, and the file is optimised.
+  bool CompilesRuntime = false;
   /// The file is built for the package ferry-managed.
   bool IsManaged = false;
   /// A sanitizer puts a zone of its own after each global variable.

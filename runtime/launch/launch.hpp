@@ -66,7 +66,7 @@ inline void launch_on_host(const launch_context& context) {
       {"the kernel at ", site.kernel.location, " uses ", missing, ", or choose another device with FERRY_DEVICE"});
 }
 
-[[gnu::always_inline]] inline void launch_on_device(const launch_context& context) {
+[[gnu::noinline]] inline void launch_on_device(const launch_context& context) {
   // Managed memory has other addresses on the device.
   const bool must_translate = managed() && context.site.device.host_memory != host_access::direct;
   bool needs_checked_form = false;
