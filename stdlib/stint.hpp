@@ -13,6 +13,7 @@ struct stint {
   std::span<std::uint32_t> signals{}; ///< The word that counts them; empty if the kernel does not listen.
   std::uint32_t earlier_signals = 0;
   std::uint32_t groups_kept = 0; ///< After the first signal. With 0, that signal ends the kernel.
+  std::uint32_t rounds_per_hearing = 1;
 
   bool listens() const { return !signals.empty(); }
 
@@ -44,42 +45,45 @@ template <class Body> void launch_stint(queue& q, const options& settings, const
 ///     while (has_work && keeper.begin_round()) { work_with(keeper.members()); keeper.end_round(); }
 ///   while (keeper.goes_on_with_fewer());
 ///
-/// One item listens, and leaves a notice that all read after the round's barrier, so all act on it at the same
-/// boundary.
+/// Every few rounds there is a hearing, at which one item listens and leaves a notice. All read it at the next hearing,
+/// and so act on it at the same boundary. The other rounds cost one comparison, as each instruction that all of a
+/// GPU's items run lengthens a short round.
 class round_keeper {
 public:
-  round_keeper(const grid& g, const stint& plan) : members_(g), plan_(plan) {}
+  round_keeper(const grid& g, const stint& plan)
+      : members_(g), plan_(plan), next_stop_(plan.listens() ? 0 : plan.steps) {}
 
   const grid& members() const { return members_; }
   std::uint32_t rounds() const { return rounds_; } ///< Those that have ended.
 
-  bool begin_round() {
-    if (rounds_ == plan_.steps) return false;
-    if (!plan_.listens()) return true;
-    must_shrink_ = notice_ == request::offer_groups && members_.group_count() > plan_.groups_kept;
-    if (must_shrink_ || notice_ == request::end) return false;
-    // The last item is the likeliest to have no work.
-    if (members_.global_id() + 1 == members_.size())
-      if (const request heard = plan_.hear(); heard != request::nothing) posted() = static_cast<std::uint32_t>(heard);
-    return true;
-  }
-
-  void end_round() {
-    if (plan_.listens()) notice_ = static_cast<request>(posted());
-    ++rounds_;
-  }
+  bool begin_round() { return rounds_ != next_stop_ || (rounds_ != plan_.steps && hold_hearing()); }
+  void end_round() { ++rounds_; }
 
   /// False if the stint is over for this group.
   bool goes_on_with_fewer() { return std::exchange(must_shrink_, false) && members_.shrink(plan_.groups_kept); }
 
 private:
-  /// Rounds take the two in turn: a slow item may still be reading the last one's.
-  std::uint32_t& posted() const { return members_.state_->notices[rounds_ % 2]; }
+  /// Returns whether the grid goes on as it is.
+  bool hold_hearing() {
+    const auto notice = static_cast<request>(notice_for(hearings_));
+    must_shrink_ = notice == request::offer_groups && members_.group_count() > plan_.groups_kept;
+    if (must_shrink_ || notice == request::end) return false;
+    ++hearings_;
+    // The last item is the likeliest to have no work.
+    if (members_.global_id() + 1 == members_.size())
+      if (const request heard = plan_.hear(); heard != request::nothing)
+        notice_for(hearings_) = static_cast<std::uint32_t>(heard);
+    next_stop_ = std::min(rounds_ + plan_.rounds_per_hearing, plan_.steps);
+    return true;
+  }
+
+  /// Hearings take the two in turn: a slow item may still be reading the last one's.
+  std::uint32_t& notice_for(std::uint32_t hearing) const { return members_.state_->notices[hearing % 2]; }
 
   grid members_;
   stint plan_;
-  std::uint32_t rounds_ = 0;
-  request notice_ = request::nothing;
+  std::uint32_t rounds_ = 0, hearings_ = 0;
+  std::uint32_t next_stop_; ///< The round before which the next hearing is, or the stint's end.
   bool must_shrink_ = false;
 };
 

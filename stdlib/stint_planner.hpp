@@ -33,6 +33,7 @@ public:
     open_ = begin_stint(access::state(queue_), how, next.earlier_signals);
     if (how == cooperation::slices) return stint{steps_};
     next.signals = {signal_word(access::state(queue_.device())), 1};
+    next.rounds_per_hearing = rounds_per_hearing();
     if (how == cooperation::offer) next.groups_kept = groups_to_keep(queue_.device());
     return next;
   }
@@ -53,6 +54,13 @@ private:
     // Without signals, this is how long urgent work waits, and each launch costs a GPU some tens of microseconds. With
     // them, it only bounds the wait if one is lost.
     return how == cooperation::off ? 0us : how == cooperation::slices ? 850us : 100ms;
+  }
+
+  /// Never many, since later rounds may be far longer than those so far.
+  std::uint32_t rounds_per_hearing() const {
+    constexpr std::uint32_t most = 4;
+    constexpr std::chrono::microseconds short_step(10);
+    return step_.count() > 0 && step_ < short_step ? most : 1;
   }
 
   /// A short stint is not worth the thread that recalls its groups, and the few that stay must not be long over a step.

@@ -104,6 +104,12 @@ if(intel-opencl-c IN_LIST FERRY_TEST_DRIVERS)
   ferry_test_on(intel-opencl-c many-barriers env MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0
                 $<TARGET_FILE:test-items> "dozens of barriers that a group may skip")
 endif()
+# Only the OpenCL C of a GPU's variant fixes the group and its local memory.
+if(FERRY_TEST_IMITATIONS)
+  foreach(name IN ITEMS alignment variants)
+    ferry_test_on(own-memory eager-opencl-c-${name} env FERRY_IMAGE=opencl-c FERRY_VARIANTS=eager $<TARGET_FILE:test-${name}> "~[large]~[counts]")
+  endforeach()
+endif()
 # Eigen picks other instructions for a newer processor. The precompiled header is for the plain one.
 ferry_add_program(test-third_party-native device/third_party.cpp)
 target_link_libraries(test-third_party-native PRIVATE test-main)

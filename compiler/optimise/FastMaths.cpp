@@ -4,7 +4,7 @@
 
 #include "optimise/Optimise.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -103,6 +103,30 @@ static Value *fuse(IRBuilderBase &B, Instruction &Sum) {
   return nullptr;
 }
 
+/// The optimiser turns `(a / b) * x` into `(a * x) / b`, for each x, and counts
+/// on a code generator to divide by b only once.
+static void shareReciprocals(BasicBlock &Block) {
+  MapVector<Value *, SmallVector<Instruction *, 2>> ByDivisor;
+  for (Instruction &I : Block)
+    if (I.getOpcode() == Instruction::FDiv && I.hasAllowReciprocal())
+      ByDivisor[I.getOperand(1)].push_back(&I);
+  for (ArrayRef<Instruction *> Divisions : make_second_range(ByDivisor)) {
+    if (Divisions.size() < 2)
+      continue;
+    Instruction *First = Divisions.front();
+    IRBuilder<> B(First);
+    B.setFastMathFlags(First->getFastMathFlags());
+    // The map's key may be a division that has been replaced.
+    Value *Reciprocal = B.CreateFDiv(ConstantFP::get(First->getType(), 1),
+                                     First->getOperand(1));
+    for (Instruction *Division : Divisions) {
+      B.SetInsertPoint(Division);
+      replaceAndErase(Division, B.CreateFMulFMF(Division->getOperand(0),
+                                                Reciprocal, Division));
+    }
+  }
+}
+
 using Rewrite = Value *(IRBuilderBase &, Instruction &);
 
 static Value *rewriteDivision(IRBuilderBase &B, Instruction &I) {
@@ -117,6 +141,8 @@ static Value *rewriteCall(IRBuilderBase &B, Instruction &I) {
 }
 
 void ferry::useFastMaths(Kernel &, Function &F) {
+  for (BasicBlock &Block : F)
+    shareReciprocals(Block);
   // Divisions come first, as they look for the roots that they divide by.
   for (Rewrite *Step : {rewriteDivision, rewriteCall, fuse}) {
     SmallVector<WeakTrackingVH> Replaced;

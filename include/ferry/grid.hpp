@@ -21,6 +21,22 @@ struct grid_group_state {
   std::uint32_t vote, answer;
 };
 
+/// Each launch has a new `grid_state`. It captures the block that those come from, so that it can be a replay.
+class grid_state_place {
+public:
+  explicit grid_state_place(const cleared_memory& memory)
+      : block_(static_cast<std::byte*>(const_cast<void*>(memory.block.data)), memory.block.size),
+        address_(reinterpret_cast<std::uintptr_t>(memory.start.get())) {}
+
+  grid_state* get() const {
+    return reinterpret_cast<grid_state*>(&block_[address_ - reinterpret_cast<std::uintptr_t>(block_.data())]);
+  }
+
+private:
+  std::span<std::byte> block_;
+  std::uintptr_t address_; ///< A variant would take a small offset for a constant.
+};
+
 class round_keeper;
 template <class Body> std::size_t launch_persistent(queue& q, const options& settings, Body& body, bool count_only);
 } // namespace detail
@@ -148,21 +164,21 @@ private:
 template <class Body>
 std::size_t detail::launch_persistent(queue& q, const options& settings, Body& body, bool count_only) {
   const persistent_shape shape = shape_for_persistent(q, settings);
-  const scratch<grid_state> state(q, 1, zeroed{});
+  const cleared_memory memory = allocate_zeros(access::state(q), 1, sizeof(grid_state), alignof(grid_state));
+  const grid_state_place state(memory);
   const scratch<grid_slot> slots(q, 2 * shape.groups);
-  launch<launch_kind::persistent>(
-      q, extent(shape.groups), settings,
-      [&body, state = state.span(), slots = slots.span(), patience = shape.patience, count_only] {
-        grid_group_state* shared = group_array<grid_group_state>();
-        if (ferry_device_local_id(0) == 0)
-          *shared = {discover(*state.data(), ferry_device_group_count(0), patience), 0, 0};
-        ferry_device_barrier();
-        if (shared->self.groups == 0 || count_only) return;
-        std::uint32_t round = 0;
-        grid self(state.data(), slots.data(), shared, &round);
-        body(self);
-      });
-  return count_only ? read_back(q, &state.data()->groups) : 0;
+  launch<launch_kind::persistent>(q, extent(shape.groups), settings,
+                                  [&body, state, slots = slots.span(), patience = shape.patience, count_only] {
+                                    grid_group_state* shared = group_array<grid_group_state>();
+                                    if (ferry_device_local_id(0) == 0)
+                                      *shared = {discover(*state.get(), ferry_device_group_count(0), patience), 0, 0};
+                                    ferry_device_barrier();
+                                    if (shared->self.groups == 0 || count_only) return;
+                                    std::uint32_t round = 0;
+                                    grid self(state.get(), slots.data(), shared, &round);
+                                    body(self);
+                                  });
+  return count_only ? read_back(q, &state.get()->groups) : 0;
 }
 
 /// Runs `body` in every item of as many groups as can run at once, which the launch finds out as it starts.

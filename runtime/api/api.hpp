@@ -97,9 +97,13 @@ enum class completion : unsigned char { if_host, later };
 
 /// Each side must be on the queue's device or on the host.
 FERRY_API void enqueue_copy(open_queue& q, byte_range from, void* to, completion wait);
+struct cleared_memory {
+  std::shared_ptr<void> start;
+  byte_range block; ///< What it is part of. That is mostly the same as for the queue's last request.
+};
 /// As `allocate_storage`, from the pool. Work on this queue finds it cleared.
-FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
-                                               std::size_t alignment);
+FERRY_API cleared_memory allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
+                                        std::size_t alignment);
 /// `bytes` must lie in device memory.
 FERRY_API void enqueue_fill(open_queue& q, byte_range bytes, std::byte value);
 FERRY_API void* allocate_pinned(open_queue& q, std::size_t bytes, std::size_t alignment);

@@ -57,16 +57,18 @@ FERRY_API void enqueue_fill(open_queue& q, byte_range bytes, std::byte value) {
 }
 
 /// Clearing costs a GPU as much as a launch, so small requests share one cleared block.
-FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
-                                               std::size_t alignment) {
+FERRY_API cleared_memory allocate_zeros(open_queue& q, std::size_t count, std::size_t element_size,
+                                        std::size_t alignment) {
   constexpr std::size_t block_size = std::size_t{256} << 10, largest_share = block_size / 16, step = 128;
   const auto cleared = [&](std::size_t elements, std::size_t size, std::size_t aligned_to) {
     std::shared_ptr<void> memory = allocate_storage(q, elements, size, aligned_to, nullptr);
     enqueue_fill(q, {memory.get(), elements * size}, {});
     return memory;
   };
-  if (count == 0 || count > largest_share / element_size || alignment > step || q.device.info.exact_memory)
-    return cleared(count, element_size, alignment);
+  if (count == 0 || count > largest_share / element_size || alignment > step || q.device.info.exact_memory) {
+    const std::shared_ptr<void> own = cleared(count, element_size, alignment);
+    return {own, {own.get(), count * element_size}};
+  }
 
   const std::size_t size = round_up(count * element_size, step);
   // Freeing a block takes the lock, so this outlives that.
@@ -80,7 +82,7 @@ FERRY_API std::shared_ptr<void> allocate_zeros(open_queue& q, std::size_t count,
     q.spare_zeros = interval::of({q.zeros.get(), block_size});
   }
   q.spare_zeros.begin += size;
-  return {q.zeros, as_pointer(q.spare_zeros.begin - size)};
+  return {{q.zeros, as_pointer(q.spare_zeros.begin - size)}, {q.zeros.get(), block_size}};
 }
 
 /// For managed memory that is on the device anyway. Returns whether it has made the copy.

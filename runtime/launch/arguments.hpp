@@ -43,10 +43,12 @@ enum class pointer_style : std::uint8_t {
 };
 
 /// `work` is as from `work_of`. Less than this takes a GPU only a few times as long as a launch. But where loops fill
-/// the whole device, as a reduction's do, they may be far longer than that estimate.
-inline pointer_style style_for_variant(const device_info& device, const form& code, double work) {
+/// the whole device, as a reduction's do, they may be far longer than that estimate. A persistent kernel
+/// fills the device however little it does, and is no slower with flat pointers.
+inline pointer_style style_for_variant(const launch_site& site, const form& code, double work) {
   const double least_long_work = code.has_loops ? 1 << 22 : 1 << 25;
-  return device.is_gpu && work < least_long_work ? pointer_style::flat : pointer_style::folded;
+  const bool is_long = work >= least_long_work && site.request.kind != launch_kind::persistent;
+  return site.device.is_gpu && !is_long ? pointer_style::flat : pointer_style::folded;
 }
 
 /// The start of some memory, in the flat style if the device has that.

@@ -139,13 +139,13 @@ private:
   [[gnu::always_inline]] const assumptions& choose_arguments_and_variant() {
     static const assumptions* const nothing = new assumptions;
     const variant_mode mode = context_.kernels.variants;
-    const double work = work_of(code_, grid_);
+    const double work = work_of(site_, code_, grid_);
     is_large_ = mode != variant_mode::off && variant_policy::is_large(work, mode);
     const bool could_have_variant =
         mode != variant_mode::off && (form_.layout.has_marks || form_.variants.has_variants());
     values_.knobs.clear();
     if ((is_large_ || could_have_variant) && !site_.choice.skips_variant) {
-      choose_arguments(style_for_variant(site_.device, code_, work));
+      choose_arguments(style_for_variant(site_, code_, work));
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
       const assumptions& assumes = choose_variant(work, mode);
       assert(all_hold(assumes, values_.knobs));
@@ -195,7 +195,8 @@ private:
                                  form_.variants.is_hot(variant_mode::automatic);
     // Transfers would outweigh any gain, and a trace times the queue's own stream.
     const bool can_be_timed = !exchange_ && grid_.is_one_piece && !queue_.device.trace;
-    if (!has_its_variant || !can_be_timed || !can_build_in_background(site_.device)) return;
+    const bool is_small = size_of_work(code_, grid_) < variant_policy::least_work;
+    if (!has_its_variant || !can_be_timed || is_small || !can_build_in_background(site_.device)) return;
     if (const std::vector<launch_choice> others = challengers_for(site_, code_); !others.empty())
       context_.kernel.timing.begin(real_product(site_.request.size), others);
   }

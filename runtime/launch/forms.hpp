@@ -22,6 +22,7 @@ struct launch_site {
   const descriptor& kernel;
   const launch_request& request;
   launch_choice choice{};
+  bool is_busy = false; ///< Even a small launch is worth a variant; see `loaded_kernel::count_launch`.
 
   /// The axis along which an item of a coarse form takes several indices.
   std::size_t coarse_axis() const { return kernel.dimensions > 1 ? 1 : 0; }

@@ -27,10 +27,21 @@ struct loaded_form {
 
 /// It depends on nothing in the binary that it came from, which may be unloaded.
 struct loaded_kernel : immovable {
+  /// Returns whether the kernel is busy. However few items it has, a GPU takes as long as one of them does for its
+  /// loops. So after many launches, those that are small get variants too.
+  bool count_launch() {
+    if (!can_be_busy) return false;
+    if (++launches == busy_launches) history = {};
+    return launches >= busy_launches;
+  }
+  static constexpr std::size_t busy_launches = 4096;
+
   descriptor description;
   std::list<loaded_form> forms;
   launch_history history;
   contest timing;
+  bool can_be_busy = false;
+  std::size_t launches = 0;
 };
 
 class kernel_table {
@@ -49,6 +60,7 @@ private:
       raise("a kernel was compiled by another version of Ferry's plugin; compile it again with this one");
     loaded_kernel& kernel = by_hash_[hash];
     kernel.description = std::move(*description);
+    kernel.can_be_busy = device.info.is_gpu && kernel.description.forms.front().has_loops;
     for (const form& code : kernel.description.forms) {
       kernel.forms.emplace_back(code, static_cast<std::uint32_t>(device.forms.size()));
       device.forms.push_back({&kernel.description, &code});

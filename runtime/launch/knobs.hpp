@@ -63,9 +63,14 @@ inline void read_knobs(const knob_inputs& in, std::vector<std::uint64_t>& values
 }
 
 /// An estimate of a launch's cost, in items without loops.
-inline double work_of(const form& code, const geometry& grid) {
+inline double size_of_work(const form& code, const geometry& grid) {
   constexpr double iterations_of_a_loop = 16;
   return real_product(grid.groups) * real_product(grid.span) * (code.has_loops ? iterations_of_a_loop : 1);
+}
+
+/// What a launch counts for in the choice of variants.
+inline double work_of(const launch_site& site, const form& code, const geometry& grid) {
+  return std::max(size_of_work(code, grid), site.is_busy ? variant_policy::least_work : 0);
 }
 
 } // namespace ferry::detail

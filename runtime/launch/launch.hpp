@@ -118,7 +118,8 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
                                                            const launch_request& request, device_lock& lock) {
   loaded_kernel& kernel = kernels.table.of(q.device, *request.image);
   if (kernel.timing.is_due() && launch_as_trial(q, heap, kernels, kernel, request, lock)) return {};
-  const launch_site site{q.device.info, kernel.description, request, kernel.timing.choice_for(request.size)};
+  const launch_site site{q.device.info, kernel.description, request, kernel.timing.choice_for(request.size),
+                         kernel.count_launch()};
   past_launch* past = nullptr;
   // A replay would read host memory that a copy may be filling.
   if (!q.device.info.is_host && q.device.incoming.empty()) {

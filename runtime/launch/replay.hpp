@@ -20,9 +20,9 @@ struct size_bracket {
 };
 
 inline size_bracket bracket_of(const launch_site& site, const form& code, const geometry& grid) {
-  const double work = work_of(code, grid);
+  const double work = work_of(site, code, grid);
   return {coarse_form_pays(site), variant_policy::is_large(work, variant_mode::automatic),
-          style_for_variant(site.device, code, work)};
+          style_for_variant(site, code, work)};
 }
 
 /// A launch that was one call to the driver, with all its memory in buffers and mirrors.

@@ -62,15 +62,15 @@ public:
   void give_up() { variants_.assign(most_variants, {}); }
 
   static constexpr std::size_t most_variants = 32;
+  /// In items without loops. A build takes about as long as 10^10 of them on a GPU, but a launch this large is seldom
+  /// alone, and none waits for the build.
+  static constexpr double least_work = 1 << 16, hot_work = 1 << 22;
 
 private:
   struct variant {
     assumptions assumes;
     bool automatic = false;
   };
-  /// In items without loops. A build takes about as long as 10^10 of them on a GPU, but a launch this large is seldom
-  /// alone, and none waits for the build.
-  static constexpr double least_work = 1 << 16, hot_work = 1 << 22;
   static constexpr unsigned most_exact = 3, most_automatic = 5;
 
   /// Whether the value is likely to be the same in the next launch, and in the next run of the program.

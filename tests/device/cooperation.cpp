@@ -141,19 +141,23 @@ void play_rallies(auto serve) {
 } // namespace
 
 TEST_CASE("all groups act on a signal at the same round's boundary") {
-  constexpr u32 rounds = 12, first = 2, second = 7;
+  constexpr u32 rounds = 14, first = 2, second = 7;
+  const u32 period = GENERATE(1, 4);
+  // A signal is heard at the first hearing after its round, and acted on at the next.
+  const auto rounds_before = [&](u32 signal) { return (signal / period + 2) * period; };
   for (const ferry::options& settings : narrow_and_wide)
     for (const u32 kept : {0, 1, 3}) {
       ferry::buffer<u32> word = signal_word(), items(rounds), groups(rounds);
       const script host{word.subspan(0), first, second};
       stint plan = listening(host, kept);
       plan.steps = rounds;
+      plan.rounds_per_hearing = period;
       ferry::persistent(settings, [&](ferry::grid g) {
         ferry::detail::round_keeper keeper(g, plan);
         do {
           for (const ferry::grid& now = keeper.members(); keeper.begin_round(); keeper.end_round()) {
             std::atomic_ref(items[keeper.rounds()]).fetch_add(1, relaxed);
-            // The listener itself sends the signal, so it hears of it in the next round and no sooner.
+            // The listener itself sends the signal, so it cannot hear of it in the same round.
             if (now.global_id() + 1 == now.size()) {
               host.play(keeper.rounds());
               groups[keeper.rounds()] = static_cast<u32>(now.group_count());
@@ -166,7 +170,9 @@ TEST_CASE("all groups act on a signal at the same round's boundary") {
       const u32 all = groups_in_round[0];
       REQUIRE(all != 0);
       for (u32 round = 0; round < rounds; ++round) {
-        const u32 expected = round <= first + 1 ? all : round <= second + 1 ? std::min(all, kept) : 0;
+        const u32 expected = round < rounds_before(first)    ? all
+                             : round < rounds_before(second) ? std::min(all, kept)
+                                                             : 0;
         REQUIRE(groups_in_round[round] == expected);
         REQUIRE(items_in_round[round] == expected * settings.group_size.x);
       }

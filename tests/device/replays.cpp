@@ -383,3 +383,19 @@ TEST_CASE("each launch runs once and in order, during a contest and after it", "
   REQUIRE(std::ranges::count(found, expected) == size);
   REQUIRE(found.back() == 0);
 }
+
+TEST_CASE("a persistent launch is a replay, with a cleared state of its own", "[counts][large]") {
+  constexpr u32 launches = 1000;
+  ferry::buffer<u32> votes(1);
+  const size_t before = current_statistics().launches_planned;
+  run(launches, [&] {
+    ferry::persistent({.group_size = 1}, [&](ferry::grid g) {
+      const bool first = g.any(votes[0] % 2 == 0), second = g.any(false);
+      if (g.global_id() == 0) votes[0] += first && !second ? 1 : !first && !second ? 3 : 0;
+    });
+    // Launches are planned while their variant is being built.
+    ferry::detail::finish_builds();
+  });
+  REQUIRE(votes.to_vector()[0] == 2 * launches);
+  CHECK(current_statistics().launches_planned - before < launches / 2);
+}

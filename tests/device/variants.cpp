@@ -113,3 +113,74 @@ TEST_CASE("a variant that loads whole vectors is not used for an array that is n
     for (size_t i = 0; i < size; ++i) REQUIRE(found[i] == static_cast<float>(4 * (4 * i + shift) + 6));
   }
 }
+
+TEST_CASE("a variant that has fixed the group and its local memory serves no other") {
+  struct layout {
+    size_t width, height, padding;
+  };
+  constexpr size_t groups = 3;
+  const size_t most_bytes = ferry::default_device().limits().local_memory;
+  // The last leaves no room for a variable beside the argument.
+  const layout layouts[] = {{4, 2, 1}, {2, 4, 1}, {4, 2, 1}, {4, 2, 700}, {8, 1, 33}, {4, 2, most_bytes - 64}};
+  for (const auto& [width, height, padding] : layouts) {
+    const size_t items = width * height;
+    ferry::local<unsigned char> before(padding);
+    ferry::local<u32> after(items);
+    std::vector<u32> out(groups * items);
+    ferry::parallel_items(ferry::extent{1, groups}, ferry::extent{height, width}, [&](ferry::item<2> it) {
+      const size_t own = it.local_id().y * it.group_size().x + it.local_id().x, group = it.group_id().x;
+      if (own == 0) before[before.size() - 1] = 5;
+      after[own] = static_cast<u32>(100 * group + own);
+      it.barrier();
+      out[group * after.size() + own] = after[after.size() - 1 - own] + before[before.size() - 1];
+    });
+    for (size_t i = 0; i < out.size(); ++i) REQUIRE(out[i] == 100 * (i / items) + items - 1 - i % items + 5);
+  }
+}
+
+TEST_CASE("on a GPU, small launches with loops get a variant once there have been many", "[large]") {
+  ferry::buffer<u32> cells(8);
+  u32 expected = 0;
+  const auto launch = [&](size_t times, u32 steps) {
+    for (size_t time = 0; time < times; ++time) {
+      ferry::parallel_for(cells.size(), [&](size_t i) {
+        for (u32 step = 0; step < steps; ++step) cells[i] = cells[i] * 3 + step;
+      });
+      for (u32 step = 0; step < steps; ++step) expected = expected * 3 + step;
+    }
+    REQUIRE(std::ranges::count(cells.to_vector(), expected) == 8);
+    return programs();
+  };
+  const size_t at_first = launch(1, 5), variants = ferry::default_device().is_gpu() ? 1 : 0;
+  REQUIRE(launch(4000, 5) == at_first);
+  REQUIRE(launch(200, 5) == at_first + variants);
+  launch(2, 5);
+  const size_t planned = ferry::detail::current_statistics().launches_planned;
+  REQUIRE(launch(10, 5) == at_first + variants);
+  REQUIRE(ferry::detail::current_statistics().launches_planned <= planned + 1);
+  // The variant knows the number of steps.
+  REQUIRE(launch(3, 6) == at_first + 2 * variants);
+}
+
+TEST_CASE("every way that a contest tries gives the same bits", "[large]") {
+  constexpr size_t size = size_t{1} << 14;
+  ferry::buffer<float> out(size);
+  const auto launch = [&] {
+    // Its items go their own ways, and it rounds in each way that a driver may not choose.
+    ferry::parallel_for(size, [&](size_t i) {
+      float x = static_cast<float>(i) / 7;
+      for (size_t step = 0; step < i % 37; ++step) x = std::sqrt(x * 1.1F + 0.3F) / (x + 0.7F) + x * x / (9 + x);
+      out[i] = x;
+    });
+    return out.to_vector();
+  };
+  const std::vector<float> first = launch();
+  REQUIRE(std::abs(first[37] - 37.F / 7) < 1e-5);
+  const size_t before = ferry::detail::current_statistics().contests_ended;
+  for (int launches = 0; ferry::detail::current_statistics().contests_ended == before; ++launches) {
+    REQUIRE(launches < 100000);
+    if (launch() != first) FAIL("launch " << launches << " differs");
+    ferry::detail::finish_builds();
+  }
+  REQUIRE(launch() == first);
+}

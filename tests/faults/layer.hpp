@@ -42,6 +42,7 @@ struct layer_state {
   /// Bytes that have moved between the device and pinned memory. Only a GPU's imitation counts them.
   std::atomic<std::size_t> pinned_bytes_moved{0};
   std::atomic<std::size_t> programs_from_source{0};
+  std::atomic<std::size_t> programs_with_fixed_layout{0}; ///< They are told their group and their local memory.
   build_gate builds;
 };
 

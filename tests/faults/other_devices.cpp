@@ -66,6 +66,8 @@ cl_program CL_API_CALL from_source(cl_context context, cl_uint count, const char
   ++layer().programs_from_source;
   std::string text;
   for (cl_uint i = 0; i < count; ++i) text.append(parts[i], sizes && sizes[i] != 0 ? sizes[i] : std::strlen(parts[i]));
+  layer().programs_with_fixed_layout +=
+      text.starts_with("#define FERRY_GROUP_SIZE ") && text.find("#define FERRY_LOCAL_BYTES ") != std::string::npos;
   std::size_t tables = 0;
   for (std::size_t at = 0; (at = text.find("\n__constant ", at)) != std::string::npos; ++at) ++tables;
   if (tables <= 8) return real.clCreateProgramWithSource(context, count, parts, sizes, status);

@@ -93,6 +93,22 @@ TEST_CASE("a variant is built from OpenCL C where SPIR-V takes no constants", "[
   REQUIRE((cells[0] == 14 && layer().programs_from_source == 1));
 }
 
+TEST_CASE("a GPU's variant from OpenCL C has a fixed group and local memory", "[version-2.1]") {
+  constexpr u32 groups = 1U << 17, items = 32;
+  ferry::buffer<u32> sums(groups);
+  const ferry::local<u32> ids(items);
+  for (int launch = 0; launch < 2; ++launch) {
+    ferry::parallel_items(groups, items, [&](ferry::item<1> it) {
+      ids[it.local_id()] = static_cast<u32>(it.local_id());
+      it.barrier();
+      if (it.local_id() == 0) sums[it.group_id()] += ids[items - 1];
+    });
+    ferry::detail::finish_builds();
+  }
+  REQUIRE(layer().programs_with_fixed_layout == 1);
+  REQUIRE(std::ranges::count(sums.to_vector(), 2 * (items - 1)) == groups);
+}
+
 TEST_CASE("nothing is fused where the hardware cannot", "[no-fma]") {
   std::vector<float> terms{1 + 0x1p-12F, -1 - 0x1p-11F};
   ferry::parallel_for(1, [&](size_t) { terms[0] = terms[0] * terms[0] + terms[1]; });

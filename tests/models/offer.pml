@@ -1,5 +1,6 @@
 /* One stint of stdlib/stint.hpp, with the host's two signals at any time. All groups agree on who takes part in each
  * round and on the last one, the barrier still holds after some have left, and none of those is left waiting.
+ * A round here stands for all those from one hearing to the next.
  * worklist.pml shows that the next stint may go on after any round. */
 #define FEW_GROUPS few_groups
 byte few_groups;

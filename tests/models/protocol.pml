@@ -79,7 +79,8 @@ inline meet(id, groups, before) {
     flipped = ((arrivals ^ before) & TOP_BIT) != 0
   }
   if
-  :: groups <= FEW_GROUPS -> ((arrivals ^ before) & TOP_BIT) != 0
+  :: groups <= FEW_GROUPS && flipped -> skip
+  :: groups <= FEW_GROUPS && !flipped -> ((arrivals ^ before) & TOP_BIT) != 0
   :: groups > FEW_GROUPS && flipped -> released = (before & TOP_BIT) ^ TOP_BIT
   :: groups > FEW_GROUPS && !flipped -> ((released ^ before) & TOP_BIT) != 0
   fi;

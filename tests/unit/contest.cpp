@@ -82,3 +82,20 @@ TEST_CASE("timing never chooses a group size that the kernel can see, nor among 
   code.features = feature_fast_math;
   CHECK(challengers({launch_kind::flat, {size, 1, 1}}).empty());
 }
+
+TEST_CASE("other styles of build are tried only where the driver needs them, and the form allows them") {
+  device_info device;
+  const descriptor kernel;
+  const launch_request request{launch_kind::flat, {size, 1, 1}};
+  form code;
+  const auto styles = [&] {
+    return std::ranges::count_if(challengers_for({device, kernel, request}, code),
+                                 [](const launch_choice& way) { return way.style != build_style::usual; });
+  };
+  device.traits.vectorises_blindly = true;
+  CHECK(styles() == 0);
+  code.knobs = {{knob_kind::build_style}};
+  CHECK(styles() == 2);
+  device.traits.vectorises_blindly = false;
+  CHECK(styles() == 0);
+}

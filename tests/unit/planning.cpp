@@ -122,6 +122,25 @@ TEST_CASE_METHOD(planned_launch, "a knob has the offset that is really passed") 
   CHECK((arguments.call.words[1] == 0x10190 && knobs == std::vector{any_value, any_value}));
 }
 
+TEST_CASE_METHOD(planned_launch, "only a GPU fixes its group and its local memory, and only if that leaves room") {
+  code.parameters = {{parameter_kind::local_memory}};
+  code.knobs = {{knob_kind::group_shape}, {knob_kind::local_bytes}};
+  kernel.dimensions = 2;
+  request = {launch_kind::items, {5, 5, 1}, {16, 4, 1}};
+  const signature layout(code);
+  const auto knobs_for = [&](std::size_t local_bytes) {
+    kernel_arguments arguments;
+    arguments.call.pointers = {{.local_bytes = local_bytes}};
+    std::vector<std::uint64_t> knobs;
+    read_knobs({site(), code, layout, grid(), arguments}, knobs);
+    return knobs;
+  };
+  CHECK((unpack_shape(knobs_for(400)[0]) == request.group && knobs_for(400)[1] == 400));
+  CHECK(knobs_for(device.limits.local_memory)[1] == any_value);
+  device.is_gpu = false;
+  CHECK(knobs_for(400) == std::vector{any_value, any_value});
+}
+
 TEST_CASE_METHOD(planned_launch, "only a CPU takes an int for the whole index, and only if that fits") {
   code.knobs = {{knob_kind::wide_indices}};
   const signature layout(code);

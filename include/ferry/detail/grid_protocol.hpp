@@ -52,31 +52,37 @@ inline membership discover(grid_state& state, std::uint32_t launched, unsigned p
   return {0, groups};
 }
 
+struct arrival {
+  std::uint32_t before, after; ///< The counter's values.
+
+  bool is_last() const { return ((before ^ after) & top_bit) != 0; }
+};
+
+inline arrival arrive(grid_state& state, std::uint32_t step) {
+  const std::uint32_t before = std::atomic_ref(state.arrivals).fetch_add(step, std::memory_order_acq_rel);
+  return {before, before + step};
+}
+
 /// Run by one item of each group. The steps of all groups add up to the top bit, so nothing is ever reset.
 inline void meet(grid_state& state, membership self) {
-  const std::atomic_ref arrivals(state.arrivals), released(state.released);
-  const std::uint32_t step = self.id == 0 ? top_bit - (self.groups - 1) : 1;
-  const auto await_flip = [](std::atomic_ref<std::uint32_t> word, std::uint32_t before) {
-    while (((word.load(std::memory_order_acquire) ^ before) & top_bit) == 0) ferry_device_leave_if_failed();
-  };
-  // Polls of the counter delay the arrivals, so a group starts on them only once its own step is done. A second word
-  // costs a round trip. On an H200, 264 groups take 0.95 us with one word and 1.5 with two; 1,056 take 2.0 with two.
+  // Polls of the counter delay the arrivals, so many groups poll a second word, although that costs a round trip.
   constexpr std::uint32_t few_groups = 320;
-  if (self.groups <= few_groups) return await_flip(arrivals, arrivals.fetch_add(step, std::memory_order_release));
-  const std::uint32_t before = arrivals.fetch_add(step, std::memory_order_acq_rel);
-  const bool is_last = (((before + step) ^ before) & top_bit) != 0;
-  if (is_last)
-    released.store(before + step, std::memory_order_release);
-  else
-    await_flip(released, before);
+  const bool are_few = self.groups <= few_groups;
+  const std::atomic_ref signal(are_few ? state.arrivals : state.released);
+
+  const arrival own = arrive(state, self.id == 0 ? top_bit - (self.groups - 1) : 1);
+  // This test also keeps a GPU from polling before the group's own step is done.
+  if (!own.is_last())
+    while (((signal.load(std::memory_order_acquire) ^ own.before) & top_bit) == 0) ferry_device_leave_if_failed();
+  else if (!are_few)
+    signal.store(own.after, std::memory_order_release);
 }
 
 /// Takes the place of `meet` in a group, other than the first, that leaves for good. It cannot wait: the others may
 /// flip the bit twice before it looks.
 inline void depart(grid_state& state) {
-  const std::uint32_t before = std::atomic_ref(state.arrivals).fetch_add(1, std::memory_order_acq_rel);
-  const bool is_last = (((before + 1) ^ before) & top_bit) != 0;
-  if (is_last) std::atomic_ref(state.released).store(before + 1, std::memory_order_release);
+  const arrival own = arrive(state, 1);
+  if (own.is_last()) std::atomic_ref(state.released).store(own.after, std::memory_order_release);
 }
 
 } // namespace ferry::detail

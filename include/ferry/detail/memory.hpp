@@ -15,7 +15,7 @@ public:
   scratch(queue& q, std::size_t size)
       : memory_(allocate_storage(access::state(q), size, sizeof(T), alignof(T), nullptr)), size_(size) {}
   scratch(queue& q, std::size_t size, zeroed)
-      : memory_(allocate_zeros(access::state(q), size, sizeof(T), alignof(T))), size_(size) {}
+      : memory_(allocate_zeros(access::state(q), size, sizeof(T), alignof(T)).start), size_(size) {}
   T* data() const { return static_cast<T*>(memory_.get()); }
   std::span<T> span() const { return {data(), size_}; }
 
