@@ -1,11 +1,11 @@
 #include "driver/Outline.h"
 
 #include "driver/AddRuntime.h"
-#include "driver/ColdCode.h"
 #include "driver/Attempts.h"
 #include "driver/LateWork.h"
 #include "driver/LaunchSites.h"
 #include "driver/ListGlobals.h"
+#include "driver/RuntimeFromHeaders.h"
 #include "driver/StandardCalls.h"
 #include "import/SharedCode.h"
 
@@ -157,8 +157,6 @@ public:
     for (auto &[Call, K] : Kernels)
       replaceAndErase(Call, K.Image ? K.Image
                                     : Constant::getNullValue(Call->getType()));
-    if (S->CompilesRuntime)
-      hurryColdCode(M);
     return PreservedAnalyses::none();
   }
 
@@ -174,9 +172,6 @@ struct RuntimePass : PassInfoMixin<RuntimePass> {
     // variables are not for it.
     if (S->IsManaged)
       listGlobals(M, /*Pads=*/!S->HasRedZones);
-    // The optimiser has left functions that only cold code still calls.
-    if (S->CompilesRuntime)
-      hurryColdCode(M);
     if (S->AddsRuntime)
       addRuntime(*S, M);
     return PreservedAnalyses::none();
@@ -190,10 +185,14 @@ struct RuntimePass : PassInfoMixin<RuntimePass> {
 void ferry::registerOutliner(PassBuilder &PB,
                              std::shared_ptr<const Session> S) {
   PB.registerOptimizerLastEPCallback([S](ModulePassManager &MPM, auto...) {
+    if (S->CompilesRuntime)
+      addLateShortcuts(MPM);
     MPM.addPass(RuntimePass{{}, S});
   });
   PB.registerPipelineStartEPCallback(
       [S = std::move(S)](ModulePassManager &MPM, OptimizationLevel) {
         MPM.addPass(OutlinePass(S));
+        if (S->CompilesRuntime)
+          addEarlyShortcuts(MPM);
       });
 }

@@ -24,14 +24,18 @@ FERRY_API device_state& default_state() { return default_of_all_devices(); }
 FERRY_API void set_default_state(device_state& chosen) { chosen_device = &chosen; }
 #endif
 
-FERRY_API device_state& host_state() {
-  if (device_state* known = known_host) return *known;
+[[gnu::cold]] inline device_state& make_host_state() {
   const runtime_scope own_allocations;
   watch_for_forks();
   auto made = std::make_unique<device_state>(std::make_unique<host_backend>(), host_trace());
   // Another thread may have been quicker.
   device_state* known = nullptr;
   return known_host.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+FERRY_API device_state& host_state() {
+  device_state* const known = known_host;
+  return known ? *known : make_host_state();
 }
 
 FERRY_API const device_info& info_of(const device_state& device) { return device.info; }

@@ -102,7 +102,7 @@ inline auto merit_of(const device_info& device) {
 
 FERRY_DETAIL_SHARED inline std::atomic<device_state*> chosen_device{nullptr};
 
-[[gnu::noinline]] inline device_state& choose_default_device() {
+[[gnu::cold, gnu::noinline]] inline device_state& choose_default_device() {
   if (!chosen_device) {
     device_state* found = choose_device(setting("FERRY_DEVICE"));
     device_state* none_yet = nullptr;

@@ -43,7 +43,7 @@ struct open_queue : immovable {
     state = queue_state::make(device, std::move(commands));
   }
 
-  ~open_queue() {
+  [[gnu::cold]] ~open_queue() {
     if (is_urgent) --device.way.urgent_queues;
     if (!is_alive(device)) {
       // The state would call the driver as it goes, so it is made to own itself.

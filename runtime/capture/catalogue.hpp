@@ -21,7 +21,7 @@ public:
     }
   }
 
-  std::span<const target> targets() const { return targets_; }
+  const std::vector<target>& targets() const { return targets_; }
 
   /// Visits the targets that hold the address or end at it, and those that overlap them. Each is visited once in all.
   void take_around(std::uintptr_t address, auto visit) {
@@ -29,7 +29,7 @@ public:
                                      [&](const cluster& one) { return one.bytes.end < address; });
     for (; next != clusters_.end() && next->bytes.holds(address); ++next)
       if (!std::exchange(next->is_taken, true))
-        for (const target& one : targets().subspan(next->first, next->count)) visit(one);
+        for (std::size_t i = 0; i < next->count; ++i) visit(targets_[next->first + i]);
   }
 
 private:

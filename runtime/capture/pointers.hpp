@@ -26,7 +26,7 @@ inline interval needed_part(interval whole, const capture& plan, std::uintptr_t 
 }
 
 /// The best of `targets` for a pointer to lead into; null if none holds it.
-inline const target* home_among(std::span<const target> targets, const capture& plan, std::uintptr_t address) {
+inline const target* home_among(const std::vector<target>& targets, const capture& plan, std::uintptr_t address) {
   const auto merit = [&](const target& one) {
     return std::tuple(stays_inside(plan, address, one), address < one.bytes.end, one.bytes.size());
   };

@@ -54,7 +54,7 @@ inline std::vector<area> table_areas(const resolved_captures& captures, const pl
 }
 
 /// A linked structure has an entry for each node, and a search among those would take most of a kernel's time.
-inline void add_hash_table(std::span<const interval> searched, std::vector<std::uint64_t>& words) {
+inline void add_hash_table(const std::vector<interval>& searched, std::vector<std::uint64_t>& words) {
   constexpr std::size_t few_entries = 32, granule = std::size_t{1} << granule_shift, largest_hashed = 16 * granule;
   const auto for_each_granule = [&](auto visit) {
     for (std::uint32_t number = 0; number < searched.size(); ++number)
@@ -75,7 +75,7 @@ inline void add_hash_table(std::span<const interval> searched, std::vector<std::
   std::memcpy(words.data(), &header, sizeof header);
   const std::size_t start = words.size();
   words.resize(start + places.size() / 2);
-  std::memcpy(&words[start], places.data(), std::span(places).size_bytes());
+  std::memcpy(&words[start], places.data(), places.size() * sizeof places[0]);
 }
 
 inline address_table make_address_table(const launch_site& site, const resolved_captures& captures,

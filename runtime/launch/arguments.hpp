@@ -126,7 +126,8 @@ inline void make_arguments(const argument_inputs& in, kernel_arguments& out) {
   [[maybe_unused]] const auto is_aligned = [](const memory_argument& one) {
     return address_of(one.shared) % widest_load == 0;
   };
-  assert(!in.site.device.has_aligned_arguments() || std::ranges::all_of(out.call.pointers, is_aligned));
+  assert(!in.site.device.has_aligned_arguments() ||
+         std::all_of(out.call.pointers.begin(), out.call.pointers.end(), is_aligned));
 }
 
 /// Makes the call cover a box of groups.

@@ -6,12 +6,12 @@
 
 namespace ferry::detail {
 
-inline std::size_t chunks_spanned(std::span<const address_entry> runs) {
+inline std::size_t chunks_spanned(const std::vector<address_entry>& runs) {
   return (runs.back().end - runs.front().begin) >> chunk_shift;
 }
 
 /// Appends an entry for each run, and then their index. The runs are in order, and apart.
-inline void add_indexed_entries(std::span<const address_entry> runs, std::uint32_t first_number,
+inline void add_indexed_entries(const std::vector<address_entry>& runs, std::uint32_t first_number,
                                 std::vector<std::uint64_t>& words) {
   std::vector<std::uint32_t> index(round_up(chunks_spanned(runs), 2));
   for (std::uint32_t number = first_number; const address_entry& run : runs) {
@@ -21,7 +21,7 @@ inline void add_indexed_entries(std::span<const address_entry> runs, std::uint32
   }
   const std::size_t start = words.size();
   words.resize(start + index.size() / 2);
-  std::memcpy(&words[start], index.data(), std::span(index).size_bytes());
+  std::memcpy(&words[start], index.data(), index.size() * sizeof index[0]);
 }
 
 /// A form's latest table on the device. The device's lock must be held from `reserve` to `send`.

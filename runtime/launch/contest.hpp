@@ -21,7 +21,7 @@ public:
   /// Whether a hot launch of that size should start it, or start it again.
   bool would_begin(double size) const { return size > size_ * like_sizes; }
 
-  [[gnu::cold]] void begin(double size, std::span<const launch_choice> challengers) {
+  [[gnu::cold]] void begin(double size, const std::vector<launch_choice>& challengers) {
     if (!is_open()) count_one(totals.contests_begun);
     *this = {};
     size_ = size;
@@ -42,11 +42,10 @@ public:
   /// The way to try with the launch that is due, if any. Answer with `record`, `postpone` or `withdraw`.
   [[gnu::cold]] std::optional<launch_choice> next_trial(double size) {
     collect_times();
-    if (std::ranges::all_of(racing(), [&](const entrant& one) { return one.times.size() >= trials_in_stage(); }))
-      end_stage();
+    if (is_stage_over()) end_stage();
     if (!is_open() || pause_ != 0 || !is_like_own(size)) return {};
-    for (std::size_t tried = 0; tried < racing().size(); ++tried) {
-      const entrant& next = racing()[++turn_ % racing().size()];
+    for (std::size_t tried = 0; tried < racing(); ++tried) {
+      const entrant& next = entrants_[++turn_ % racing()];
       if (next.times.size() + next.pending < trials_in_stage()) return next.choice;
     }
     // The device is behind the host.
@@ -55,8 +54,8 @@ public:
   }
 
   [[gnu::cold]] void record(const launch_choice& choice, double size, std::unique_ptr<timed_commands> commands) {
-    const auto tried = std::ranges::find(entrants_, choice, &entrant::choice);
-    if (tried == entrants_.end()) return;
+    entrant* const tried = entrant_for(choice);
+    if (!tried) return;
     ++tried->pending;
     trials_.push_back({choice, size, std::move(commands)});
     // Uneven gaps keep the trials out of step with any pattern in the program's launches.
@@ -105,18 +104,31 @@ private:
   bool is_like_own(double size) const { return size <= size_ * like_sizes && size_ <= size * like_sizes; }
   std::size_t trials_in_stage() const { return stage_ == stage::final ? 9 : 2; }
   std::size_t launches_in(double microseconds) const { return static_cast<std::size_t>(microseconds / duration_); }
-  /// The first is the usual way.
-  std::span<entrant> racing() { return std::span(entrants_).first(stage_ == stage::gauge ? 1 : entrants_.size()); }
+  /// How many of the entrants are being timed. The first is the usual way.
+  std::size_t racing() const { return stage_ == stage::gauge ? 1 : entrants_.size(); }
+
+  bool is_stage_over() const {
+    for (std::size_t i = 0; i < racing(); ++i)
+      if (entrants_[i].times.size() < trials_in_stage()) return false;
+    return true;
+  }
+
+  /// Null if it has dropped out.
+  entrant* entrant_for(const launch_choice& choice) {
+    for (entrant& one : entrants_)
+      if (one.choice == choice) return &one;
+    return nullptr;
+  }
 
   void collect_times() {
     for (; !trials_.empty() && trials_.front().commands->is_done(); trials_.pop_front()) {
       const trial& done = trials_.front();
-      const auto tried = std::ranges::find(entrants_, done.choice, &entrant::choice);
-      if (tried == entrants_.end()) continue;
+      entrant* const tried = entrant_for(done.choice);
+      if (!tried) continue;
       --tried->pending;
       if (const auto measured = done.commands->measure()) {
         const double time = measured->duration * size_ / done.size;
-        tried->times.insert(std::ranges::upper_bound(tried->times, time), time);
+        tried->times.insert(std::upper_bound(tried->times.begin(), tried->times.end(), time), time);
       }
     }
   }
@@ -168,13 +180,15 @@ private:
   // Each build may round in its own way.
   if ((code.features & feature_fast_math) != 0 || site.request.kind == launch_kind::persistent) return {};
   std::vector<launch_choice> others{{.skips_variant = true}};
-  if (site.device.traits.vectorises_blindly && std::ranges::count(code.knobs, knob_kind::build_style, &knob::kind) != 0)
+  const auto is_style = [](const knob& k) { return k.kind == knob_kind::build_style; };
+  if (site.device.traits.vectorises_blindly && std::any_of(code.knobs.begin(), code.knobs.end(), is_style))
     for (const build_style style : {build_style::from_opencl_c, build_style::items_apart})
       others.push_back({.style = style});
   // A CPU's driver may compile again for each group size, while the launch waits.
   if (!site.device.is_gpu || site.request.kind != launch_kind::flat || site.has_group_size()) return others;
   for (const std::uint16_t items : {gpu_group_size / 2, gpu_group_size * 2}) others.push_back({.group_items = items});
-  if (std::ranges::any_of(site.kernel.forms, [](const form& one) { return one.indices_per_item > 1; }))
+  const auto is_coarse = [](const form& one) { return one.indices_per_item > 1; };
+  if (std::any_of(site.kernel.forms.begin(), site.kernel.forms.end(), is_coarse))
     others.push_back({.flips_coarse_form = true});
   return others;
 }

@@ -10,6 +10,8 @@
 namespace ferry::detail {
 
 struct device_kernels {
+  [[gnu::cold]] device_kernels() = default;
+
   /// Gives a launch its values. It must go while the device's lock is held.
   class loan : immovable {
   public:

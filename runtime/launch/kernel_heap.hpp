@@ -113,7 +113,7 @@ public:
 private:
   std::size_t list_bytes() const { return values_.shards * heap_classes * sizeof(std::uint32_t); }
 
-  interval hand_over(std::span<const interval> kept, const std::byte* blocks) {
+  interval hand_over(const std::vector<interval>& kept, const std::byte* blocks) {
     const interval whole = interval::at(address_of(std::exchange(home_, nullptr)), kept.back().end);
     std::vector<std::uintptr_t> parts;
     parts.reserve(kept.size());

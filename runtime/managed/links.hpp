@@ -110,7 +110,7 @@ private:
   interval bounds_of_all() const {
     interval bounds = heap_;
     for (const known_list* list : {&record->globals, &record->foreign, &record->stacks, &buffers_})
-      if (const std::span<const known_memory> all = list->all(); !all.empty())
+      if (const std::vector<known_memory>& all = list->all(); !all.empty())
         bounds.include({all.front().bytes.begin, all.back().bytes.end});
     return bounds;
   }

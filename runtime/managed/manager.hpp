@@ -200,7 +200,7 @@ private:
     const auto consider = [&](area& one) {
       if (one.buffer || one.bytes.empty() || !library_slab_at(one.bytes.begin).empty()) return;
       const auto overlaps = [&](const known_memory& large) { return large.bytes.overlaps(one.bytes); };
-      const std::span<const known_memory> large = known.large.all();
+      const std::vector<known_memory>& large = known.large.all();
       if (managed_heap::holds(one.bytes.begin) || std::any_of(large.begin(), large.end(), overlaps))
         found.push_back(&one);
     };
@@ -223,7 +223,7 @@ private:
 
   /// Null if the launch must copy instead.
   std::unique_ptr<managed_visit> visit_mirrors(queue_state& q, device_heap& heap, const form* code,
-                                               resolved_captures& captures, std::span<area* const> areas,
+                                               resolved_captures& captures, const std::vector<area*>& areas,
                                                const record_snapshot& known) {
     device_mirrors* side = mirrors_for(q.device, heap);
     if (!side) return nullptr;

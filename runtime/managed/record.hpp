@@ -21,7 +21,7 @@ public:
     }
   }
 
-  std::span<const known_memory> all() const { return list_; }
+  const std::vector<known_memory>& all() const { return list_; }
 
   /// Those that have the address or end at it: two at most.
   std::span<const known_memory> around(std::uintptr_t address) const {

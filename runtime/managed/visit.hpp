@@ -15,7 +15,7 @@ inline loan_kind loan_for(bool is_written) { return is_written ? loan_kind::writ
 /// The memory stays at home, and the launch treats it as any other of the host's.
 class visit_at_home final : public managed_visit {
 public:
-  explicit visit_at_home(std::span<area* const> areas) {
+  explicit visit_at_home(const std::vector<area*>& areas) {
     for (const area* one : areas) loans_.emplace_back(one->bytes, loan_for(one->written));
   }
 
@@ -41,7 +41,7 @@ inline bool is_ready(const mirrored_use& use, std::uint32_t device_bit) {
   });
 }
 
-inline void order_uses(residency& state, const work& doing, std::span<const mirrored_use> uses) {
+inline void order_uses(residency& state, const work& doing, const std::vector<mirrored_use>& uses) {
   ++state.launches;
   for (const mirrored_use& one : uses) {
     one.place->last_use = ++state.uses;

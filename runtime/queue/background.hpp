@@ -6,8 +6,8 @@
 
 #include <condition_variable>
 #include <csignal>
-#include <deque>
 #include <functional>
+#include <list>
 #include <mutex>
 #include <pthread.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ public:
     return *only;
   }
 
-  void add(job next, urgency when) {
+  [[gnu::cold]] void add(job next, urgency when) {
     close_with_main_thread();
     const std::lock_guard lock(mutex_);
     if (is_closed_) return;
@@ -80,7 +80,7 @@ public:
   }
 
 private:
-  background_builds() = default;
+  [[gnu::cold]] background_builds() = default;
 
   static void close_instance() { instance().close(); }
 
@@ -108,7 +108,7 @@ private:
     ++threads_;
   }
 
-  [[noreturn]] void work_for_ever() {
+  [[noreturn, gnu::cold]] void work_for_ever() {
     const runtime_scope own_allocations;
     std::unique_lock lock(mutex_);
     for (;;) {
@@ -131,7 +131,7 @@ private:
   const std::size_t most_threads_ = std::clamp<std::size_t>(host_threads() / 2, 1, 8);
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<job> waiting_;
+  std::list<job> waiting_;
   std::size_t threads_ = 0, running_ = 0, holding_up_forks_ = 0, forks_ = 0;
   bool is_closed_ = false, is_paused_ = false;
 };

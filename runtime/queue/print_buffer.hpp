@@ -20,13 +20,7 @@ public:
   print_buffer(device_core& device, stream& commands) : device_(device), commands_(commands) {}
 
   memory_argument argument() {
-    if (memory_) return memory_->argument;
-    constexpr std::size_t most_mebibytes = 1024;
-    const std::size_t size = std::min(number_setting("FERRY_PRINTF_SIZE", 4, "a number of MiB"), most_mebibytes) << 20;
-    std::unique_ptr<device_memory> made = allocate_record(device_, sizeof(print_header) + size);
-    empty_.capacity = static_cast<std::uint32_t>(size / sizeof(std::uint64_t));
-    transfer(direction::to_device, *made, 0, &empty_, sizeof empty_);
-    memory_ = std::move(made);
+    if (!memory_) allocate();
     return memory_->argument;
   }
 
@@ -38,7 +32,22 @@ public:
     if (!std::exchange(may_have_output_, false)) return;
     print_header header{};
     transfer(direction::to_host, *memory_, 0, &header, sizeof header);
-    if (header.used == 0 && header.lost == 0) return;
+    if (header.used != 0 || header.lost != 0) write_records(header);
+  }
+
+  void release() { memory_.reset(); }
+
+private:
+  [[gnu::cold]] void allocate() {
+    constexpr std::size_t most_mebibytes = 1024;
+    const std::size_t size = std::min(number_setting("FERRY_PRINTF_SIZE", 4, "a number of MiB"), most_mebibytes) << 20;
+    std::unique_ptr<device_memory> made = allocate_record(device_, sizeof(print_header) + size);
+    empty_.capacity = static_cast<std::uint32_t>(size / sizeof(std::uint64_t));
+    transfer(direction::to_device, *made, 0, &empty_, sizeof empty_);
+    memory_ = std::move(made);
+  }
+
+  [[gnu::cold]] void write_records(const print_header& header) {
     std::vector<std::uint64_t> words(std::min(header.used, empty_.capacity));
     transfer(direction::to_device, *memory_, 0, &empty_, sizeof empty_);
     if (!words.empty()) transfer(direction::to_host, *memory_, sizeof header, words.data(), words.size() * 8);
@@ -53,9 +62,6 @@ public:
                            "raise FERRY_PRINTF_SIZE, which counts MiB"});
   }
 
-  void release() { memory_.reset(); }
-
-private:
   void transfer(direction way, const device_memory& memory, std::size_t offset, void* host, std::size_t size) {
     commands_.transfer(way, memory, interval::at(memory.addresses.begin + offset, size), host, nullptr);
     if (way == direction::to_host) commands_.finish();

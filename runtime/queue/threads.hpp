@@ -32,7 +32,7 @@ public:
     self.entries_.push_back({&device, made});
   }
 
-  ~thread_strands() {
+  [[gnu::cold]] ~thread_strands() {
     has_ended = true;
     for (const entry& next : entries_) {
       if (next.own.expired() || !is_alive(*next.device)) continue;
@@ -52,15 +52,19 @@ private:
   std::vector<entry> entries_;
 };
 
-/// The reference is valid while the lock is held, and the strand for as long as the thread and the queue.
-inline const std::shared_ptr<strand>& own_strand(queue_state& q) {
-  for (const std::shared_ptr<strand>& one : q.strands)
-    if (one->is_this_threads()) return one;
+[[gnu::cold]] inline const std::shared_ptr<strand>& begin_strand(queue_state& q) {
   const std::shared_ptr<strand>& made = q.strands.emplace_back(std::make_shared<strand>());
   made->queue = q.weak_from_this();
   made->thread = pthread_self();
   thread_strands::add(q.device, made);
   return made;
+}
+
+/// The reference is valid while the lock is held, and the strand for as long as the thread and the queue.
+inline const std::shared_ptr<strand>& own_strand(queue_state& q) {
+  for (const std::shared_ptr<strand>& one : q.strands)
+    if (one->is_this_threads()) return one;
+  return begin_strand(q);
 }
 
 inline work begin_work(queue_state& q, const char* purpose) { return {q, own_strand(q), purpose}; }

@@ -44,7 +44,8 @@ public:
     // It must round as the SPIR-V does, which always fuses.
     if (image_ != usual) flags_ += " -DFERRY_FMA";
     flags_ += (code.features & feature_fast_math) != 0 ? compiler.fast_options : compiler.exact_options;
-    const bool follows_pointers = std::ranges::any_of(code.captures, &capture::deep);
+    const bool follows_pointers =
+        std::any_of(code.captures.begin(), code.captures.end(), [](const capture& one) { return one.deep; });
     if (follows_pointers && code.has_loops && choices.fixed_group[0] == 0) flags_ += compiler.quirk.more_registers;
     if (!is_spirv() && device.has_aligned_arguments()) flags_ += " -DFERRY_ALIGNED";
     if (choices.wide_axis != none) flags_ += " -DFERRY_WIDE_AXIS=" + std::to_string(choices.wide_axis);

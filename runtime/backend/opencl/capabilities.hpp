@@ -36,7 +36,7 @@ public:
   device_survey(device_info& info, compiler_info& compiler, bool may_share_memory)
       : info_(info), compiler_(compiler), may_share_memory_(may_share_memory) {}
 
-  void run(cl_platform_id platform, cl_device_id id) {
+  [[gnu::cold]] void run(cl_platform_id platform, cl_device_id id) {
     compiler_.id = id;
     identify(platform);
     ask_limits();

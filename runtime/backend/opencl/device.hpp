@@ -68,7 +68,7 @@ public:
   [[gnu::cold]] void bequeath(const form& code, const assumptions& assumes) const override {
     if (const program_cache cache; cache.enabled())
       cache.store(key_of_latest_variant(code),
-                  {reinterpret_cast<const char*>(assumes.data()), std::span(assumes).size_bytes()});
+                  {reinterpret_cast<const char*>(assumes.data()), assumes.size() * sizeof(known_bits)});
   }
   [[gnu::cold]] assumptions inherit(const form& code) const override {
     const program_cache cache;

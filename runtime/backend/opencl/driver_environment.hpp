@@ -19,8 +19,8 @@ inline bool driver_knows(llvm_option option) {
     if (!contains(library->dlpi_name, wanted.library)) return 0;
     const std::span segments(library->dlpi_phdr, library->dlpi_phnum);
     // The code is large, so it is read only if the linker put the constants with it.
-    const bool apart =
-        std::ranges::any_of(segments, [](const auto& s) { return s.p_type == PT_LOAD && s.p_flags == PF_R; });
+    const bool apart = std::any_of(segments.begin(), segments.end(),
+                                   [](const auto& s) { return s.p_type == PT_LOAD && s.p_flags == PF_R; });
     for (const auto& segment : segments) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
       const auto* start = reinterpret_cast<const void*>(library->dlpi_addr + segment.p_vaddr);

@@ -65,7 +65,7 @@ private:
                                fstatat(dirfd(folder.get()), entry->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
                                about.st_uid == geteuid())
         entries.emplace_back(about.st_mtim.tv_sec, about.st_mtim.tv_nsec, about.st_size, entry->d_name);
-    std::sort(entries.rbegin(), entries.rend());
+    std::sort(entries.begin(), entries.end(), std::greater());
     std::size_t total = 0;
     for (const auto& [seconds, nanoseconds, size, name] : entries) {
       total += size;
