@@ -181,13 +181,16 @@ std::vector<cooperation> probe_mechanisms() {
 /// Prints what each mechanism costs the search when no urgent work comes. Returns the seconds without any.
 double time_idle_queues(grid_search& search, const std::vector<cooperation>& mechanisms) {
   std::vector<std::vector<double>> times(mechanisms.size());
-  for (int pass = 0; pass < 3; ++pass)
+  // Where a launch's barrier lies in a GPU's memory changes its time by several percent.
+  constexpr int passes = 11;
+  for (int pass = 0; pass < passes; ++pass)
     for (std::size_t i = 0; i < mechanisms.size(); ++i) {
       const ferry::queue idle = queue_for(mechanisms[i]);
       times[i].push_back(search.time_alone());
     }
   const double alone = median(times.back());
-  std::printf("a search of %u x %u with nothing competing, the median of 3:\n", grid_search::width, search.height());
+  std::printf("a search of %u x %u with nothing competing, the median of %d:\n", grid_search::width, search.height(),
+              passes);
   for (std::size_t i = 0; i < mechanisms.size(); ++i)
     std::printf("%-6s | %.4f s, %+.1f%%\n", name_of(mechanisms[i]), median(times[i]),
                 (median(times[i]) / alone - 1) * 100);
@@ -196,7 +199,7 @@ double time_idle_queues(grid_search& search, const std::vector<cooperation>& mec
 
 void benchmark() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const steady::time_point deadline = steady::now() + 19s;
+  const steady::time_point deadline = steady::now() + 28s;
   const std::vector<cooperation> mechanisms = probe_mechanisms();
   urgent_work work;
 

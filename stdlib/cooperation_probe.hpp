@@ -15,7 +15,7 @@ inline std::uint32_t groups_to_keep(device on) {
 }
 
 /// It is a template so that only the files that use it compile its kernel.
-template <class = void> class cooperation_probe {
+template <class Seconds> class cooperation_probe {
 public:
   /// `long_work` is the queue whose kernels are to make way.
   static cooperation run(void* long_work) {
@@ -30,8 +30,6 @@ public:
   }
 
 private:
-  using seconds = std::chrono::duration<double>;
-
   /// The first three are not captured, as each new value would ask for a new variant of the kernel.
   struct record {
     std::uint32_t most_polls, earlier_signals, groups_kept;
@@ -68,7 +66,7 @@ private:
   record hold(std::uint32_t polls) {
     const record orders{polls, signals_, groups_kept_};
     copy_bytes(&holder_, {&orders, sizeof orders}, {holders_record_.data(), sizeof orders}, completion::if_host);
-    listen(holder_, shape_.groups, {signal_word(device_), 1}, holders_record_.span());
+    listen(holder_, shape_.groups, signal_word(device_), holders_record_.span());
     return read_back(holder_, holders_record_.data());
   }
   /// It has no memory in common with the other, so nothing but the device makes it wait.
@@ -85,15 +83,15 @@ private:
 
   /// The polls that last about 40 ms, whatever the device's speed.
   std::uint32_t calibrate() {
-    constexpr seconds measurable = std::chrono::milliseconds(2), wanted = std::chrono::milliseconds(40);
+    constexpr Seconds measurable = std::chrono::milliseconds(2), wanted = std::chrono::milliseconds(40);
     constexpr std::uint32_t most_polls = 1U << 24;
-    const auto time = [&](std::uint32_t polls) -> seconds {
+    const auto time = [&](std::uint32_t polls) -> Seconds {
       const auto start = std::chrono::steady_clock::now();
       hold(polls);
       return std::chrono::steady_clock::now() - start;
     };
     for (std::uint32_t polls = 64;; polls *= 4) {
-      const seconds elapsed = std::min(time(polls), time(polls));
+      const Seconds elapsed = std::min(time(polls), time(polls));
       if (elapsed >= measurable || polls == most_polls)
         return static_cast<std::uint32_t>(polls * (wanted / std::max(elapsed, measurable)));
     }

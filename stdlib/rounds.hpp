@@ -25,7 +25,7 @@ struct round_progress {
 };
 
 /// The timings of one kernel. Trials do real rounds, and may be spread over several calls.
-class round_trials {
+template <class Kernel> class round_trials {
 public:
   struct plan {
     round_mode mode;
@@ -36,7 +36,7 @@ public:
     const std::lock_guard lock(mutex_);
     const history& past = history_of(on);
     if (past.trials < std::size(schedule)) return schedule[past.trials];
-    return {past.persistent <= past.launches ? round_mode::persistent : round_mode::launches, slice_budget::most_steps};
+    return {past.persistent <= past.launches ? round_mode::persistent : round_mode::launches, unlimited_steps};
   }
 
   void record(device on, round_mode mode, double seconds_per_round, bool built) {
@@ -79,15 +79,15 @@ private:
 /// Calls `run(mode, rounds so far, stint)`, which waits for its work, until it has finished. Returns the number of
 /// rounds. `Run` is a different type for each kernel, which gives each its own trials.
 template <class Run> std::size_t run_rounds(queue& q, const options& settings, round_mode mode, Run run) {
-  static round_trials trials;
+  using trials_of_kernel = round_trials<Run>;
+  static trials_of_kernel trials;
   const traced_step step(q, "rounds");
   const bool choose = mode == round_mode::fastest;
   stint_planner<> stints(q, settings);
   // Earlier work must not count towards a timing.
   if (choose || stints.has_time_slice()) q.wait();
   for (std::size_t rounds = 0;;) {
-    const round_trials::plan plan =
-        choose ? trials.next(q.device()) : round_trials::plan{mode, slice_budget::most_steps};
+    const auto plan = choose ? trials.next(q.device()) : typename trials_of_kernel::plan{mode, unlimited_steps};
     // Urgent work gets in between separate launches by itself.
     const bool is_persistent = plan.mode == round_mode::persistent;
     const stint next = is_persistent ? stints.begin(plan.most_rounds) : stint{plan.most_rounds};

@@ -9,21 +9,18 @@ namespace ferry::detail {
 /// Lets the tests give a worklist or a pool a stint of their own making.
 struct stint_taker;
 
-/// It is a template for the same reason as the probe.
-template <class Later = void> class stint_planner {
+template <class Seconds = std::chrono::duration<double>> class stint_planner {
 public:
-  using seconds = slice_budget::seconds;
-
   stint_planner(queue& q, const options& settings) : queue_(q), settings_(settings), budget_(q, settings) {}
 
   static cooperation mechanism(queue& q) {
-    return cooperation_for(access::state(q), cooperation_probe<Later>::run, &q);
+    return cooperation_for(access::state(q), cooperation_probe<Seconds>::run, &q);
   }
 
-  bool has_time_slice() const { return budget_.steps() != slice_budget::most_steps; }
+  bool has_time_slice() const { return budget_.steps() != unlimited_steps; }
 
   /// Waits until urgent work is done. The kernel must have ended before the call of `end`.
-  stint begin(std::uint32_t most_steps = slice_budget::most_steps) {
+  stint begin(std::uint32_t most_steps = unlimited_steps) {
     cooperation how = mechanism(queue_);
     budget_.limit_slice(longest_slice(how));
     stint next{steps_ = std::min(budget_.steps(), most_steps)};
@@ -32,13 +29,13 @@ public:
     if (how == cooperation::offer && !offer_pays()) how = cooperation::signal;
     open_ = begin_stint(access::state(queue_), how, next.earlier_signals);
     if (how == cooperation::slices) return stint{steps_};
-    next.signals = {signal_word(access::state(queue_.device())), 1};
+    next.signals = signal_word(access::state(queue_.device()));
     next.rounds_per_hearing = rounds_per_hearing();
     if (how == cooperation::offer) next.groups_kept = groups_to_keep(queue_.device());
     return next;
   }
 
-  void end(bool took_all_steps, seconds elapsed) {
+  void end(bool took_all_steps, Seconds elapsed) {
     if (took_all_steps) {
       step_ = elapsed / steps_;
       if (steps_ == budget_.steps()) budget_.adapt(elapsed);
@@ -72,10 +69,10 @@ private:
 
   queue& queue_;
   const options& settings_;
-  slice_budget budget_;
+  slice_budget<Seconds> budget_;
   std::shared_ptr<open_stint> open_;
   std::uint32_t steps_ = 0; ///< Of the latest stint.
-  seconds step_{};          ///< The time for one, in the latest stint that took all of its own.
+  Seconds step_{};          ///< The time for one, in the latest stint that took all of its own.
 };
 
 } // namespace ferry::detail

@@ -22,8 +22,8 @@ template <class T> class task_pool {
   struct view {
     std::span<const T> backlog;
     std::span<T> spill, rings;
-    std::span<detail::task_deque> deques;
-    std::span<detail::task_counters> counters;
+    std::span<detail::task_deque<T>> deques;
+    std::span<detail::task_counters<T>> counters;
     std::uint32_t ring_size; ///< A power of two, so that positions may wrap.
 
     T& slot(std::uint32_t deque, std::uint32_t position) const {
@@ -61,10 +61,10 @@ public:
 
   private:
     friend task_pool;
-    context(const view& memory, detail::task_scheduler* scheduler) : memory_(memory), scheduler_(scheduler) {}
+    context(const view& memory, detail::task_scheduler<T>* scheduler) : memory_(memory), scheduler_(scheduler) {}
 
     view memory_;
-    detail::task_scheduler* scheduler_;
+    detail::task_scheduler<T>* scheduler_;
   };
 
   task_pool(queue& q, detail::count auto capacity) : queue_(q), backlog_(q, checked(detail::to_size(capacity))) {}
@@ -95,7 +95,7 @@ public:
       const std::size_t waiting = std::exchange(size_, 0);
       const detail::stint plan = stints.begin();
       const auto start = std::chrono::steady_clock::now();
-      const detail::task_counters result = launch(settings, space, waiting, plan, body);
+      const detail::task_counters<T> result = launch(settings, space, waiting, plan, body);
       stints.end(result.stop != 0, std::chrono::steady_clock::now() - start);
       carry_over(space, waiting, result);
       statistics.steals += result.steals;
@@ -115,13 +115,13 @@ private:
 
     std::uint32_t ring_size;
     detail::scratch<T> spill, rings;
-    detail::scratch<detail::task_deque> deques;
-    detail::scratch<detail::task_counters> counters;
+    detail::scratch<detail::task_deque<T>> deques;
+    detail::scratch<detail::task_counters<T>> counters;
   };
 
   template <class Body>
-  detail::task_counters launch(const options& settings, const workspace& space, std::size_t waiting,
-                               const detail::stint& plan, Body& body) {
+  detail::task_counters<T> launch(const options& settings, const workspace& space, std::size_t waiting,
+                                  const detail::stint& plan, Body& body) {
     const view memory{backlog_.subspan(0, waiting), space.spill.span(),    space.rings.span(),
                       space.deques.span(),          space.counters.span(), space.ring_size};
     detail::zero_bytes(queue_, {memory.deques.data(), memory.deques.size_bytes()});
@@ -131,7 +131,7 @@ private:
   }
 
   /// The tasks that a launch has put aside join those that it has not claimed.
-  void carry_over(const workspace& space, std::size_t waiting, const detail::task_counters& result) {
+  void carry_over(const workspace& space, std::size_t waiting, const detail::task_counters<T>& result) {
     const std::size_t unclaimed = waiting - std::min<std::size_t>(result.claimed, waiting);
     require_room(unclaimed + result.spilled);
     ferry::copy(queue_, space.spill.span().first(result.spilled), backlog_.subspan(unclaimed));
@@ -151,7 +151,7 @@ private:
     using action = detail::task_batch::action;
     const auto narrow = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
     const std::uint32_t me = narrow(g.local_id());
-    auto* scheduler = detail::group_array<detail::task_scheduler>();
+    auto* scheduler = detail::group_array<detail::task_scheduler<T>>();
     if (me == 0)
       *scheduler = {.self = narrow(g.group_id()),
                     .groups = narrow(g.group_count()),

@@ -11,7 +11,7 @@
 namespace ferry::detail {
 
 /// Belongs to one launch, and starts as zeros.
-struct task_counters {
+template <class Task> struct task_counters {
   alignas(128) std::uint32_t claimed; ///< Of the backlog. It may run past the end.
   alignas(128) std::uint32_t spilled; ///< Tasks left for the next launch.
   alignas(128) std::uint32_t stop;    ///< Set when the time slice is over, or the pool has overflowed.
@@ -20,7 +20,7 @@ struct task_counters {
 };
 
 /// A group's ring of tasks. The owner works at the top and thieves at the bottom. Both ends move only under the lock.
-struct task_deque {
+template <class Task> struct task_deque {
   alignas(128) std::uint32_t lock;
   std::uint32_t bottom, top;
 };
@@ -33,7 +33,7 @@ struct task_batch {
 };
 
 /// One group's scheduler, in memory that its items share.
-struct task_scheduler {
+template <class Task> struct task_scheduler {
   using action = task_batch::action;
 
   std::uint32_t self, groups, width;
@@ -46,7 +46,7 @@ struct task_scheduler {
   task_batch batch{};
 
   /// After `run_stolen`, the victim stays locked until `release`, so that it cannot reuse slots still being read.
-  void next(task_counters& counters, std::span<task_deque> deques, const stint& plan) {
+  void next(task_counters<Task>& counters, std::span<task_deque<Task>> deques, const stint& plan) {
     // The first step is always taken, so that no stream of signals can keep the pool from its end.
     const bool is_dismissed = steps_left != plan.steps && plan.dismisses(self);
     const std::atomic_ref stop(counters.stop);
@@ -67,20 +67,20 @@ struct task_scheduler {
     if (stopping || !steal(counters, deques, plan)) batch = {action::leave, self, 0, 0};
   }
 
-  void release(std::span<task_deque> deques) const {
+  void release(std::span<task_deque<Task>> deques) const {
     if (batch.what == action::run_stolen) unlock(deques[batch.deque]);
   }
 
 private:
   static constexpr std::memory_order relaxed = std::memory_order_relaxed;
 
-  static bool try_lock(task_deque& deque) {
+  static bool try_lock(task_deque<Task>& deque) {
     return std::atomic_ref(deque.lock).exchange(1, std::memory_order_acquire) == 0;
   }
-  static void unlock(task_deque& deque) { std::atomic_ref(deque.lock).store(0, std::memory_order_release); }
+  static void unlock(task_deque<Task>& deque) { std::atomic_ref(deque.lock).store(0, std::memory_order_release); }
 
   /// Publishes what the last batch spawned, and takes the newest tasks back.
-  std::uint32_t pop(task_deque& own) {
+  std::uint32_t pop(task_deque<Task>& own) {
     while (!try_lock(own)) ferry_device_leave_if_failed();
     const std::uint32_t bottom = std::atomic_ref(own.bottom).load(relaxed);
     top += std::min(spawned, room);
@@ -94,7 +94,7 @@ private:
   }
 
   /// The backlog is a stack. Taking its newest tasks first keeps a tree of tasks from widening at every yield.
-  bool claim(task_counters& counters) {
+  bool claim(task_counters<Task>& counters) {
     if (backlog == 0) return false;
     const std::uint32_t share = std::min((backlog - 1) / groups + 1, width);
     const std::uint32_t before = std::atomic_ref(counters.claimed).fetch_add(share, relaxed);
@@ -108,13 +108,13 @@ private:
   }
 
   /// Looks round the other groups until one has tasks to spare, or none ever will. The group counts as idle.
-  bool steal(task_counters& counters, std::span<task_deque> deques, const stint& plan) {
+  bool steal(task_counters<Task>& counters, std::span<task_deque<Task>> deques, const stint& plan) {
     const std::atomic_ref idle(counters.idle);
     while (idle.load(relaxed) != groups && std::atomic_ref(counters.stop).load(relaxed) == 0 && !plan.dismisses(self)) {
       ferry_device_leave_if_failed();
       const std::uint32_t victim = (last_victim + 1) % groups;
       last_victim = victim;
-      task_deque& other = deques[victim];
+      task_deque<Task>& other = deques[victim];
       const std::atomic_ref its_bottom(other.bottom), its_top(other.top);
       if (its_bottom.load(relaxed) == its_top.load(relaxed) || !try_lock(other)) continue;
       const std::uint32_t first = its_bottom.load(relaxed);

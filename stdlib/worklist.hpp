@@ -10,7 +10,7 @@ namespace ferry {
 namespace detail {
 /// Round `r` reads list `r % 2`, whose length is in counter `r % 3`, fills the next list through the next counter,
 /// and clears the third, which nothing else touches in that round. So one barrier between rounds is enough.
-struct worklist_state {
+template <class T> struct worklist_state {
   struct counter {
     alignas(128) std::uint32_t value;
   };
@@ -21,7 +21,7 @@ struct worklist_state {
 /// A worklist's memory, as kernels hold it.
 template <class T> struct worklist_view {
   std::span<T> values;
-  std::span<worklist_state> state;
+  std::span<worklist_state<T>> state;
 
   std::uint32_t capacity() const { return static_cast<std::uint32_t>(values.size() / 2); }
   T* list(std::uint64_t round) const { return values.data() + round % 2 * capacity(); }
@@ -117,12 +117,12 @@ public:
     const std::size_t count = detail::elements(values).size();
     require_room(count);
     ferry::copy(queue_, values, values_);
-    detail::worklist_state fresh{};
+    detail::worklist_state<T> fresh{};
     fresh.lengths[0].value = static_cast<std::uint32_t>(count);
     detail::copy_bytes(&queue_, {&fresh, sizeof fresh}, {state_.data(), sizeof fresh}, detail::completion::if_host);
   }
   void assign(std::initializer_list<T> values) { assign(std::span(values)); }
-  void clear() { detail::zero_bytes(queue_, {state_.data(), sizeof(detail::worklist_state)}); }
+  void clear() { detail::zero_bytes(queue_, {state_.data(), sizeof(detail::worklist_state<T>)}); }
 
   /// These three are for the host, and wait for the device.
   std::size_t size() { return look().size; }
@@ -185,7 +185,7 @@ private:
   detail::worklist_view<T> view() { return {{values_.data(), values_.size()}, {state_.data(), 1}}; }
 
   position look() {
-    const detail::worklist_state state = detail::read_back(queue_, state_.data());
+    const detail::worklist_state<T> state = detail::read_back(queue_, state_.data());
     const position now{state.round, state.lengths[state.round % 3].value};
     require_room(now.size);
     return now;
@@ -217,7 +217,7 @@ private:
 
   queue queue_;
   buffer<T> values_;
-  buffer<detail::worklist_state> state_;
+  buffer<detail::worklist_state<T>> state_;
 };
 
 } // namespace ferry

@@ -112,29 +112,32 @@ static std::vector<StartedForm> startUsualForms(FormMaker &Maker) {
   return Forms;
 }
 
-/// Few launches need this form, so a kernel that cannot have it still compiles.
-/// Those launches are then refused.
-static std::vector<rt::form> compileCheckedForm(FormMaker &Maker) {
-  KernelSource &Source = Maker.Source;
-  if (Source.Failed || !Source.NeedsCheckedForm ||
-      !Source.Guesses.makesImages())
-    return {};
+/// Few launches need the checked form, so a kernel that cannot have it still
+/// compiles. Those launches are then refused. Returns whether Work has worked.
+static bool tryForCheckedForm(KernelSource &Source, function_ref<void()> Work) {
+  if (Source.Failed)
+    return false;
   GuessRecord Before = Source.Guesses;
   Source.Guesses.Purpose = Attempt::Spare;
-  std::vector<rt::form> Checked;
-  Maker.start({.RegularBarriers = true, .Checked = true}).finish(Checked);
+  Work();
   Source.Guesses = std::move(Before);
-  if (std::exchange(Source.Failed, false))
-    return {};
-  return Checked;
+  return !std::exchange(Source.Failed, false);
 }
 
 std::vector<rt::form> ferry::compileKernel(KernelSource &Source) {
   FormMaker Maker(Source);
   std::vector<StartedForm> Started = startUsualForms(Maker);
-  std::vector<rt::form> Checked = compileCheckedForm(Maker), Forms;
+  StartedForm Checked;
+  bool HasChecked =
+      Source.NeedsCheckedForm && Source.Guesses.makesImages() &&
+      tryForCheckedForm(Source, [&] {
+        Checked = Maker.start({.RegularBarriers = true, .Checked = true});
+      });
+  // Meanwhile, the checked form is encoded.
+  std::vector<rt::form> Forms, Last;
   for (const StartedForm &One : Started)
     One.finish(Forms);
-  std::ranges::move(Checked, std::back_inserter(Forms));
+  if (HasChecked && tryForCheckedForm(Source, [&] { Checked.finish(Last); }))
+    std::ranges::move(Last, std::back_inserter(Forms));
   return Forms;
 }

@@ -63,7 +63,7 @@ static constexpr NamedPass Passes[] = {
     {"call-allocator", callAllocator},
     {"expand-memory-intrinsics", inEachFunction<expandMemoryIntrinsics>},
     // The last optimisation: any later one would undo the legalising.
-    {"optimise", inEachFunction<optimise>},
+    {"optimise-again", inEachFunction<optimiseAgain>},
     {"issue-loads-early", issueLoadsEarly},
     {"expose-offsets", exposeOffsets},
     {"poll-in-waits", pollInWaits},

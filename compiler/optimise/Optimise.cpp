@@ -7,7 +7,7 @@
 using namespace llvm;
 using namespace ferry;
 
-void ferry::optimise(Kernel &K, Function &F) {
+static void simplify(Kernel &K, Function &F, bool IsBrief) {
   // A speculative load of local memory is harmless, but a race detector reports
   // it. LLVM makes none from a variable that might not exist.
   SmallVector<GlobalVariable *> Shared;
@@ -17,11 +17,11 @@ void ferry::optimise(Kernel &K, Function &F) {
       G.setLinkage(GlobalValue::ExternalWeakLinkage);
       Shared.push_back(&G);
     }
-  // Few launches take the checked form, and their driver does the rest.
-  if (K.Form.checked && isHuge(F))
-    runPasses(K, F,
-              "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,"
-              "instcombine<no-verify-fixpoint>,simplifycfg,adce");
+  if (IsBrief)
+    runPasses(
+        K, F,
+        "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,"
+        "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg,adce");
   else
     runPasses(K, F, [](PassBuilder &PB) {
       return PB.buildFunctionSimplificationPipeline(OptimizationLevel::O2,
@@ -32,4 +32,12 @@ void ferry::optimise(Kernel &K, Function &F) {
     G->setInitializer(PoisonValue::get(G->getValueType()));
   }
   runPasses(K, F, "sroa<preserve-cfg>,infer-alignment");
+}
+
+void ferry::optimise(Kernel &K, Function &F) { simplify(K, F, false); }
+
+void ferry::optimiseAgain(Kernel &K, Function &F) {
+  // This clears up after the passes since the first time. The driver does the
+  // rest.
+  simplify(K, F, /*IsBrief=*/isHuge(F));
 }

@@ -13,6 +13,9 @@ void foldLongDouble(Kernel &K, llvm::Function &F);
 /// LLVM's scalar optimisations.
 void optimise(Kernel &K, llvm::Function &F);
 
+/// The same, but only the quick ones for a huge function.
+void optimiseAgain(Kernel &K, llvm::Function &F);
+
 /// Chooses faster operations where their fast-maths flags allow.
 void useFastMaths(Kernel &K, llvm::Function &F);
 

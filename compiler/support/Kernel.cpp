@@ -27,6 +27,9 @@ static void addCalleesFirst(Function &F, SmallPtrSetImpl<Function *> &Seen,
 }
 
 SmallVector<Function *> Kernel::functions() const {
+  // Every pass asks, and most kernels are one function.
+  if (count_if(*M, [](const Function &F) { return !F.isDeclaration(); }) == 1)
+    return {&entry()};
   SmallPtrSet<Function *, 16> Seen;
   SmallVector<Function *> Order;
   addCalleesFirst(entry(), Seen, Order);

@@ -70,7 +70,7 @@ public:
   /// Waits for the work that writes the buffer.
   std::vector<T> to_vector() const {
     if constexpr (std::is_same_v<T, bool>) {
-      std::vector<unsigned char> bytes(size_);
+      std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> bytes(size_);
       ferry::copy(*this, bytes);
       return {bytes.begin(), bytes.end()};
     } else {

@@ -47,8 +47,9 @@ struct detail::access {
 
 /// The devices of all platforms, in a stable order; or the host alone, if there are none.
 inline std::vector<device> devices() {
-  std::vector<device> all;
-  for (detail::device_state* state : detail::list_devices()) all.push_back(detail::access::wrap(*state));
+  const std::vector<detail::device_state*> states = detail::list_devices();
+  std::vector<device> all(states.size(), detail::access::wrap(*states[0]));
+  for (std::size_t i = 1; i < states.size(); ++i) all[i] = detail::access::wrap(*states[i]);
   return all;
 }
 

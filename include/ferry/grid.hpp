@@ -22,10 +22,12 @@ struct grid_group_state {
 };
 
 /// Each launch has a new `grid_state`. It captures the block that those come from, so that it can be a replay.
-class grid_state_place {
+template <class Body> class grid_state_place {
 public:
+  enum class byte : unsigned char {};
+
   explicit grid_state_place(const cleared_memory& memory)
-      : block_(static_cast<std::byte*>(const_cast<void*>(memory.block.data)), memory.block.size),
+      : block_(static_cast<byte*>(const_cast<void*>(memory.block.data)), memory.block.size),
         address_(reinterpret_cast<std::uintptr_t>(memory.start.get())) {}
 
   grid_state* get() const {
@@ -33,7 +35,7 @@ public:
   }
 
 private:
-  std::span<std::byte> block_;
+  std::span<byte> block_;
   std::uintptr_t address_; ///< A variant would take a small offset for a constant.
 };
 
@@ -165,7 +167,7 @@ template <class Body>
 std::size_t detail::launch_persistent(queue& q, const options& settings, Body& body, bool count_only) {
   const persistent_shape shape = shape_for_persistent(q, settings);
   const cleared_memory memory = allocate_zeros(access::state(q), 1, sizeof(grid_state), alignof(grid_state));
-  const grid_state_place state(memory);
+  const grid_state_place<Body> state(memory);
   const scratch<grid_slot> slots(q, 2 * shape.groups);
   launch<launch_kind::persistent>(q, extent(shape.groups), settings,
                                   [&body, state, slots = slots.span(), patience = shape.patience, count_only] {

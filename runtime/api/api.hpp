@@ -2,7 +2,6 @@
 // those only if it has no prebuilt runtime.
 #pragma once
 
-#include <ferry/runtime/abi/call_image.hpp>
 #include <ferry/runtime/backend/cooperation.hpp>
 #include <ferry/runtime/backend/device_info.hpp>
 #include <ferry/runtime/backend/host/item.hpp>
@@ -45,7 +44,7 @@ FERRY_API std::shared_ptr<open_queue> make_urgent_queue(device_state& device);
 /// How the queue's kernels are to make way now. The first call that needs the probe runs it.
 FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*), void* context);
 /// The device memory that counts signals, from the start of the probe on.
-FERRY_API std::uint32_t* signal_word(device_state& device);
+FERRY_API std::span<std::uint32_t> signal_word(device_state& device);
 /// Returns the new count.
 FERRY_API std::uint32_t send_signal(device_state& device);
 /// Waits for urgent work. `earlier_signals` receives the count of those that are not for this stint.
@@ -144,24 +143,6 @@ FERRY_API open_step begin_step(open_queue& q);
 FERRY_API void end_step(const open_step& step) noexcept;
 /// `letter` is as in `capture::element`.
 FERRY_API void record_step(open_queue& q, const char* name, const char* role, char letter, byte_range bytes);
-
-// The standard's algorithms: standard_calls.hpp.
-
-struct standard_call {
-  const char* name;
-  call_site site;
-  const call_image* image;
-  std::size_t elements;
-  unsigned passes; ///< How often it works on each, roughly.
-  std::span<const byte_range> arguments;
-  bool can_unwind; ///< `run` was compiled with exceptions.
-  /// Runs it on the device's default queue, and returns that.
-  open_queue& (*run)(void* context, device_state& device);
-  void* context;
-};
-
-/// Returns false, with nothing done, if the serial algorithm is to run instead.
-FERRY_API bool run_standard_call(const standard_call& call);
 
 // The rest: services.hpp.
 

@@ -5,6 +5,7 @@
 #include <ferry/runtime/capture/managed_memory.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
 #include <ferry/runtime/memory/copying.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 namespace ferry::detail {
 

@@ -59,7 +59,7 @@ FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*)
   return std::min(allowed, way.found.load());
 }
 
-FERRY_API std::uint32_t* signal_word(device_state& device) { return device.way.line.word; }
+FERRY_API std::span<std::uint32_t> signal_word(device_state& device) { return {device.way.line.word, 1}; }
 FERRY_API std::uint32_t send_signal(device_state& device) { return device.way.signal(); }
 
 struct open_stint : immovable {

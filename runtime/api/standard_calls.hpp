@@ -2,9 +2,11 @@
 #pragma once
 
 #include <ferry/runtime/api/devices.hpp>
+#include <ferry/runtime/api/standard_api.hpp>
 #include <ferry/runtime/intercept/clock_calls.hpp>
 #include <ferry/runtime/launch/ahead.hpp>
 #include <ferry/runtime/protection/requests.hpp>
+#include <ferry/runtime/support/catching.hpp>
 #include <ferry/runtime/support/open_call.hpp>
 
 #include <exception>

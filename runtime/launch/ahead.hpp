@@ -3,6 +3,7 @@
 
 #include <ferry/runtime/launch/device_kernels.hpp>
 #include <ferry/runtime/queue/background.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 namespace ferry::detail {
 

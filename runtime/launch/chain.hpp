@@ -10,6 +10,7 @@
 #include <ferry/runtime/launch/description.hpp>
 #include <ferry/runtime/launch/exchange.hpp>
 #include <ferry/runtime/launch/kernel_heap.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 namespace ferry::detail {
 

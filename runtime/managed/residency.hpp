@@ -14,6 +14,7 @@
 #include <ferry/runtime/managed/links.hpp>
 #include <ferry/runtime/managed/protector.hpp>
 #include <ferry/runtime/managed/read_ahead.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 #include <unordered_map>
 

@@ -5,6 +5,7 @@
 #include <ferry/runtime/memory/commands.hpp>
 #include <ferry/runtime/memory/heap.hpp>
 #include <ferry/runtime/memory/merge.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 namespace ferry::detail {
 

@@ -6,7 +6,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -42,26 +41,6 @@ inline void or_report(auto action) noexcept {
 #else
   action();
 #endif
-}
-
-/// The message of the error that `action` raises, if any.
-inline std::optional<std::string> error_from(auto action) {
-#ifdef __cpp_exceptions
-  try {
-    action();
-  } catch (const error& problem) {
-    return problem.what();
-  }
-#else
-  action();
-#endif
-  return {};
-}
-
-/// Runs `action`. If it may write the user's memory, its errors say so.
-inline void with_data_at_stake(bool writes_host, auto action) {
-  if (const std::optional<std::string> problem = error_from(action))
-    raise({*problem, writes_host ? ". The host's data may have been written in part" : ""});
 }
 
 } // namespace ferry::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ferry/ferry.hpp>
+#include <ferry/runtime/support/catching.hpp>
 #include <ferry/stdlib/snapshot.hpp>
 #include <ferry/stdlib/tuning_file.hpp>
 

@@ -1,6 +1,7 @@
 // One standard call: a call of one of the standard's algorithms with a parallel policy. The runtime says where it runs.
 #pragma once
 
+#include <ferry/runtime/api/standard_api.hpp>
 #include <ferry/stdlib/algorithm/sequence.hpp>
 #include <ferry/stdlib/stdpar/tagged.hpp>
 

@@ -26,7 +26,7 @@ namespace {
 using ferry::detail::stint_taker;
 using planner = ferry::detail::stint_planner<>;
 constexpr auto relaxed = std::memory_order_relaxed;
-constexpr u32 no_limit = ferry::detail::slice_budget::most_steps;
+constexpr u32 no_limit = ferry::detail::unlimited_steps;
 const ferry::options narrow_and_wide[] = {{.group_size = 1}, {.group_size = 7}};
 
 ferry::queue urgent_queue(const char* setting) {
@@ -261,7 +261,7 @@ TEST_CASE("urgent work signals a stint once, and a second signal recalls the gro
     REQUIRE(found == cooperation::slices);
     return;
   }
-  const u32* const word = signal_word(ferry::detail::access::state(normal.device()));
+  const u32* const word = signal_word(ferry::detail::access::state(normal.device())).data();
   ferry::buffer<u32> data(4);
   const std::function<void()> kinds_of_work[] = {
       [&] { ferry::parallel_for(urgent, data.size(), [&](size_t i) { ++data[i]; }); },

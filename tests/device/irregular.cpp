@@ -154,14 +154,14 @@ TEST_CASE("repeat takes a body without the round, and an empty size") {
 TEST_CASE("trials settle on the faster mode, and ignore builds") {
   const ferry::device on = ferry::default_device();
   for (const round_mode faster : {round_mode::persistent, round_mode::launches}) {
-    ferry::detail::round_trials trials;
+    ferry::detail::round_trials<void> trials;
     for (int call = 0; call < 12; ++call) {
       const round_mode mode = trials.next(on).mode;
       const bool built = call >= 2 && call < 8;
       trials.record(on, mode, (mode == faster) != (built || call < 2) ? 1.0 : 2.0, built);
     }
     REQUIRE(trials.next(on).mode == faster);
-    REQUIRE(trials.next(on).most_rounds == ferry::detail::slice_budget::most_steps);
+    REQUIRE(trials.next(on).most_rounds == ferry::detail::unlimited_steps);
   }
 }
 
@@ -178,7 +178,7 @@ TEST_CASE("the budget of steps follows the time slice") {
   REQUIRE(settled(100ms, 0us, 300ms) == 1);
   REQUIRE(settled(1ms, 5ms, 10us) > 1000);
   REQUIRE(settled(1050us, 0us, 100us, 50ms) == 10);
-  REQUIRE(settled(0us, 0us, 1ms) == ferry::detail::slice_budget::most_steps);
+  REQUIRE(settled(0us, 0us, 1ms) == ferry::detail::unlimited_steps);
 }
 
 TEST_CASE("a task pool runs every task once, with or without time slices") {

@@ -19,7 +19,7 @@ constexpr launch_choice usual{}, narrow{.group_items = 128}, general{.skips_vari
 constexpr size_t size = 1 << 20;
 
 struct timed_kernel {
-  timed_kernel() { timing.begin(size, std::array{narrow, general}); }
+  timed_kernel() { timing.begin(size, {narrow, general}); }
 
   /// A time of 0 says that the way cannot be run.
   launch_choice run(const std::function<double(launch_choice)>& time_of) {

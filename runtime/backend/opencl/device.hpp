@@ -4,6 +4,7 @@
 #include <ferry/runtime/backend/opencl/builder.hpp>
 #include <ferry/runtime/backend/opencl/driver_environment.hpp>
 #include <ferry/runtime/backend/opencl/stream.hpp>
+#include <ferry/runtime/support/catching.hpp>
 
 namespace ferry::detail {
 
