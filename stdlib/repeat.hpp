@@ -37,7 +37,7 @@ template <class Body>
 round_progress repeat_persistently(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
                                    const stint& plan) {
   const scratch<round_progress> memory(q, 1);
-  launch_stint(q, settings, plan, [&body, size, first, plan, result = memory.span()](grid g) {
+  launch_stint(q, settings, plan, [&body, size, first = changing(first), plan, result = memory.span()](grid g) {
     round_keeper keeper(g, plan);
     bool again = true;
     do again = repeat_in_grid(keeper, size, body, first);

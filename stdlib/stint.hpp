@@ -8,12 +8,23 @@ namespace ferry::detail {
 /// What the host wants of a running kernel. It only ever rises within a stint.
 enum class request : std::uint32_t { nothing, offer_groups, end };
 
+/// A captured count that changes from stint to stint. A variant would take a small number for a constant, and a kernel
+/// whose constants keep changing loses them all, the user's too. So it is kept inverted.
+template <class Count = std::uint32_t> class changing {
+public:
+  changing(Count value) : inverse_(~value) {}
+  operator Count() const { return ~inverse_; }
+
+private:
+  Count inverse_;
+};
+
 struct stint {
-  std::uint32_t steps;                ///< The most that the kernel may take.
+  changing<> steps;                   ///< The most that the kernel may take.
   std::span<std::uint32_t> signals{}; ///< The word that counts them; empty if the kernel does not listen.
-  std::uint32_t earlier_signals = 0;
-  std::uint32_t groups_kept = 0; ///< After the first signal. With 0, that signal ends the kernel.
-  std::uint32_t rounds_per_hearing = 1;
+  changing<> earlier_signals = 0;
+  changing<> groups_kept = 0; ///< After the first signal. With 0, that signal ends the kernel.
+  changing<> rounds_per_hearing = 1;
 
   bool listens() const { return !signals.empty(); }
 
@@ -51,7 +62,7 @@ template <class Body> void launch_stint(queue& q, const options& settings, const
 class round_keeper {
 public:
   round_keeper(const grid& g, const stint& plan)
-      : members_(g), plan_(plan), next_stop_(plan.listens() ? 0 : plan.steps) {}
+      : members_(g), plan_(plan), next_stop_(plan.listens() ? 0 : std::uint32_t{plan.steps}) {}
 
   const grid& members() const { return members_; }
   std::uint32_t rounds() const { return rounds_; } ///< Those that have ended.
@@ -73,7 +84,7 @@ private:
     if (members_.global_id() + 1 == members_.size())
       if (const request heard = plan_.hear(); heard != request::nothing)
         notice_for(hearings_) = static_cast<std::uint32_t>(heard);
-    next_stop_ = std::min(rounds_ + plan_.rounds_per_hearing, plan_.steps);
+    next_stop_ = std::min<std::uint32_t>(rounds_ + plan_.rounds_per_hearing, plan_.steps);
     return true;
   }
 

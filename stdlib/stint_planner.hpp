@@ -27,8 +27,10 @@ public:
     if (how == cooperation::off) return next;
 
     if (how == cooperation::offer && !offer_pays()) how = cooperation::signal;
-    open_ = begin_stint(access::state(queue_), how, next.earlier_signals);
-    if (how == cooperation::slices) return stint{steps_};
+    std::uint32_t earlier_signals = 0;
+    open_ = begin_stint(access::state(queue_), how, earlier_signals);
+    if (how == cooperation::slices) return next;
+    next.earlier_signals = earlier_signals;
     next.signals = signal_word(access::state(queue_.device()));
     next.rounds_per_hearing = rounds_per_hearing();
     if (how == cooperation::offer) next.groups_kept = groups_to_keep(queue_.device());

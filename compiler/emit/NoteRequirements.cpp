@@ -33,6 +33,9 @@ static void noteResources(Kernel &K) {
       K.Form.features |= rt::feature_double;
     if (builtinOf(&I) == "mad")
       K.Form.features |= rt::feature_contraction;
+    if (StringRef Name = builtinOf(&I);
+        Name.consume_front(FastBuiltinPrefix) && Name != "mad")
+      K.Form.features |= rt::feature_approximations;
     K.Form.has_atomics |= AtomicOperation::of(&I).has_value();
     if (AtomicOperation::of(&I) &&
         Has([](Type *Ty) { return Ty->getScalarSizeInBits() == 64; }))

@@ -104,11 +104,12 @@ struct knob {
 enum feature : std::uint8_t {
   feature_double = 1,
   feature_atomics64 = 2,
-  feature_sub_groups = 4,    ///< Only the SPIR-V needs them; the OpenCL C does without.
-  feature_fast_math = 8,     ///< All its arithmetic was compiled with -ffast-math.
-  feature_guesses = 16,      ///< It may never follow some pointers: those of guessed calls, and those in unions.
-  feature_device_order = 32, ///< An item may acquire what an item of another group has released.
-  feature_contraction = 64,  ///< It lets `a * b + c` be fused, which its SPIR-V then demands.
+  feature_sub_groups = 4,       ///< Only the SPIR-V needs them; the OpenCL C does without.
+  feature_fast_math = 8,        ///< All its arithmetic was compiled with -ffast-math.
+  feature_guesses = 16,         ///< It may never follow some pointers: those of guessed calls, and those in unions.
+  feature_device_order = 32,    ///< An item may acquire what an item of another group has released.
+  feature_contraction = 64,     ///< It lets `a * b + c` be fused, which its SPIR-V then demands.
+  feature_approximations = 128, ///< It may use a device's approximate instructions.
 };
 
 /// What becomes of barriers and sub-groups' exchanges that a failed item does not reach. A CUDA kernel that uses warps,

@@ -42,7 +42,7 @@ FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
   raise("a kernel for devices has met a runtime that was built with FERRY_HOST_ONLY; build all of the program one way");
 #else
   if (!q.device.kernels) q.device.kernels = new device_kernels;
-  const auto results = run_launch(*q.state, q.device.heap, *q.device.kernels, request, lock);
+  const auto results = run_launch(*q.state, q.device.heap, *q.device.kernels, request, q.is_urgent, lock);
   lock.unlock();
   if (results) record_results(q, *this_step.location, "launch at " + *this_step.location, *results);
 #endif

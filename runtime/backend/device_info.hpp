@@ -44,8 +44,9 @@ struct device_info {
   std::size_t megahertz = 0, cache_size = 0; ///< Only CUDA programs ask for these.
   device_traits traits{};
   host_access host_memory = host_access::copy;
-  bool device_wide_order = false;   ///< Atomics and fences order memory between groups.
-  bool barriers_skip_ended = false; ///< Barriers and sub-groups wait only for the items that have not ended.
+  bool device_wide_order = false;         ///< Atomics and fences order memory between groups.
+  bool barriers_skip_ended = false;       ///< Barriers and sub-groups wait only for the items that have not ended.
+  bool keeps_fast_maths_as_given = false; ///< The driver reorders and fuses nothing, even under fast maths.
   /// Each range gets memory of its own and of its very size, so that a checker sees accesses beyond it.
   bool exact_memory = false;
 

@@ -177,8 +177,11 @@ private:
 
 /// The other ways to run a hot launch that took `code`. A kernel that fixes no group size cannot see it.
 [[gnu::cold]] inline std::vector<launch_choice> challengers_for(const launch_site& site, const form& code) {
-  // Each build may round in its own way.
-  if ((code.features & feature_fast_math) != 0 || site.request.kind == launch_kind::persistent) return {};
+  const bool is_fast = (code.features & feature_fast_math) != 0;
+  // A driver that folds an approximate instruction need not get the device's answer.
+  const bool builds_agree =
+      !is_fast || (site.device.keeps_fast_maths_as_given && (code.features & feature_approximations) == 0);
+  if (!builds_agree || site.request.kind == launch_kind::persistent) return {};
   std::vector<launch_choice> others{{.skips_variant = true}};
   const auto is_style = [](const knob& k) { return k.kind == knob_kind::build_style; };
   if (site.device.traits.vectorises_blindly && std::any_of(code.knobs.begin(), code.knobs.end(), is_style))
@@ -188,7 +191,8 @@ private:
   if (!site.device.is_gpu || site.request.kind != launch_kind::flat || site.has_group_size()) return others;
   for (const std::uint16_t items : {gpu_group_size / 2, gpu_group_size * 2}) others.push_back({.group_items = items});
   const auto is_coarse = [](const form& one) { return one.indices_per_item > 1; };
-  if (std::any_of(site.kernel.forms.begin(), site.kernel.forms.end(), is_coarse))
+  // Under fast maths, each form is reordered in its own way.
+  if (!is_fast && std::any_of(site.kernel.forms.begin(), site.kernel.forms.end(), is_coarse))
     others.push_back({.flips_coarse_form = true});
   return others;
 }

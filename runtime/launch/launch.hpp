@@ -115,9 +115,11 @@ inline void launch_on_host(const launch_context& context) {
 
 /// Returns the memory that the launch has written, if the trace wants its contents.
 inline std::optional<std::vector<result_range>> run_launch(queue_state& q, device_heap& heap, device_kernels& kernels,
-                                                           const launch_request& request, device_lock& lock) {
+                                                           const launch_request& request, bool is_urgent,
+                                                           device_lock& lock) {
   loaded_kernel& kernel = kernels.table.of(q.device, *request.image);
-  if (kernel.timing.is_due() && launch_as_trial(q, heap, kernels, kernel, request, lock)) return {};
+  // A trial goes through another stream, where a GPU may hold it up until a long kernel has ended.
+  if (!is_urgent && kernel.timing.is_due() && launch_as_trial(q, heap, kernels, kernel, request, lock)) return {};
   const launch_site site{q.device.info, kernel.description, request, kernel.timing.choice_for(request.size),
                          kernel.count_launch()};
   past_launch* past = nullptr;

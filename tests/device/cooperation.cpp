@@ -328,3 +328,41 @@ TEST_CASE("a device whose kernels keep missing signals gets slices instead") {
   }
   REQUIRE(planner::mechanism(normal) == cooperation::slices);
 }
+
+TEST_CASE("stints of any length share one variant", "[counts][large]") {
+  constexpr u32 size = 8;
+  ferry::buffer<u32> word = signal_word(), cells(size);
+  count_rounds count{cells.subspan(0), no_limit};
+  size_t rounds = 0;
+  const auto take = [&](u32 steps, u32 period) {
+    const stint plan{steps, word.subspan(0), script::earlier, period, period};
+    rounds += ferry::detail::repeat_persistently(ferry::default_queue(), size, {}, count, rounds, plan).rounds;
+    ferry::detail::finish_builds();
+    return ferry::detail::current_statistics().programs();
+  };
+  // Only a large launch gets a variant. On a GPU, this kernel is one.
+  for (int launch = 0; launch < 200; ++launch) take(1, 1);
+  const size_t when_hot = take(1, 1);
+  for (u32 steps = 2; steps < 8; ++steps) REQUIRE(take(steps, steps) == when_hot);
+  REQUIRE(all_are(cells, rounds));
+}
+
+TEST_CASE("no launch on a queue of high priority is a contest's trial", "[counts][large]") {
+  ferry::queue urgent = urgent_queue("slices");
+  ferry::buffer<u32> cells(size_t{1} << 20);
+  u32 launches = 0;
+  const auto has_contest_ended = [before = ferry::detail::current_statistics().contests_ended] {
+    return ferry::detail::current_statistics().contests_ended != before;
+  };
+  const auto launch = [&](ferry::queue& q) {
+    ferry::parallel_for(q, cells.size(), [&](size_t i) { ++cells[i]; });
+    q.wait();
+    ferry::detail::finish_builds();
+    ++launches;
+  };
+  while (launches < 1500) launch(urgent);
+  REQUIRE_FALSE(has_contest_ended());
+  while (!has_contest_ended() && launches < 100000) launch(ferry::default_queue());
+  REQUIRE(has_contest_ended());
+  REQUIRE(all_are(cells, launches));
+}

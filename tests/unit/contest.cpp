@@ -69,8 +69,8 @@ TEST_CASE_METHOD(timed_kernel, "a way that cannot be run leaves the contest to t
   REQUIRE(run([](launch_choice way) { return way == narrow ? 0 : way == general ? 80 : 100; }) == general);
 }
 
-TEST_CASE("timing never chooses a group size that the kernel can see, nor among builds with fast maths") {
-  const device_info device = gpu_info();
+TEST_CASE("timing never chooses a group size that the kernel can see, nor among builds that may round differently") {
+  device_info device = gpu_info();
   const descriptor kernel;
   form code;
   const auto challengers = [&](const launch_request& request) {
@@ -80,6 +80,10 @@ TEST_CASE("timing never chooses a group size that the kernel can see, nor among 
   CHECK(challengers({launch_kind::flat, {size, 1, 1}, {64, 1, 1}}) == std::vector{general});
   CHECK(challengers({launch_kind::groups, {size, 1, 1}}) == std::vector{general});
   code.features = feature_fast_math;
+  CHECK(challengers({launch_kind::flat, {size, 1, 1}}).empty());
+  device.keeps_fast_maths_as_given = true;
+  CHECK(challengers({launch_kind::flat, {size, 1, 1}}).size() == 3);
+  code.features |= feature_approximations;
   CHECK(challengers({launch_kind::flat, {size, 1, 1}}).empty());
 }
 

@@ -135,6 +135,7 @@ private:
     compiler_.opencl_c_options += " -DFERRY_PTX";
     // The kernel names the fast instructions itself, and the options would only make `tan` less accurate.
     compiler_.fast_options.clear();
+    info_.keeps_fast_maths_as_given = true;
     return true;
   }
 
