@@ -2,6 +2,7 @@
 #include "harness.hpp"
 
 #include <future>
+#include <map>
 #include <optional>
 #include <thread>
 
@@ -178,28 +179,30 @@ std::vector<cooperation> probe_mechanisms() {
   return usable;
 }
 
-/// Prints what each mechanism costs the search when no urgent work comes. Returns the seconds without any.
-double time_idle_queues(grid_search& search, const std::vector<cooperation>& mechanisms) {
-  std::vector<std::vector<double>> times(mechanisms.size());
-  // Where a launch's barrier lies in a GPU's memory changes its time by several percent.
-  constexpr int passes = 11;
-  for (int pass = 0; pass < passes; ++pass)
-    for (std::size_t i = 0; i < mechanisms.size(); ++i) {
-      const ferry::queue idle = queue_for(mechanisms[i]);
-      times[i].push_back(search.time_alone());
+/// Prints what each mechanism costs a search when no urgent work comes. On a GPU, its time changes by up to a tenth
+/// from launch to launch, so this takes the mean of many short searches.
+void time_idle_queues(grid_search search, const std::vector<cooperation>& mechanisms) {
+  constexpr int passes = 40;
+  std::vector<cooperation> order = mechanisms;
+  std::map<cooperation, double> seconds;
+  std::mt19937 random(passes);
+  for (int pass = 0; pass < passes; ++pass) {
+    std::ranges::shuffle(order, random);
+    for (const cooperation how : order) {
+      const ferry::queue idle = queue_for(how);
+      seconds[how] += search.time_alone() / passes;
     }
-  const double alone = median(times.back());
-  std::printf("a search of %u x %u with nothing competing, the median of %d:\n", grid_search::width, search.height(),
+  }
+  std::printf("a search of %u x %u with nothing competing, the mean of %d:\n", grid_search::width, search.height(),
               passes);
-  for (std::size_t i = 0; i < mechanisms.size(); ++i)
-    std::printf("%-6s | %.4f s, %+.1f%%\n", name_of(mechanisms[i]), median(times[i]),
-                (median(times[i]) / alone - 1) * 100);
-  return alone;
+  for (const cooperation how : mechanisms)
+    std::printf("%-6s | %.4f s, %+.1f%%\n", name_of(how), seconds[how],
+                (seconds[how] / seconds[cooperation::off] - 1) * 100);
 }
 
 void benchmark() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const steady::time_point deadline = steady::now() + 28s;
+  const steady::time_point deadline = steady::now() + 30s;
   const std::vector<cooperation> mechanisms = probe_mechanisms();
   urgent_work work;
 
@@ -217,7 +220,8 @@ void benchmark() {
       compete(small, work, q);
       ferry::detail::finish_builds();
     }
-  const double brief_alone = time_idle_queues(brief, mechanisms);
+  const double brief_alone = brief.time_alone();
+  time_idle_queues(grid_search(grid_search::height_for(0.08, brief_alone / brief.height())), mechanisms);
 
   work.print_time_alone();
   std::printf("the same search, beside an urgent launch every 20 ms:\n");

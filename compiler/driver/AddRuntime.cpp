@@ -16,7 +16,8 @@ void ferry::addRuntime(const Session &S, Module &M) {
   std::string Path =
       (sys::path::parent_path(Self.dli_fname) + "/runtime.bc").str();
   SMDiagnostic Problem;
-  std::unique_ptr<Module> Runtime = getLazyIRFileModule(Path, Problem, M.getContext());
+  std::unique_ptr<Module> Runtime =
+      getLazyIRFileModule(Path, Problem, M.getContext());
   if (!Runtime)
     return S.Report(Severity::Error, {},
                     "cannot read '" + Path +
