@@ -93,8 +93,9 @@ int main(int argc, char** argv) try {
   const std::string command = argc > 1 ? argv[1] : "";
   const auto dashes = std::ranges::find(all, "--");
   const auto program = dashes == all.end() ? std::nullopt : std::optional(command_line(dashes + 1, all.end()));
-  if (const std::optional<int> status = run(command, {all.begin(), dashes}, program)) return *status;
-  const bool asked = command == "--help" || command == "-h" || command == "help";
+  const bool asked = command == "--help" || command == "-h" || command == "help" || all == command_line{"--help"};
+  if (const std::optional<int> status = asked ? std::nullopt : run(command, {all.begin(), dashes}, program))
+    return *status;
   (asked ? std::cout : std::cerr) << usage;
   return asked ? 0 : 2;
 } catch (const std::exception& problem) {

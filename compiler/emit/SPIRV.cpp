@@ -22,8 +22,13 @@ void ferry::emitSPIRV(Kernel &K) {
   for (Function *One : K.functions()) {
     respellCalls(*One);
     mergeIntegerCasts(*One);
-    for (Instruction &I : instructions(*One))
+    for (Instruction &I : instructions(*One)) {
       I.dropPoisonGeneratingFlags();
+      // SPIR-V can only allow reordering together with all else, and the
+      // OpenCL C must give the same bits.
+      if (isa<FPMathOperator>(I) && !(K.Form.features & rt::feature_fast_math))
+        I.copyFastMathFlags(FastMathFlags());
+    }
     if (One == &F)
       continue;
     One->setAttributes({});

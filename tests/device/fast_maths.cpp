@@ -158,3 +158,14 @@ TEST_CASE("a kernel's exact arithmetic stays so beside fast arithmetic") {
     REQUIRE(exact[i] == (in[i] + 0x1p30F) - 0x1p30F);
   }
 }
+
+TEST_CASE("leave to reorder is no leave to approximate") {
+  std::vector<float> thirds(1000);
+  ferry::parallel_for(thirds.size(), [&](size_t i) {
+#pragma clang fp reassociate(on)
+    thirds[i] = static_cast<float>(i) / 3;
+  });
+  std::vector<float> plain(thirds.size());
+  ferry::parallel_for(plain.size(), [&](size_t i) { plain[i] = static_cast<float>(i) / 3; });
+  REQUIRE(thirds == plain);
+}

@@ -15,7 +15,8 @@ namespace {
 enum status : std::uint8_t { is_proved = 0, has_race = 1, cannot_work = 2, is_undecided = 3 };
 
 struct request {
-  std::string program, place;
+  std::string program;
+  std::vector<std::string> places; ///< None for all kernels.
   std::optional<tools::trace> trace;
   double seconds = 30;
   bool shows_times = false;
@@ -43,7 +44,7 @@ request read_request(const tools::command_line& arguments) {
     } else if (*word == "--time-limit") {
       asked.seconds = read_seconds(value());
     } else if (*word == "--kernel") {
-      asked.place = value();
+      asked.places.push_back(value());
     } else if (*word == "--times") {
       asked.shows_times = true;
     } else if (word->starts_with("-") || !asked.program.empty()) {
@@ -71,11 +72,15 @@ std::vector<tools::found_kernel> choose_kernels(const request& asked, std::strin
   };
   if (asked.trace && std::ranges::none_of(kernels, is_traced))
     throw error("the trace has no launch of this build of '" + asked.program + "'");
+  for (const std::string& place : asked.places)
+    if (std::ranges::none_of(kernels, [&](const auto& one) { return is_named(one.description.location, place); }))
+      throw error("no kernel is launched at '" + place + "'; ferry inspect lists them");
   std::set<std::string> seen;
   std::erase_if(kernels, [&](const tools::found_kernel& one) {
-    return !seen.insert(detail::identity_of(one.bytes)).second || !is_named(one.description.location, asked.place);
+    const auto names_it = [&](const std::string& place) { return is_named(one.description.location, place); };
+    const bool is_wanted = asked.places.empty() || std::ranges::any_of(asked.places, names_it);
+    return !seen.insert(detail::identity_of(one.bytes)).second || !is_wanted;
   });
-  if (kernels.empty()) throw error("no kernel is launched at '" + asked.place + "'; ferry inspect lists them");
   return kernels;
 }
 
