@@ -37,7 +37,7 @@ void warm_up(contender own, int batch) {
   const ferry::detail::statistics before = current_statistics();
   race({own}, batch, 3);
   // A kernel may have no contest.
-  constexpr int rounds_to_begin = 12, rounds_to_end = 200;
+  constexpr int rounds_to_begin = 40, rounds_to_end = 200;
   for (int round = 0; current_statistics().contests_ended == before.contests_ended; ++round) {
     if (round >= (current_statistics().contests_begun == before.contests_begun ? rounds_to_begin : rounds_to_end))
       break;
