@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -157,6 +158,9 @@ public:
     for (auto &[Call, K] : Kernels)
       replaceAndErase(Call, K.Image ? K.Image
                                     : Constant::getNullValue(Call->getType()));
+    // They would slow the host's optimiser.
+    if (S->AddsLines)
+      StripDebugInfo(M);
     return PreservedAnalyses::none();
   }
 

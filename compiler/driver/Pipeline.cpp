@@ -80,8 +80,9 @@ static constexpr NamedPass Passes[] = {
     {"scalarise", inEachFunction<scalarise>},
     {"note-fast-math", noteFastMath},
     {"use-fast-maths", inEachFunction<useFastMaths>},
-    {"expand-intrinsics", inEachFunction<expandIntrinsics>},
     {"lower-atomics", inEachFunction<lowerAtomics>},
+    // After atomics, which bring pairs and intrinsics of their own.
+    {"expand-intrinsics", inEachFunction<expandIntrinsics>},
     {"legalise-integers", inEachFunction<legaliseIntegers>},
     {"merge-tables", mergeTables},
     {"legalise-memory", inEachFunction<legaliseMemory>},

@@ -75,6 +75,9 @@ void ferry::finishSPIRV(Kernel &K) {
   Validator.SetMessageConsumer(
       [&](spv_message_level_t, const char *, const spv_position_t &,
           const char *Message) { Problem += Message; });
-  if (!Validator.Validate(Words))
+  // Naming each id for a message that never comes is slow.
+  spvtools::ValidatorOptions Options;
+  Options.SetFriendlyNames(false);
+  if (!Validator.Validate(Words.data(), Words.size(), Options))
     K.internalError("the SPIR-V is invalid: " + Problem);
 }

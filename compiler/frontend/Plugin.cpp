@@ -111,7 +111,8 @@ class FerryAction : public PluginASTAction {
 
     CodeGenOptions &Options = CI.getCodeGenOpts();
     // Source lines for diagnostics, without debug sections in the object.
-    if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+    S->AddsLines = Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
+    if (S->AddsLines)
       Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     Options.PassBuilderCallbacks.emplace_back(
         [S = S](llvm::PassBuilder &PB) { registerOutliner(PB, S); });

@@ -173,6 +173,4 @@ void ferry::lowerAtomics(Kernel &K, Function &F) {
                .lower(K.Source.IsCuda &&
                       K.Form.on_failure == rt::group_failure::items_end));
   }
-  // Takes apart the pairs, and expands a loop's fmin or fmax.
-  expandIntrinsics(K, F);
 }

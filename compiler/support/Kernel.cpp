@@ -1,5 +1,6 @@
 #include "support/Kernel.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -16,23 +17,35 @@ Function &Kernel::entry() const {
   return *M->getFunction(rt::entry_point_name);
 }
 
-static void addCalleesFirst(Function &F, SmallPtrSetImpl<Function *> &Seen,
+using CalleeLists = DenseMap<Function *, SmallSetVector<Function *, 4>>;
+
+/// Takes each function's list out as it visits it.
+static void addCalleesFirst(Function &F, CalleeLists &Unvisited,
                             SmallVectorImpl<Function *> &Order) {
-  if (!Seen.insert(&F).second)
+  auto Found = Unvisited.find(&F);
+  if (Found == Unvisited.end())
     return;
-  for (Instruction &I : instructions(F))
-    if (hasBody(I))
-      addCalleesFirst(*cast<CallInst>(I).getCalledFunction(), Seen, Order);
+  auto Callees = std::move(Found->second);
+  Unvisited.erase(Found);
+  for (Function *Callee : Callees)
+    addCalleesFirst(*Callee, Unvisited, Order);
   Order.push_back(&F);
 }
 
 SmallVector<Function *> Kernel::functions() const {
-  // Every pass asks, and most kernels are one function.
-  if (count_if(*M, [](const Function &F) { return !F.isDeclaration(); }) == 1)
-    return {&entry()};
-  SmallPtrSet<Function *, 16> Seen;
+  // Every pass asks, so this looks at the calls and not at all instructions.
+  CalleeLists Callees;
+  for (Function &F : *M) {
+    if (F.isDeclaration())
+      continue;
+    Callees.try_emplace(&F);
+    for (User *U : F.users())
+      if (auto *Call = dyn_cast<CallInst>(U);
+          Call && Call->getParent() && Call->getCalledFunction() == &F)
+        Callees[Call->getFunction()].insert(&F);
+  }
   SmallVector<Function *> Order;
-  addCalleesFirst(entry(), Seen, Order);
+  addCalleesFirst(entry(), Callees, Order);
   return Order;
 }
 

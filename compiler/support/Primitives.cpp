@@ -32,6 +32,11 @@ std::optional<Primitive> ferry::primitiveNamed(StringRef Name) {
 
 SmallVector<CallInst *, 0> ferry::callsTo(Function &F, Primitive P) {
   SmallVector<CallInst *, 0> Calls;
+  // Most kernels use few primitives, and need not be searched for the others.
+  const Function *Declared = F.getParent()->getFunction(
+      (PrimitivePrefix + PrimitiveTable[unsigned(P)].Name).str());
+  if (!Declared || Declared->use_empty())
+    return Calls;
   for (Instruction &I : instructions(F))
     if (primitiveOf(&I) == P)
       Calls.push_back(cast<CallInst>(&I));

@@ -42,6 +42,8 @@ struct Session {
   bool KeepsLockstep = false;
   /// Print the IR after each pass.
   bool Dump = false;
+  /// Only the kernels need source lines: the user asked for none.
+  bool AddsLines = false;
   /// The headers have left the runtime to the plugin.
   bool AddsRuntime = false;
   /// They bring its code instead, and the file is optimised.

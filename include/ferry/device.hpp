@@ -48,6 +48,7 @@ struct detail::access {
 /// The devices of all platforms, in a stable order; or the host alone, if there are none.
 inline std::vector<device> devices() {
   const std::vector<detail::device_state*> states = detail::list_devices();
+  // Every file compiles this, and `push_back` would cost each some milliseconds.
   std::vector<device> all(states.size(), detail::access::wrap(*states[0]));
   for (std::size_t i = 1; i < states.size(); ++i) all[i] = detail::access::wrap(*states[i]);
   return all;

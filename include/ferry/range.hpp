@@ -23,8 +23,18 @@ template <class T> inline constexpr bool is_usual_range<buffer<T>> = true;
 template <class T, std::size_t N> inline constexpr bool is_usual_range<std::span<T, N>> = true;
 template <class T, class A> inline constexpr bool is_usual_range<std::vector<T, A>> = !std::is_same_v<T, bool>;
 
+/// Clang expands a concept's whole definition for each declaration that it constrains, but not a function's.
+template <class R> constexpr bool is_standard_range() {
+  if constexpr (is_usual_range<R>)
+    return true;
+  else if constexpr (std::ranges::range<R>)
+    return std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
+  else
+    return false;
+}
+
 template <class R>
-concept standard_range = is_usual_range<R> || (std::ranges::contiguous_range<R> && std::ranges::sized_range<R>);
+concept standard_range = is_standard_range<R>();
 
 template <class R> auto* data_of(R& range) {
   if constexpr (is_usual_range<R> || dense_matrix<R>)

@@ -42,7 +42,7 @@ FERRY_API const device_info& info_of(const device_state& device) { return device
 FERRY_API image image_of(const device_state& device) { return device.driver->chosen_image(); }
 FERRY_API std::atomic<void*>& default_queue_slot(device_state& device) { return device.default_queue; }
 
-FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device, bool times_markers) {
+[[gnu::cold]] FERRY_API std::shared_ptr<open_queue> make_queue(device_state& device, bool times_markers) {
   const runtime_scope own_allocations;
   return std::make_shared<open_queue>(device, times_markers ? stream_timing::markers : stream_timing::nothing);
 }

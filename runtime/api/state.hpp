@@ -89,7 +89,7 @@ private:
     q.device.way.begin_call(what == purpose::work);
     return &q;
   }
-  [[gnu::noinline]] static void end(open_queue& q, purpose what) noexcept {
+  [[gnu::cold, gnu::noinline]] static void end(open_queue& q, purpose what) noexcept {
     const runtime_scope own_allocations;
     const bool is_done = what == purpose::wait || q.device.info.is_host || q.device.info.traits.runs_on_wait;
     std::unique_ptr<marker> last;

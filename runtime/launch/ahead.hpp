@@ -35,8 +35,8 @@ inline bool can_build_in_background(const device_info& device) { return !device.
 [[gnu::cold]] inline void build_likely_forms(device_core& device, device_kernels& kernels,
                                              std::span<const char* const> descriptors, std::size_t elements) {
   // Each goes to the front, so the first must go last.
-  for (auto next = descriptors.rbegin(); next != descriptors.rend(); ++next) {
-    loaded_kernel& kernel = kernels.table.of(device, {*next, nullptr});
+  for (std::size_t i = descriptors.size(); i-- > 0;) {
+    loaded_kernel& kernel = kernels.table.of(device, {descriptors[i], nullptr});
     const launch_request likely{static_cast<launch_kind>(kernel.description.kind), {elements, 1, 1}};
     // Only GPUs work in tiles.
     if (likely.kind == launch_kind::items && !device.info.is_gpu) continue;

@@ -23,7 +23,11 @@ struct launch_services {
   device_address failure{};
   memory_argument output{}, scratch{}, table{}, spill{}, heap{};
   heap_values of_heap{};
-  std::span<const memory_argument> slots{};
+  const std::vector<memory_argument>* slots = nullptr; ///< The table's.
+
+  memory_argument slot(std::size_t index) const {
+    return slots && index < slots->size() ? (*slots)[index] : memory_argument{};
+  }
 };
 
 struct kernel_arguments {
@@ -103,8 +107,7 @@ struct argument_inputs {
     case parameter_kind::output: return services.output;
     case parameter_kind::address_table: return services.table;
     case parameter_kind::spill: return services.spill;
-    case parameter_kind::address_slot:
-      return static_cast<std::size_t>(p.index) < services.slots.size() ? services.slots[p.index] : memory_argument{};
+    case parameter_kind::address_slot: return services.slot(p.index);
     default: return address_of_capture(p.index).memory;
     }
   }

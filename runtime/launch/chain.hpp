@@ -108,7 +108,7 @@ private:
       table_ = make_address_table(site_, values_.captures, map());
       services_.table = table_->runs.empty() ? reserve(table_memory_, table_->words.size() * sizeof(std::uint64_t))
                                              : form_.table.reserve(queue_, context_.heap, *table_);
-      services_.slots = table_->slots;
+      services_.slots = &table_->slots;
       values_.arguments.call.reachable = std::move(table_->shared);
     } else if (site_.kernel.is_cuda) {
       for (const area& one : values_.captures.reached)
@@ -117,7 +117,7 @@ private:
     if (layout.spilled != 0) services_.spill = reserve(spill_memory_, layout.spilled * sizeof(std::uint64_t));
   }
 
-  [[gnu::noinline]] void prepare_heap() {
+  [[gnu::cold, gnu::noinline]] void prepare_heap() {
     kernel_heap_ = std::make_unique<kernel_heap>(site_.device, grid_, *exchange_);
     if (code_.may_keep_blocks && managed() && managed()->has_whole_heap()) kernel_heap_->make_lasting();
     services_.heap = kernel_heap_->argument();
@@ -125,7 +125,7 @@ private:
   }
   bool has_lasting_heap() const { return kernel_heap_ && kernel_heap_->is_lasting(); }
 
-  memory_map map() const { return {places_, exchange_ ? exchange_->homes() : std::span<const memory_argument>{}}; }
+  memory_map map() const { return {places_, exchange_ ? exchange_->homes() : nullptr}; }
 
   memory_argument reserve(allocation*& block, std::size_t size) {
     block = &exchange_->reserve(size);
@@ -190,7 +190,7 @@ private:
     return false;
   }
 
-  [[gnu::noinline]] void enter_contest(const assumptions& assumes) const {
+  [[gnu::cold, gnu::noinline]] void enter_contest(const assumptions& assumes) const {
     const bool has_its_variant = !assumes.empty() && !wanted_variant_ && !form_.layout.has_marks &&
                                  context_.kernels.variants == variant_mode::automatic &&
                                  form_.variants.is_hot(variant_mode::automatic);
@@ -275,7 +275,7 @@ private:
     enqueue_piece(queue_, values_.arguments.call, context_.location());
   }
 
-  void enqueue_pieces() {
+  [[gnu::cold]] void enqueue_pieces() {
     using clock = std::chrono::steady_clock;
     const std::size_t least_groups = std::min(grid_.most_groups, site_.device.limits.compute_units);
     std::size_t budget = grid_.first_groups;
@@ -313,7 +313,7 @@ private:
     return values_.seen.are_complete() && grid_.is_one_piece && !exchange_ && !must_wait();
   }
 
-  [[gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {
+  [[gnu::cold, gnu::noinline]] void remember(const work& launch, const assumptions& assumes) const {
     past_launch past{.strand_id = launch.owner->id,
                      .request = site_.request,
                      .choice = site_.choice,

@@ -14,7 +14,7 @@ public:
     get_homes();
   }
 
-  std::span<const memory_argument> homes() const { return homes_; }
+  const memory_argument* homes() const { return homes_.data(); }
 
   /// More device memory for the length of the launch.
   allocation& reserve(std::size_t size) { return *blocks_.emplace_back(heap_.pool.borrow(queue_, size)); }

@@ -109,7 +109,7 @@ struct device_address {
 /// A placement, with the memory that it has been given.
 struct memory_map {
   const placement& places;
-  std::span<const memory_argument> homes; ///< None for `host_access::direct`.
+  const memory_argument* homes; ///< By `region::home`. None for `host_access::direct`.
 
   /// `address` belongs to the area, though it may lie outside its bytes.
   [[gnu::always_inline]] device_address locate(const area& memory, std::uintptr_t address) const {

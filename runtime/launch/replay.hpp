@@ -111,8 +111,8 @@ inline void note_inputs(const launch_request& request, const form& code, const r
 }
 
 /// `values` are those of the knobs, and empty if no variant was looked for.
-inline void note_conditions(const form& code, const resolved_captures& captures, std::span<const std::uint64_t> values,
-                            const assumptions& assumes, past_launch& past) {
+inline void note_conditions(const form& code, const resolved_captures& captures,
+                            const std::vector<std::uint64_t>& values, const assumptions& assumes, past_launch& past) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const knob& k = code.knobs[i];
     if (!is_about_arguments(k) && !assumes.empty()) past.geometry_conditions.push_back({&k, assumes[i]});

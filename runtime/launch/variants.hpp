@@ -7,11 +7,11 @@
 #include <ferry/runtime/support/settings.hpp>
 
 #include <algorithm>
-#include <span>
+#include <vector>
 
 namespace ferry::detail {
 
-inline bool all_hold(const assumptions& assumes, std::span<const std::uint64_t> values) {
+inline bool all_hold(const assumptions& assumes, const std::vector<std::uint64_t>& values) {
   for (std::size_t i = 0; i < assumes.size(); ++i)
     if (!assumes[i].holds(values[i])) return false;
   return true;
@@ -31,7 +31,7 @@ inline variant_mode variant_setting() {
 class variant_policy {
 public:
   /// `values` has one for each knob, and `work` estimates the launch's cost. The result is valid until the next call.
-  const assumptions& choose(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work,
+  const assumptions& choose(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values, double work,
                             variant_mode mode) {
     const bool counts = is_large(work, mode);
     if (counts) observe(knobs, values, work);
@@ -43,7 +43,7 @@ public:
   }
 
   /// As `choose`, but never an automatic variant.
-  const assumptions& choose_by_marks(std::span<const knob> knobs, std::span<const std::uint64_t> values) {
+  const assumptions& choose_by_marks(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values) {
     if (const variant* known = find(knobs, values, false)) return known->assumes;
     const bool has_marks = std::any_of(knobs.begin(), knobs.end(), [](const knob& k) { return k.marked; });
     return has_marks && variants_.size() < most_variants ? add_variant(knobs, values, false) : general_;
@@ -59,7 +59,7 @@ public:
   bool has_given_up() const { return variants_.size() == most_variants; }
 
   /// Leaves only the general build.
-  void give_up() { variants_.assign(most_variants, {}); }
+  [[gnu::cold]] void give_up() { variants_.assign(most_variants, {}); }
 
   static constexpr std::size_t most_variants = 32;
   /// In items without loops. A build takes about as long as 10^10 of them on a GPU, but a launch this large is seldom
@@ -88,7 +88,7 @@ private:
     }
   }
 
-  void observe(std::span<const knob> knobs, std::span<const std::uint64_t> values, double work) {
+  void observe(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values, double work) {
     work_ += work;
     for (std::size_t i = seen_.size(); i < knobs.size(); ++i)
       seen_.push_back(looks_steady(knobs[i], values[i]) ? known_bits::exactly(values[i])
@@ -109,7 +109,7 @@ private:
   }
 
   /// An automatic variant assumes all that the large launches had in common; any other, only the marked values.
-  [[gnu::cold]] const assumptions& add_variant(std::span<const knob> knobs, std::span<const std::uint64_t> values,
+  [[gnu::cold]] const assumptions& add_variant(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values,
                                                bool automatic) {
     const auto has_same_keys = [&](const variant& v) { return v.automatic && keys_match(v, knobs, values); };
     if (automatic && (automatic_ == 0 || std::any_of(variants_.begin(), variants_.end(), has_same_keys))) ++automatic_;
@@ -124,14 +124,14 @@ private:
     return variants_.emplace_back(std::move(next)).assumes;
   }
 
-  static bool keys_match(const variant& v, std::span<const knob> knobs, std::span<const std::uint64_t> values) {
+  static bool keys_match(const variant& v, const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values) {
     for (std::size_t i = 0; i < knobs.size(); ++i)
       if (is_key(knobs[i]) && !v.assumes[i].holds(values[i])) return false;
     return true;
   }
 
   /// Earlier variants assume more, so the first that holds is the best.
-  const variant* find(std::span<const knob> knobs, std::span<const std::uint64_t> values, bool automatic) const {
+  const variant* find(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values, bool automatic) const {
     for (const variant& one : variants_)
       if (one.automatic == automatic && one.assumes.size() == knobs.size() && all_hold(one.assumes, values))
         return &one;

@@ -28,8 +28,9 @@ public:
   /// The latest of that size; null if there is none.
   void* take(std::size_t size) {
     const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(blocks_.rbegin(), blocks_.rend(), [&](interval one) { return one.size() == size; });
-    return found == blocks_.rend() ? nullptr : as_pointer(remove(std::prev(found.base())).begin);
+    for (auto one = blocks_.end(); one != blocks_.begin();)
+      if ((--one)->size() == size) return as_pointer(remove(one).begin);
+    return nullptr;
   }
 
   bool has(std::uintptr_t begin) {

@@ -87,7 +87,7 @@ private:
     return std::move(free_.extract(it).mapped());
   }
 
-  std::unique_ptr<allocation> allocate(queue_state& q, std::size_t size) {
+  [[gnu::cold]] std::unique_ptr<allocation> allocate(queue_state& q, std::size_t size) {
     const std::size_t limit = device_.info.limits.max_allocation;
     if (size > limit)
       device_.info.fail(
@@ -121,7 +121,7 @@ private:
   }
 
   /// Frees the memory once the work that uses it is done.
-  static void release(std::unique_ptr<allocation> memory) {
+  [[gnu::cold]] static void release(std::unique_ptr<allocation> memory) {
     const std::vector<pending_use> uses = std::move(memory->users.uses);
     const std::shared_ptr<allocation> shared = std::move(memory);
     for (const pending_use& use : uses)

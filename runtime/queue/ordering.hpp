@@ -25,7 +25,7 @@ struct usage {
 };
 
 /// Makes the queue's later work wait for another queue's work up to a serial.
-inline void follow(queue_state& q, const std::shared_ptr<queue_state>& other, std::uint64_t serial) {
+[[gnu::cold]] inline void follow(queue_state& q, const std::shared_ptr<queue_state>& other, std::uint64_t serial) {
   for (const queue_state::predecessor& known : q.predecessors)
     if (known.serial >= serial && known.queue.lock() == other) return;
   q.commands->follow(*other->commands->mark());
@@ -34,7 +34,7 @@ inline void follow(queue_state& q, const std::shared_ptr<queue_state>& other, st
   q.predecessors.push_back({other, other->begun});
 }
 
-inline void add_source(const work& next, const pending_use& writer) {
+[[gnu::cold]] inline void add_source(const work& next, const pending_use& writer) {
   std::vector<strand::source>& sources = next.owner->sources;
   next.owner->add_doubt(next.serial);
   for (strand::source& known : sources)

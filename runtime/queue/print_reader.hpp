@@ -6,15 +6,15 @@
 
 #include <bit>
 #include <cstdio>
-#include <span>
 #include <string>
+#include <vector>
 
 namespace ferry::detail {
 
 /// Reads the records that `print_header` describes. A kernel that wrote out of bounds may have damaged them.
 class print_reader {
 public:
-  explicit print_reader(std::span<const std::uint64_t> words) : rest_(words) {}
+  explicit print_reader(const std::vector<std::uint64_t>& words) : words_(words) {}
 
   /// `format_of(kernel_id, index)` gives null for what it does not know.
   std::string text(auto format_of) {
@@ -27,12 +27,15 @@ public:
   }
 
 private:
-  std::span<const std::uint64_t> take(std::size_t count) {
-    const auto front = rest_.first(std::min(count, rest_.size()));
-    rest_ = rest_.subspan(front.size());
-    return front;
+  std::uint64_t next() { return read_ < words_.size() ? words_[read_++] : 0; }
+
+  std::string next_text(std::size_t length) {
+    constexpr std::size_t word = sizeof(std::uint64_t);
+    std::string text(reinterpret_cast<const char*>(words_.data() + read_),
+                     std::min(length, (words_.size() - read_) * word));
+    read_ += (text.size() + word - 1) / word;
+    return text;
   }
-  std::uint64_t next() { return rest_.empty() ? 0 : take(1)[0]; }
 
   void append(const char* conversion, auto... arguments) {
     const int length = std::snprintf(nullptr, 0, conversion, arguments...);
@@ -59,12 +62,11 @@ private:
     if (part.argument == real) return put(std::bit_cast<double>(word));
     if (part.argument == pointer) return put(std::bit_cast<void*>(word));
     if (part.argument == integer) return part.is_long ? put(word) : put(static_cast<int>(word));
-    const auto bytes = take((word + 7) / 8);
-    put(std::string(reinterpret_cast<const char*>(bytes.data()), std::min<std::size_t>(word, bytes.size_bytes()))
-            .c_str());
+    put(next_text(word).c_str());
   }
 
-  std::span<const std::uint64_t> rest_;
+  const std::vector<std::uint64_t>& words_;
+  std::size_t read_ = 0;
   std::string text_;
 };
 

@@ -62,11 +62,12 @@ inline std::optional<std::string> wait(queue_state& q, strand& own, wait_scope s
   take_readings(q, own);
 
   // The earliest cause comes first, as it may explain the others. Those that stay are for the next wait.
-  for (auto next = concerns.rbegin(); next != concerns.rend(); ++next) {
-    if (!next->other->readings.empty() && next->serial > next->queue->finished) finish(*next->queue, lock);
-    take_readings(*next->queue, *next->other);
+  for (; !concerns.empty(); concerns.pop_back()) {
+    const concern& next = concerns.back();
+    if (!next.other->readings.empty() && next.serial > next.queue->finished) finish(*next.queue, lock);
+    take_readings(*next.queue, *next.other);
     if (own.failure) continue;
-    if (std::optional<std::string> heard = take_failure(*next->other, next->serial)) return heard;
+    if (std::optional<std::string> heard = take_failure(*next.other, next.serial)) return heard;
   }
   if (!own.failure) own.sources.clear();
   return take_failure(own, serial);

@@ -9,9 +9,16 @@
 
 namespace ferry {
 
+namespace detail {
+/// A function, for the same reason as `is_standard_range`.
+template <class R> constexpr bool has_random_access() {
+  return std::ranges::random_access_range<R> && std::ranges::sized_range<R>;
+}
+} // namespace detail
+
 /// What the algorithms take: a `range`, or any other sized range with random access, such as a deque or a view.
 template <class R>
-concept indexed_range = range<R> || (std::ranges::random_access_range<R> && std::ranges::sized_range<R>);
+concept indexed_range = range<R> || detail::has_random_access<R>();
 
 namespace detail {
 

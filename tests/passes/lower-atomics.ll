@@ -1,5 +1,5 @@
-; RUN: ferry-opt -ferry-passes=lower-atomics %s | FileCheck %s --implicit-check-not=atomicrmw
-; RUN: ferry-opt -ferry-passes=lower-atomics,legalise-memory,legalise-control-flow,define-values,verify,emit-opencl-c %s | FileCheck %s --check-prefix=C
+; RUN: ferry-opt -ferry-passes=lower-atomics,expand-intrinsics %s | FileCheck %s --implicit-check-not=atomicrmw
+; RUN: ferry-opt -ferry-passes=lower-atomics,expand-intrinsics,legalise-memory,legalise-control-flow,define-values,verify,emit-opencl-c %s | FileCheck %s --check-prefix=C
 define void @ferry_kernel(ptr addrspace(1) %global, ptr addrspace(3) %local) {
   ; CHECK: call float @ferry.atomic.fadd.monotonic.device.
   ; C: atom.relaxed.gpu.global.add.f32

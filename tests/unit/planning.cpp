@@ -108,7 +108,7 @@ TEST_CASE_METHOD(planned_launch, "a knob has the offset that is really passed") 
   const auto plan = [&](host_access access, pointer_style style) {
     device.host_memory = access;
     const placement places = place(device, captures);
-    make_arguments({site(), code, layout, captures, {places, {&home, 1}}, {}, style}, arguments);
+    make_arguments({site(), code, layout, captures, {places, &home}, {}, style}, arguments);
     read_knobs({site(), code, layout, grid(), arguments}, knobs);
   };
 
@@ -161,7 +161,7 @@ TEST_CASE_METHOD(planned_launch, "the address table maps each region, and ends w
   int object = 0;
   const memory_argument home{&object};
   const placement places = place(device, captures);
-  const address_table table = make_address_table(site(), captures, {places, {&home, 1}});
+  const address_table table = make_address_table(site(), captures, {places, &home});
   const std::uint64_t zero = 0;
   CHECK(table.slots == std::vector{home});
   CHECK(table.words == std::vector<std::uint64_t>{2,

@@ -10,7 +10,7 @@ using u64 = std::uint64_t;
 const std::vector<knob> divisor_and_size{{.divides = true}, {knob_kind::total}};
 
 assumptions launch(variant_policy& policy, u64 divisor, u64 size, const std::vector<knob>& knobs = divisor_and_size) {
-  const u64 values[] = {divisor, size};
+  const std::vector<u64> values{divisor, size};
   const assumptions& chosen = policy.choose(knobs, values, static_cast<double>(size), variant_mode::automatic);
   REQUIRE((chosen.empty() || (chosen[0].holds(divisor) && chosen[1].holds(size))));
   return chosen;

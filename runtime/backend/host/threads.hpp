@@ -149,7 +149,7 @@ private:
 };
 
 /// Returns when the kernel is done, and throws if it failed. `kernel` names it.
-inline void run_on_host(const launch_request& request, const std::string& kernel) {
+[[gnu::cold]] inline void run_on_host(const launch_request& request, const std::string& kernel) {
   host_launch launch{request};
   const std::size_t asked = product(request.group);
   if (request.kind == launch_kind::items && asked == 0) raise({kernel, " has groups of no items"});

@@ -15,7 +15,7 @@ struct build_constant {
 };
 
 /// Those that differ from their defaults.
-inline std::vector<build_constant> constants_for(std::span<const knob> knobs, const assumptions& assumes,
+inline std::vector<build_constant> constants_for(const std::vector<knob>& knobs, const assumptions& assumes,
                                                  workaround_set workarounds) {
   std::vector<build_constant> constants;
   for (unsigned i = 0; i < static_cast<unsigned>(workaround::count); ++i)

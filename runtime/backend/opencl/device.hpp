@@ -34,7 +34,7 @@ public:
     return std::make_unique<opencl_stream>(info, context(), std::move(queue), timing == stream_timing::everything);
   }
 
-  std::unique_ptr<device_memory> allocate(std::size_t size) override {
+  [[gnu::cold]] std::unique_ptr<device_memory> allocate(std::size_t size) override {
     return allocate_memory(info, context_.get(), size);
   }
   std::unique_ptr<device_memory> wrap(interval host_bytes, bool is_written) override {

@@ -72,7 +72,7 @@ public:
     unmap_object(object_of(wrapped), static_cast<wrapped_memory&>(wrapped).mapped);
   }
 
-  std::unique_ptr<pinned_memory> pin(std::size_t size) override {
+  [[gnu::cold]] std::unique_ptr<pinned_memory> pin(std::size_t size) override {
     auto memory = std::make_unique<mapped_memory>();
     memory->object = create<memory_handle>(device_, "clCreateBuffer", clCreateBuffer, context_,
                                            CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr);
