@@ -86,7 +86,18 @@ function(ferry_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE Ferry::ferry)
   set_source_files_properties(${ARGN} PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
+  if(FERRY_BUILD_TESTS)
+    target_precompile_headers(${name} REUSE_FROM ferry-header)
+  endif()
 endfunction()
+
+# With the tests there are dozens of programs, and the compiler and clang-tidy would each parse this header for all.
+if(FERRY_BUILD_TESTS)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "int main() {}\n")
+  add_executable(ferry-header "${PROJECT_BINARY_DIR}/empty.cpp")
+  target_link_libraries(ferry-header PRIVATE Ferry::ferry)
+  target_precompile_headers(ferry-header PRIVATE <ferry/ferry.hpp>)
+endif()
 
 include(cmake/FerryCuda.cmake)
 

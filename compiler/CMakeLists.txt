@@ -1,14 +1,3 @@
-# The folders form layers. A file includes only from its own folder and from rows below, and never in a cycle.
-#
-#   frontend  cuda
-#   driver
-#   emit
-#   capture  groups  heap  checks  optimise  legalise  workarounds
-#   flatten     a pass that adds a call of the support library has it inlined
-#   import      finds the host's globals and the support library's functions
-#   support
-#   runtime/abi
-
 # The support library, as bitcode inside the plugin. -O1 without LLVM's passes keeps it plain, with type information.
 file(GLOB support_files "${PROJECT_SOURCE_DIR}/stdlib/support/*" "${PROJECT_SOURCE_DIR}/runtime/abi/*"
   "${PROJECT_SOURCE_DIR}/include/ferry/detail/grid_protocol.hpp")

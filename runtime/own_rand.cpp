@@ -1,5 +1,6 @@
-// NVIDIA's compiler calls `srand` and `rand`, also from the thread that builds variants, which would change the numbers
-// that the program gets. These give it numbers of its own. A linker takes this file only if the program calls one.
+// NVIDIA's compiler (version 580) calls `srand` and `rand`, also from the thread that builds variants, which would
+// change the numbers that the program gets. These give it numbers of its own. A linker takes this file only if the
+// program calls one.
 #include <ferry/runtime/support/process.hpp>
 
 #include <cstdlib>

@@ -12,9 +12,9 @@ char shade(std::size_t row, std::size_t column) {
   constexpr std::string_view ramp = " .,:;-=+*#%@";
   const std::complex<float> c(float(column) / 32 - 2.2f, (float(row) - 14.5f) / 13);
   std::complex<float> z;
-  int turns = 0;
-  for (; turns < 121 && z.real() * z.real() + z.imag() * z.imag() < 4; ++turns) z = z * z + c;
-  return ramp[static_cast<std::size_t>(std::sqrt(float(turns) + 0.5f))];
+  int steps = 0;
+  for (; steps < 121 && z.real() * z.real() + z.imag() * z.imag() < 4; ++steps) z = z * z + c;
+  return ramp[static_cast<std::size_t>(std::sqrt(float(steps) + 0.5f))];
 }
 
 } // namespace

@@ -17,8 +17,8 @@ static bool isArray(const TypeMap &Types, TypeId Id) {
 static member_kind kindWithHostFunction(const TypeFacts &T) {
   if (T.IsRange)
     return member_kind::range;
-  if (T.Is == TypeFacts::Kind::Pieces)
-    return member_kind::pieces;
+  if (T.Is == TypeFacts::Kind::Fragments)
+    return member_kind::fragments;
   return T.Is == TypeFacts::Kind::Held ? member_kind::held : member_kind::whole;
 }
 
@@ -76,7 +76,7 @@ void MemberLister::addOwnMember(TypeId Id, uint64_t Offset) {
     Add(member_kind::nested).count = T.Size / Types[T.Target].Size;
 }
 
-/// A link is a container's own pointer to one of its pieces, which are all
+/// A link is a container's own pointer to one of its fragments, which are all
 /// found without it.
 void MemberLister::visit(TypeId Id, uint64_t Offset, bool IsLink) {
   const TypeFacts &T = Types[Id];
@@ -91,7 +91,7 @@ void MemberLister::visit(TypeId Id, uint64_t Offset, bool IsLink) {
     bool IsUsers = !F.Name.empty();
     if ((!T.IsRange || IsUsers) &&
         isWanted(Offset + F.Offset, Types[F.Type].Size))
-      visit(F.Type, Offset + F.Offset, (IsLink || T.HasPieces) && !IsUsers);
+      visit(F.Type, Offset + F.Offset, (IsLink || T.HasFragments) && !IsUsers);
   }
 }
 

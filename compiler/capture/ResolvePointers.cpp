@@ -1,10 +1,10 @@
-// Gives each access a typed pointer; see Mirrors.h. One that may reach several
-// kinds of memory branches on its pointer's tag.
+// Gives each access a typed pointer; see PointerViews.h. One that may reach
+// several kinds of memory branches on its pointer's tag.
 
 #include "capture/Capture.h"
 #include "capture/CheckedSpans.h"
 #include "capture/HoistBounds.h"
-#include "capture/Mirrors.h"
+#include "capture/PointerViews.h"
 #include "flatten/Flatten.h"
 #include "support/Accesses.h"
 #include "support/RunPasses.h"
@@ -18,16 +18,16 @@ namespace {
 
 class Resolver {
 public:
-  Resolver(Kernel &K, Function &F, const Origins &Roots, Mirrors &Views)
+  Resolver(Kernel &K, Function &F, const Origins &Roots, PointerViews &Views)
       : K(K), F(F), Roots(Roots), Views(Views),
         Int64(Type::getInt64Ty(K.context())) {}
 
   void resolveAll();
-  /// Once all mirrors are made.
+  /// Once all views are made.
   void finish();
 
 private:
-  Value *mirror(Value *Pointer, View V) { return Views.of(Pointer, V, F); }
+  Value *viewOf(Value *Pointer, View V) { return Views.of(Pointer, V, F); }
   bool isUnknown(Value *Pointer) const {
     return any_of(Roots.of(Pointer), [](const Origin &O) { return !O.Root; });
   }
@@ -40,7 +40,7 @@ private:
   Kernel &K;
   Function &F;
   const Origins &Roots;
-  Mirrors &Views;
+  PointerViews &Views;
   Type *Int64;
   CheckedSpans Spans;
   SmallVector<ICmpInst *> BoundsChecks;
@@ -101,10 +101,10 @@ StringRef describeStrayPointer(const KernelSource &Source) {
 
 /// Whether the access stays in the host memory that its pointer came from.
 Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
-  Value *Address = mirror(Pointer, View::Address);
-  Value *Delta = mirror(Pointer, View::Delta);
-  Value *Begin = mirror(Pointer, View::Begin),
-        *End = mirror(Pointer, View::End);
+  Value *Address = viewOf(Pointer, View::Address);
+  Value *Delta = viewOf(Pointer, View::Delta);
+  Value *Begin = viewOf(Pointer, View::Begin),
+        *End = viewOf(Pointer, View::End);
   IRBuilder<> B(&At);
   Value *Size =
       A.Size ? B.getInt64(*A.Size)
@@ -131,12 +131,12 @@ Value *Resolver::isInBounds(Value *Pointer, const Access &A, Instruction &At) {
 /// Makes a typed pointer from the address of a pointer of unknown origin.
 Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
                         Instruction &At) {
-  Value *Address = mirror(Pointer, View::Address);
+  Value *Address = viewOf(Pointer, View::Address);
   if (Memory == View::Host) {
     // The launch has seen to it that no memory needs translating.
     if (K.Form.trusts_addresses)
       return IRBuilder<>(&At).CreateIntToPtr(Address, Views.typeOf(Memory));
-    Value *Delta = mirror(Pointer, View::Delta);
+    Value *Delta = viewOf(Pointer, View::Delta);
     Value *IsKnown = isInBounds(Pointer, A, At);
     IRBuilder<> B(&At);
     Value *Native =
@@ -155,8 +155,8 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
   Candidates.remove_if(
       [&](Value *Root) { return Views.memoryOf(Root) != Memory; });
   if (Memory == View::Heap) {
-    Value *Start = mirror(Candidates.front(), View::Address);
-    return B.CreatePtrAdd(mirror(Candidates.front(), Memory),
+    Value *Start = viewOf(Candidates.front(), View::Address);
+    return B.CreatePtrAdd(viewOf(Candidates.front(), Memory),
                           B.CreateSub(Address, Start));
   }
   Value *Offset = B.CreateAnd(Address, maskTrailingOnes<uint64_t>(ObjectShift));
@@ -164,9 +164,9 @@ Value *Resolver::decode(Value *Pointer, const Access &A, View Memory,
   for (Value *Root : Candidates)
     Base =
         Base
-            ? B.CreateSelect(B.CreateICmpEQ(Start, mirror(Root, View::Address)),
-                             mirror(Root, Memory), Base)
-            : mirror(Root, Memory);
+            ? B.CreateSelect(B.CreateICmpEQ(Start, viewOf(Root, View::Address)),
+                             viewOf(Root, Memory), Base)
+            : viewOf(Root, Memory);
   return B.CreatePtrAdd(Base, Offset);
 }
 
@@ -201,7 +201,7 @@ void Resolver::refuseEscape(Instruction &Write, bool IsCertain) {
   if (IsCertain && !K.Source.S.IsManaged && Sources.size() == 1 &&
       Sources[0].Root)
     return K.error(&Write, "this kernel stores" + Cure);
-  Value *Address = mirror(Stored, View::Address);
+  Value *Address = viewOf(Stored, View::Address);
   IRBuilder<> B(&Write);
   K.require(B.CreateICmpNE(B.CreateLShr(Address, TagShift),
                            B.getInt64(tagFor(View::Heap))),
@@ -232,12 +232,12 @@ void Resolver::resolve(Instruction &I, unsigned FirstAccess) {
       refuseEscape(Use, Kinds.size() == 1 && !IsUnknown);
     setPointer(Use, Operand,
                IsUnknown ? decode(Pointer, A, Memory, Use)
-                         : mirror(Pointer, Memory));
+                         : viewOf(Pointer, Memory));
     resolve(Use, FirstAccess + 1);
   };
   // Host memory has no tag, and comes last.
   for (View Memory : drop_end(Kinds)) {
-    Value *Tag = mirror(Pointer, View::Tag);
+    Value *Tag = viewOf(Pointer, View::Tag);
     IRBuilder<> B(&I);
     Instruction *Then = nullptr, *Else = nullptr;
     SplitBlockAndInsertIfThenElse(
@@ -267,14 +267,14 @@ void Resolver::resolveAll() {
     IRBuilder<> B(I);
     if (isa<ICmpInst>(I) && I->getOperand(0)->getType()->isPointerTy()) {
       for (Use &U : I->operands())
-        U.set(mirror(U, View::Address));
+        U.set(viewOf(U, View::Address));
     } else if (isa<PtrToIntInst>(I)) {
-      Value *Address = mirror(I->getOperand(0), View::Address);
+      Value *Address = viewOf(I->getOperand(0), View::Address);
       Numbers.emplace_back(I, B.CreateZExtOrTrunc(Address, I->getType()));
     } else if (calleeName(I) == BytesAfterName) {
-      Value *End = mirror(I->getOperand(0), View::End);
+      Value *End = viewOf(I->getOperand(0), View::End);
       Numbers.emplace_back(
-          I, B.CreateSub(End, mirror(I->getOperand(0), View::Address)));
+          I, B.CreateSub(End, viewOf(I->getOperand(0), View::Address)));
     } else {
       resolve(*I, 0);
     }
@@ -295,9 +295,9 @@ void ferry::resolvePointers(Kernel &K) {
   }
   Type *Frame = gatherFrame(K);
   const Origins Roots(K);
-  // Resolving one function adds mirrors to its callers, so those come first.
+  // Resolving one function adds views to its callers, so those come first.
   std::vector<Resolver> Resolvers;
-  Mirrors Views(K, Roots);
+  PointerViews Views(K, Roots);
   for (auto Functions = K.functions(); Function *F : reverse(Functions))
     Resolvers.emplace_back(K, *F, Roots, Views).resolveAll();
   Views.findBasesOfSlots();

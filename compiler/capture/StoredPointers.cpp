@@ -74,13 +74,14 @@ void Planner::findHoldersOfPointers(const Origins &Roots) {
   });
 }
 
-/// The bytes of the pieced container that has Offset inside it, past its start.
+/// The bytes of the fragmented container that has Offset inside it, past its
+/// start.
 static std::optional<rt::byte_span> containerAround(const TypeMap &Types,
                                                     TypeId Id, int64_t Offset) {
   const TypeFacts &T = Types[Id];
   if (Offset <= 0 || Offset >= int64_t(T.Size))
     return {};
-  if (T.HasPieces)
+  if (T.HasFragments)
     return rt::byte_span{0, int64_t(T.Size)};
   for (const TypeFacts::Field &F : T.Fields)
     if (auto Start = int64_t(F.Offset);

@@ -24,15 +24,15 @@ bool ferry::hasOwnBody(const CallInst &Call) {
          (callsForFloat(&Call, "cos") && IsUsed("sin"));
 }
 
-/// It takes whole quarter turns off the angle, with pi / 2 in three parts. The
+/// It takes whole right angles off the angle, with pi / 2 in three parts. The
 /// polynomials are least-squares fits. Over every float from 2^-15 to the
 /// limit, the error is at most 1.55 units in the last place.
 static std::string sineBody(bool IsCosine) {
   return formatv(
-      R"(  float shifted = fma(a0, 0.636619772f, 0x1.8p23f), turns = shifted - 0x1.8p23f;
+      R"(  float shifted = fma(a0, 0.636619772f, 0x1.8p23f), right_angles = shifted - 0x1.8p23f;
   uint quarter = as_uint(shifted) + {0};
-  float r = fma(turns, -0x1.921fb4p0f, a0);
-  r = fma(turns, -0x1.84698ap-48f, fma(turns, -0x1.4442d0p-24f, r));
+  float r = fma(right_angles, -0x1.921fb4p0f, a0);
+  r = fma(right_angles, -0x1.84698ap-48f, fma(right_angles, -0x1.4442d0p-24f, r));
   float z = r * r;
   float s = fma(fma(-0.000195038418f, z, 0.00833207741f), z, -0.166666538f);
   float c = fma(fma(2.44222265e-5f, z, -0.00138872233f), z, 0.0416666456f);
@@ -47,10 +47,10 @@ static std::string sineBody(bool IsCosine) {
 /// the error is at most 1.5 units in the last place.
 static std::string doubleSineBody(bool IsCosine) {
   return formatv(
-      R"(  double shifted = fma(a0, 0x1.45f306dc9c883p-1, 0x1.8p52), turns = shifted - 0x1.8p52;
+      R"(  double shifted = fma(a0, 0x1.45f306dc9c883p-1, 0x1.8p52), right_angles = shifted - 0x1.8p52;
   uint quarter = (uint)as_ulong(shifted) + {0};
-  double r = fma(turns, -0x1.921fb54442d18p0, a0);
-  r = fma(turns, -0x1.c1cd129024e09p-107, fma(turns, -0x1.1a62633145c06p-54, r));
+  double r = fma(right_angles, -0x1.921fb54442d18p0, a0);
+  r = fma(right_angles, -0x1.c1cd129024e09p-107, fma(right_angles, -0x1.1a62633145c06p-54, r));
   bool odd = quarter & 1;
   double z = r * r, p = odd ? -0x1.8fa97fffb3dcap-37 : 0x1.5d8f9380c52e9p-33;
   p = fma(p, z, odd ? 0x1.1ee9e13bdbf9ap-29 : -0x1.ae5e590de3487p-26);

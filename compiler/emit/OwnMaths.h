@@ -1,4 +1,4 @@
-// Functions that Ferry has its own code for on NVIDIA's driver. There, `sin`
+// Functions that Ferry has its own code for on NVIDIA's driver. In 580, `sin`
 // and `cos` of one `float` do not share their work, those of a `double` branch
 // between two polynomials, and `pow` of a `float` spends much of its time on
 // special cases. Rare arguments still go to the driver.

@@ -99,7 +99,7 @@ std::optional<SmartPointer> ferry::asSmartPointer(const CXXRecordDecl *Record) {
                                                  : std::nullopt};
 }
 
-static std::optional<PiecedContainer>
+static std::optional<FragmentedContainer>
 asDeque(const CXXRecordDecl *Record, QualType Element, QualType Iterator) {
   auto IsElement = [&](QualType T) { return T == Element; };
   auto IsEntry = [&](QualType T) {
@@ -116,14 +116,14 @@ asDeque(const CXXRecordDecl *Record, QualType Element, QualType Iterator) {
       return {};
     TableWords |= uint64_t(1) << P.Offset / WordSize;
   }
-  return PiecedContainer{Element,
-                         "deque_pieces",
-                         {TableWords, Entries[0].Offset / WordSize,
-                          Elements[0].Offset / WordSize}};
+  return FragmentedContainer{Element,
+                             "deque_fragments",
+                             {TableWords, Entries[0].Offset / WordSize,
+                              Elements[0].Offset / WordSize}};
 }
 
-std::optional<PiecedContainer>
-ferry::asPiecedContainer(Sema &Actions, const CXXRecordDecl *Record) {
+std::optional<FragmentedContainer>
+ferry::asFragmentedContainer(Sema &Actions, const CXXRecordDecl *Record) {
   StringRef Name = nameInStd(Record);
   bool IsHashed = Name.consume_front("unordered_");
   if (!llvm::is_contained({"map", "multimap", "set", "multiset", "list",
@@ -148,13 +148,13 @@ ferry::asPiecedContainer(Sema &Actions, const CXXRecordDecl *Record) {
     return {};
   uint64_t NodeSize = sizeOf(Actions.Context, Nodes[0].Pointee);
   if (!IsHashed)
-    return PiecedContainer{Element, "node_pieces", {NodeSize}};
+    return FragmentedContainer{Element, "node_fragments", {NodeSize}};
   Pointers Tables =
       pointersIn(Record, [](QualType T) { return T->isPointerType(); });
   if (Tables.size() != 1)
     return {};
-  return PiecedContainer{
-      Element, "hashed_pieces", {NodeSize, Tables[0].Offset / WordSize}};
+  return FragmentedContainer{
+      Element, "hashed_fragments", {NodeSize, Tables[0].Offset / WordSize}};
 }
 
 SmallVector<QualType> ferry::targetsOfFunction(const CXXRecordDecl *Record) {

@@ -30,17 +30,17 @@ struct SmartPointer {
 /// If Record is a unique_ptr or a shared_ptr to one object.
 std::optional<SmartPointer> asSmartPointer(const clang::CXXRecordDecl *Record);
 
-struct PiecedContainer {
+struct FragmentedContainer {
   clang::QualType Element;
-  /// The function in <ferry/detail/pieces.hpp> that lists its pieces,
+  /// The function in <ferry/detail/fragments.hpp> that lists its fragments,
   llvm::StringRef Lister;
   /// and the template arguments that follow the container's type.
   llvm::SmallVector<uint64_t, 3> Arguments;
 };
 
 /// If Record is a list, a set, a map or a deque.
-std::optional<PiecedContainer>
-asPiecedContainer(clang::Sema &Actions, const clang::CXXRecordDecl *Record);
+std::optional<FragmentedContainer>
+asFragmentedContainer(clang::Sema &Actions, const clang::CXXRecordDecl *Record);
 
 /// The classes from which this file makes a std::function of Record's type.
 llvm::SmallVector<clang::QualType>

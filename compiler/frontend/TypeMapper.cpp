@@ -44,7 +44,7 @@ private:
   TypeId mapBase(QualType Base);
   TypeId mapVirtualBase(const CXXRecordDecl *Record, QualType Base);
   bool mapSmartPointer(const CXXRecordDecl *Record, TypeFacts &Info);
-  bool mapPieces(const CXXRecordDecl *Record, TypeFacts &Info);
+  bool mapFragments(const CXXRecordDecl *Record, TypeFacts &Info);
   void mapRange(QualType T, TypeId Id, TypeFacts &Info);
   void mapHeldTypes(CXXRecordDecl *Record, TypeFacts &Info);
   TypeId mapReferent(QualType T);
@@ -157,7 +157,7 @@ TypeId TypeMapper::map(QualType T) {
   } else if (CXXRecordDecl *Record = T->getAsCXXRecordDecl()) {
     mapRecord(Record, Info);
     if (Info.HasPointers && !mapSmartPointer(Record, Info) &&
-        !mapPieces(Record, Info)) {
+        !mapFragments(Record, Info)) {
       mapRange(T, Id, Info);
       mapHeldTypes(Record, Info);
     }
@@ -270,24 +270,25 @@ bool TypeMapper::mapSmartPointer(const CXXRecordDecl *Record, TypeFacts &Info) {
   return true;
 }
 
-bool TypeMapper::mapPieces(const CXXRecordDecl *Record, TypeFacts &Info) {
-  std::optional<PiecedContainer> Found = asPiecedContainer(Actions, Record);
+bool TypeMapper::mapFragments(const CXXRecordDecl *Record, TypeFacts &Info) {
+  std::optional<FragmentedContainer> Found =
+      asFragmentedContainer(Actions, Record);
   if (!Found)
     return false;
   SmallVector<TemplateArgument, 4> Arguments{typeOf(Record)};
   QualType Size = Ctx.getCanonicalType(Ctx.getSizeType());
   for (uint64_t Number : Found->Arguments)
     Arguments.emplace_back(Ctx, Ctx.MakeIntValue(Number, Size), Size);
-  TypeFacts Pieces;
-  Pieces.Is = TypeFacts::Kind::Pieces;
-  Pieces.HasPointers = true;
-  TypeId Id = add(Pieces);
+  TypeFacts Fragments;
+  Fragments.Is = TypeFacts::Kind::Fragments;
+  Fragments.HasPointers = true;
+  TypeId Id = add(Fragments);
   useAsExtent(instantiate(lookUp<FunctionTemplateDecl>(Detail, Found->Lister),
                           Arguments),
               Id);
   Targets.push_back({Id, Found->Element});
   Info.Cases.push_back(Id);
-  Info.HasPieces = true;
+  Info.HasFragments = true;
   return true;
 }
 

@@ -49,12 +49,12 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
   Place.Varies = !Types[Id].Cases.empty();
   if (Offset < 0 || uint64_t(Offset) >= Types[Id].Size)
     return Place;
-  bool IsInPiecedContainer = false;
+  bool IsInFragmentedContainer = false;
   for (uint64_t Rest = Offset;;) {
     const TypeFacts &T = Types[Id];
     Place.IsSpecialised |= T.IsSpecialised;
     Place.Varies |= !T.Cases.empty();
-    IsInPiecedContainer |= T.HasPieces;
+    IsInFragmentedContainer |= T.HasFragments;
     if (T.IsRange) {
       Place.Range = Id;
       Place.RangeOffset = Offset - Rest;
@@ -74,8 +74,8 @@ TypePlace TypeMap::locate(TypeId Id, int64_t Offset, std::string Name) const {
       Place.LeafOffset = Offset - Rest;
       // Only a record has room that is no known member's.
       Place.Varies &= T.Is == TypeFacts::Kind::Record && !Place.Range;
-      // Its pointers lead to pieces whose extent only the address table has.
-      Place.Varies |= IsInPiecedContainer;
+      // Its pointers lead to fragments whose extent only the address table has.
+      Place.Varies |= IsInFragmentedContainer;
       return Place;
     }
     if (!Found->Name.empty() && !Place.Range) {

@@ -31,7 +31,7 @@ struct TypeFacts {
     // The rest are cases; see `member_kind`.
     Held,
     Whole,
-    Pieces,
+    Fragments,
     VirtualBase
   };
   struct Field {
@@ -45,7 +45,7 @@ struct TypeFacts {
   std::vector<Field> Fields;
   /// What only the launch can tell: the types that an optional or a variant may
   /// hold, the classes that a polymorphic object may have, and where a
-  /// container's pieces or a virtual base lie.
+  /// container's fragments or a virtual base lie.
   std::vector<TypeId> Cases;
   /// An array's or a range's element, a reference's target, or a case's type.
   TypeId Target = 0;
@@ -58,8 +58,8 @@ struct TypeFacts {
   bool IsRange = false, IsLocal = false, IsSpecialised = false;
   /// Of a range: it is copied as bytes; or its elements are a whole allocation.
   bool IsView = false, OwnsElements = false;
-  /// A container whose own pointers lead into its pieces.
-  bool HasPieces = false;
+  /// A container whose own pointers lead into its fragments.
+  bool HasFragments = false;
   /// Of a reference: it is a library's wrapper, which can be assigned.
   bool CanBeReseated = false;
   /// Only it names its members: a lambda, or Ferry's own wrapper.

@@ -84,7 +84,7 @@ enum class member_kind : std::uint8_t {
   pointer,
   held,         ///< What an optional or a variant may hold. A host function says if and where it is.
   whole,        ///< Likewise, an object of which this one may be a base.
-  pieces,       ///< The nodes, blocks and tables of a container. A host function lists them.
+  fragments,    ///< The nodes, blocks and tables of a container. A host function lists them.
   virtual_base, ///< The object's vtable says where it is.
 };
 

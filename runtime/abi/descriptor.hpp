@@ -11,6 +11,7 @@
 #include "kernel_heap.hpp"
 #include "records.hpp"
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -55,7 +56,9 @@ inline constexpr std::size_t scalars_in_argument = 8;
 /// The words of all those vectors. The last may be shorter, so that at most three words are padding.
 constexpr std::size_t padded_scalars(std::size_t count) {
   const std::size_t rest = count % scalars_in_argument;
-  return count - rest + (rest == 0 ? 0 : rest <= 2 ? 2 : rest <= 4 ? 4 : 8);
+  if (rest == 0) return count;
+  const std::size_t last_vector = rest <= 2 ? 2 : std::bit_ceil(rest);
+  return count - rest + last_vector;
 }
 
 /// One argument of the entry point, or one word of a vector or of the spill buffer.

@@ -25,7 +25,9 @@ inline constexpr std::uint64_t largest_kernel_heap = heap_unit << 31;
 inline constexpr std::uint32_t heap_classes = 64;
 /// 1, 2, 3, 4, 6, 8, 12 and so on.
 constexpr std::uint64_t units_in_class(std::uint32_t index) {
-  return index == 0 ? 1 : std::uint64_t{2 + (index - 1) % 2} << (index - 1) / 2;
+  if (index == 0) return 1;
+  const std::uint64_t two_or_three = 2 + (index - 1) % 2, doublings = (index - 1) / 2;
+  return two_or_three << doublings;
 }
 
 /// Unlikely values, so that a stray pointer is seldom taken for a block.

@@ -3,7 +3,7 @@
 
 #include <ferry/runtime/abi/descriptor.hpp>
 #include <ferry/runtime/capture/host_memory.hpp>
-#include <ferry/runtime/support/piece.hpp>
+#include <ferry/runtime/support/fragment.hpp>
 
 #include <algorithm>
 #include <map>
@@ -102,7 +102,7 @@ private:
       case member_kind::range: add(reported(), part.owns_elements ? target_kind::owned : target_kind::view); break;
       case member_kind::held:
       case member_kind::whole: add(reported(), target_kind::object); break;
-      case member_kind::pieces: add_pieces(at, part); break;
+      case member_kind::fragments: add_fragments(at, part); break;
       case member_kind::virtual_base:
         add(interval::at(virtual_base_of(at, part), part.size), target_kind::object);
         break;
@@ -110,14 +110,15 @@ private:
     }
   }
 
-  void add_pieces(std::uintptr_t container, const member& part) {
-    auto take = [&](piece found) {
+  void add_fragments(std::uintptr_t container, const member& part) {
+    auto take = [&](fragment found) {
       const interval bytes = interval::of(found.bytes), elements = interval::of(found.elements);
       if (bytes != elements && !bytes.empty()) pending_.push_back({bytes, target_kind::view});
       if (!elements.empty()) pending_.push_back({elements, target_kind::view, part.layout, &part.element});
     };
-    auto* list = reinterpret_cast<piece_lister*>(const_cast<void*>(symbols_[part.symbol]));
-    list(as_pointer(container), {&take, [](void* self, piece found) { (*static_cast<decltype(take)*>(self))(found); }});
+    auto* list = reinterpret_cast<fragment_lister*>(const_cast<void*>(symbols_[part.symbol]));
+    list(as_pointer(container),
+         {&take, [](void* self, fragment found) { (*static_cast<decltype(take)*>(self))(found); }});
   }
 
   /// By the Itanium C++ ABI.

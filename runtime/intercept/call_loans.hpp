@@ -63,10 +63,10 @@ public:
     add(static_cast<const void*>(list), (count + 1) * sizeof *list, loan_kind::read);
   }
 
-  void add_pieces(const iovec* pieces, std::size_t count, loan_kind kind) {
-    if (!pieces || count > IOV_MAX) return;
-    add(pieces, count * sizeof *pieces, loan_kind::read);
-    for (const iovec& piece : std::span(pieces, count)) add(piece.iov_base, piece.iov_len, kind);
+  void add_iovecs(const iovec* iovecs, std::size_t count, loan_kind kind) {
+    if (!iovecs || count > IOV_MAX) return;
+    add(iovecs, count * sizeof *iovecs, loan_kind::read);
+    for (const iovec& one : std::span(iovecs, count)) add(one.iov_base, one.iov_len, kind);
   }
 
   void add_message(const msghdr* message, loan_kind kind) {
@@ -74,7 +74,7 @@ public:
     add(message, sizeof *message, kind);
     add(message->msg_name, message->msg_namelen, kind);
     add(message->msg_control, message->msg_controllen, kind);
-    add_pieces(message->msg_iov, message->msg_iovlen, kind);
+    add_iovecs(message->msg_iov, message->msg_iovlen, kind);
   }
 
   void add_messages(const mmsghdr* messages, std::size_t count, loan_kind kind) {

@@ -17,7 +17,7 @@ enum class operand_shape : std::uint8_t {
   items,       ///< The two arguments after it are a size and a count, as for `fread`.
   text,        ///< To its null character.
   texts,       ///< A list of those, as for `execv`.
-  pieces,      ///< An array of `iovec`, with its count after it.
+  iovecs,      ///< An array of `iovec`, with its count after it.
   message,     ///< A `msghdr`.
   messages,    ///< An array of `mmsghdr`, with its count after it.
   mpi_array,   ///< An `int` argument counts elements of the MPI datatype in argument `unit`.
@@ -70,7 +70,7 @@ constexpr operand array(int pointer, int count, std::size_t unit) {
 constexpr operand items(int pointer, int size) { return shaped(operand_shape::items, pointer, size); }
 constexpr operand text(int pointer) { return shaped(operand_shape::text, pointer); }
 constexpr operand texts(int pointer) { return shaped(operand_shape::texts, pointer); }
-constexpr operand pieces(int pointer) { return shaped(operand_shape::pieces, pointer, pointer + 1); }
+constexpr operand iovecs(int pointer) { return shaped(operand_shape::iovecs, pointer, pointer + 1); }
 constexpr operand message(int pointer) { return shaped(operand_shape::message, pointer); }
 constexpr operand messages(int pointer) { return shaped(operand_shape::messages, pointer, pointer + 1); }
 
@@ -95,7 +95,7 @@ inline void borrow(call_loans& loans, const operand& memory, const hooked_call& 
   case operand_shape::none: return;
   case operand_shape::text: return loans.add_text(pointer_to<char>(address));
   case operand_shape::texts: return loans.add_texts(pointer_to<const char*>(address));
-  case operand_shape::pieces: return loans.add_pieces(pointer_to<iovec>(address), count, memory.kind);
+  case operand_shape::iovecs: return loans.add_iovecs(pointer_to<iovec>(address), count, memory.kind);
   case operand_shape::message: return loans.add_message(pointer_to<msghdr>(address), memory.kind);
   case operand_shape::messages: return loans.add_messages(pointer_to<mmsghdr>(address), count, memory.kind);
   default: return loans.add(as_pointer(address), size_of(memory, call, first), memory.kind);

@@ -135,10 +135,10 @@ inline operand_list of_system_call(const hooked_call& call) {
   case SYS_pwrite64: return {bytes(1, 2)};
   case SYS_readv:
   case SYS_preadv:
-  case SYS_preadv2: return {written(pieces(1))};
+  case SYS_preadv2: return {written(iovecs(1))};
   case SYS_writev:
   case SYS_pwritev:
-  case SYS_pwritev2: return {pieces(1)};
+  case SYS_pwritev2: return {iovecs(1)};
   case SYS_getrandom: return {written(bytes(0, 1))};
 #ifdef SYS_open
   case SYS_open:
@@ -170,8 +170,8 @@ inline constexpr call_family system_calls[] = {
      lends,
      {written(bytes(1, 2))}},
     {"write pwrite pwrite64 send mq_send", lends, {bytes(1, 2)}},
-    {"readv preadv preadv64 preadv2 preadv64v2", lends, {written(pieces(1))}},
-    {"writev pwritev pwritev64 pwritev2 pwritev64v2", lends, {pieces(1)}},
+    {"readv preadv preadv64 preadv2 preadv64v2", lends, {written(iovecs(1))}},
+    {"writev pwritev pwritev64 pwritev2 pwritev64v2", lends, {iovecs(1)}},
     {"fread fread_unlocked", lends, {written(items(0, 1))}},
     {"__fread_chk __fread_unlocked_chk", lends, {written(items(0, 2))}},
     {"fwrite fwrite_unlocked", lends, {items(0, 1)}},
@@ -183,8 +183,8 @@ inline constexpr call_family system_calls[] = {
     {"aio_read aio_read64 aio_write aio_write64", on_aio},
     {"aio_fsync aio_fsync64", keeps, {record(1)}},
     {"lio_listio lio_listio64", on_lio_listio},
-    {"process_vm_readv", lends, {written(pieces(1)), array(3, 4, sizeof(iovec))}},
-    {"process_vm_writev", lends, {pieces(1), array(3, 4, sizeof(iovec))}},
+    {"process_vm_readv", lends, {written(iovecs(1)), array(3, 4, sizeof(iovec))}},
+    {"process_vm_writev", lends, {iovecs(1), array(3, 4, sizeof(iovec))}},
     {"sendfile sendfile64", lends, {written(record(2))}},
     {"splice copy_file_range", lends, {written(record(1)), written(record(3))}},
     {"mq_receive", lends, {written(bytes(1, 2)), written(record(3))}},

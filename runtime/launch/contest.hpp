@@ -45,7 +45,7 @@ public:
     if (is_stage_over()) end_stage();
     if (!is_open() || pause_ != 0 || !is_like_own(size)) return {};
     for (std::size_t tried = 0; tried < racing(); ++tried) {
-      const entrant& next = entrants_[++turn_ % racing()];
+      const entrant& next = entrants_[++picks_ % racing()];
       if (next.times.size() + next.pending < trials_in_stage()) return next.choice;
     }
     // The device is behind the host.
@@ -59,7 +59,9 @@ public:
     ++tried->pending;
     trials_.push_back({choice, size, std::move(commands)});
     // Uneven gaps keep the trials out of step with any pattern in the program's launches.
-    pause_ = turn_ * turn_ / 7 % 3;
+    constexpr std::size_t longest_gap = 2;
+    const std::size_t scrambled = picks_ * picks_ / 7;
+    pause_ = scrambled % (longest_gap + 1);
   }
   /// The trial's program is still to be built.
   void postpone() { pause_ = launches_in(retry_microseconds); }
@@ -168,7 +170,7 @@ private:
 
   stage stage_ = stage::closed;
   launch_choice winner_{};
-  std::size_t pause_ = 0, turn_ = 0;
+  std::size_t pause_ = 0, picks_ = 0;
   double size_ = 0;
   double duration_ = retry_microseconds; ///< Of a launch, in microseconds.
   std::vector<entrant> entrants_;

@@ -13,13 +13,13 @@ struct device_kernels {
   [[gnu::cold]] device_kernels() = default;
 
   /// Gives a launch its values. It must go while the device's lock is held.
-  class loan : immovable {
+  class borrowed_values : immovable {
   public:
-    explicit loan(device_kernels& owner) : spare_(owner.spare_values) {
+    explicit borrowed_values(device_kernels& owner) : spare_(owner.spare_values) {
       if (spare_.empty()) spare_.emplace_back();
       own_.splice(own_.end(), spare_, spare_.begin());
     }
-    ~loan() { spare_.splice(spare_.begin(), own_); }
+    ~borrowed_values() { spare_.splice(spare_.begin(), own_); }
     launch_values& values() { return own_.front(); }
 
   private:

@@ -103,8 +103,8 @@ inline void launch_on_host(const launch_context& context) {
   check_request(site);
   trial_launch trial;
   std::optional<std::vector<result_range>> no_results;
-  device_kernels::loan loan(kernels);
-  launch_on_device({q, heap, kernels, kernel, site, loan.values(), lock, no_results, false, &trial});
+  device_kernels::borrowed_values borrowed(kernels);
+  launch_on_device({q, heap, kernels, kernel, site, borrowed.values(), lock, no_results, false, &trial});
   switch (trial.result) {
   case trial_launch::outcome::impossible: kernel.timing.withdraw(*choice); return false;
   case trial_launch::outcome::not_built: kernel.timing.postpone(); return false;
@@ -133,8 +133,8 @@ inline std::optional<std::vector<result_range>> run_launch(queue_state& q, devic
   count_one(totals.launches_planned);
   if (managed()) managed()->check_settings();
   std::optional<std::vector<result_range>> results;
-  device_kernels::loan loan(kernels);
-  const launch_context context{q, heap, kernels, kernel, site, loan.values(), lock, results, past != nullptr};
+  device_kernels::borrowed_values borrowed(kernels);
+  const launch_context context{q, heap, kernels, kernel, site, borrowed.values(), lock, results, past != nullptr};
   check_request(site);
   if (q.device.info.is_host)
     launch_on_host(context);

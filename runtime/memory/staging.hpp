@@ -1,5 +1,5 @@
 // Large transfers between a GPU and pageable memory. The bus is several times faster than one thread's memcpy, so a
-// few threads each copy chunks through two pinned slots, while the other slot is on the bus.
+// few threads each fill one of two pinned slots, while the other is on the bus.
 #pragma once
 
 #include <ferry/runtime/memory/commands.hpp>
@@ -34,12 +34,12 @@ struct host_end {
 /// Moves bytes through pinned slots, and returns when that is done. It needs no lock, and orders and counts nothing.
 class staging_pump {
 public:
-  static constexpr std::size_t chunk = std::size_t{2} << 20, most_threads = 16;
-  static constexpr std::size_t most_slot_bytes = 2 * most_threads * chunk;
+  static constexpr std::size_t slot_size = std::size_t{2} << 20, most_threads = 16;
+  static constexpr std::size_t most_slot_bytes = 2 * most_threads * slot_size;
 
   /// How much pinned memory a plain transfer of that size needs.
   static std::size_t slot_bytes(const device_info& device, std::size_t size) {
-    return 2 * chunk * threads_for(device, size, false);
+    return 2 * slot_size * threads_for(device, size, false);
   }
 
   staging_pump(const device_info& device, stream& commands, direction way, const device_memory& memory, interval bytes,
@@ -48,7 +48,7 @@ public:
 
   void run(const pinned_memory& slots) {
     const std::size_t threads = threads_for(device_, bytes_.size(), host_.original != nullptr);
-    assert(2 * chunk * threads <= slots.addresses.size());
+    assert(2 * slot_size * threads <= slots.addresses.size());
     next_slots_ = as_pointer(slots.addresses.begin);
     run_on_threads(threads);
     if (!has_failed_) return;
@@ -65,7 +65,7 @@ private:
 
   static std::size_t threads_for(const device_info& device, std::size_t size, bool keeps_original) {
     // Half as many fill the bus, unless each byte is copied twice or compared.
-    const std::size_t useful = keeps_original ? size / chunk : std::min(most_threads / 2, size / (2 * chunk));
+    const std::size_t useful = keeps_original ? size / slot_size : std::min(most_threads / 2, size / (2 * slot_size));
     if (useful <= 1 || device.traits.runs_on_wait) return 1;
     return std::min({useful, most_threads, static_cast<std::size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L))});
   }
@@ -85,19 +85,19 @@ private:
 
   void take_part() {
     const runtime_scope own_allocations;
-    std::optional<std::string> problem = error_from([&] { move_chunks(); });
+    std::optional<std::string> problem = error_from([&] { move_slotfuls(); });
     if (problem && !has_failed_.exchange(true)) problem_ = std::move(*problem);
   }
 
-  void move_chunks() {
-    std::byte* own = next_slots_.fetch_add(2 * chunk);
-    slot slots[] = {{own}, {own + chunk}};
+  void move_slotfuls() {
+    std::byte* own = next_slots_.fetch_add(2 * slot_size);
+    slot slots[] = {{own}, {own + slot_size}};
     for (std::size_t step = 0; !has_failed_; ++step) {
       slot& next = slots[step % 2];
       complete(next);
-      next.offset = next_offset_.fetch_add(chunk);
+      next.offset = next_offset_.fetch_add(slot_size);
       if (next.offset >= bytes_.size()) break;
-      next.size = std::min(chunk, bytes_.size() - next.offset);
+      next.size = std::min(slot_size, bytes_.size() - next.offset);
       if (way_ == direction::to_device) host_.send(next.offset, next.bytes, next.size);
       commands_.transfer(way_, memory_, interval::at(bytes_.begin + next.offset, next.size), next.bytes, &next.busy);
       commands_.flush();
@@ -125,7 +125,7 @@ private:
 };
 
 inline bool is_worth_staging(const device_info& device, std::size_t size) {
-  return device.is_gpu && size >= 4 * staging_pump::chunk;
+  return device.is_gpu && size >= 4 * staging_pump::slot_size;
 }
 inline bool staging_pays(const device_info& device, const device_heap& heap, const void* host, std::size_t size) {
   return is_worth_staging(device, size) && !heap.pinned.holds(host);

@@ -64,10 +64,10 @@ public:
       return [&less, all = all_](std::size_t a, std::size_t b) { return less(*at(all, a), *at(all, b)); };
   }
 
-  /// Gives the first `count` places their elements. The items from `turn` on are in reverse order.
-  void apply(std::size_t count, std::size_t turn) const {
-    const auto item_for = [items = items(), count, turn](std::size_t i) {
-      return items.data()[i < turn ? i : count - 1 - (i - turn)];
+  /// Gives the first `count` places their elements. The items from `reversed_from` on are in reverse order.
+  void apply(std::size_t count, std::size_t reversed_from) const {
+    const auto item_for = [items = items(), count, reversed_from](std::size_t i) {
+      return items.data()[i < reversed_from ? i : count - 1 - (i - reversed_from)];
     };
     if constexpr (has_copies)
       detail::assign_all(queue_, generated(count, item_for), all_);

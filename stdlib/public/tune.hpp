@@ -24,7 +24,11 @@ struct choices {
 template <int... Values> struct constants : choices {
   explicit constants(std::string name) : choices(std::move(name), {Values...}) {}
   static void pass(int value, auto next) {
-    (void)((value == Values && (next(std::integral_constant<int, Values>{}), true)) || ...);
+    const auto pass_if_chosen = [&](auto constant) {
+      if (value == constant) next(constant);
+      return value == constant;
+    };
+    (void)(pass_if_chosen(std::integral_constant<int, Values>{}) || ...);
   }
 };
 

@@ -32,8 +32,16 @@ template <class Complex, class T> Complex divide(T a, T b, T c, T d) {
   const bool top_finite = __builtin_isfinite(a) && __builtin_isfinite(b);
   const bool bottom_finite = __builtin_isfinite(c) && __builtin_isfinite(d);
   T factor = 1;
-  if (T x = a, y = b; bottom_finite && to_direction(x, y)) a = x, b = y, factor = infinity<T>;
-  if (T x = c, y = d; top_finite && to_direction(x, y)) c = x, d = y, factor = 0;
+  if (T x = a, y = b; bottom_finite && to_direction(x, y)) {
+    a = x;
+    b = y;
+    factor = infinity<T>;
+  }
+  if (T x = c, y = d; top_finite && to_direction(x, y)) {
+    c = x;
+    d = y;
+    factor = 0;
+  }
   const int exponent = bottom_finite ? integer_exponent(magnitude(c) > magnitude(d) ? c : d) : 0;
   c = scale(c, -exponent);
   d = scale(d, -exponent);

@@ -108,7 +108,9 @@ template <bool UsesWarps> std::uint32_t serve_warp(const warp_requests& warp, un
   const bool has_requests = (masked | stepping | polling) != 0;
   if constexpr (UsesWarps)
     if (has_requests) warp.serve(alive, masked, stepping, polling);
-  return (has_requests ? is_busy : 0) + (alive != 0 ? is_alive : 0) + (failed != 0 ? has_failed : 0) + votes * one_vote;
+  const unsigned busy = has_requests ? is_busy : 0, living = alive != 0 ? is_alive : 0;
+  const unsigned failing = failed != 0 ? has_failed : 0;
+  return busy + living + failing + votes * one_vote;
 }
 
 unsigned lanes_from(unsigned thread, unsigned threads) {

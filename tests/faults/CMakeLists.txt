@@ -34,6 +34,7 @@ endforeach()
 
 ferry_add_program(faults-threads threads.cpp)
 target_compile_options(faults-threads PRIVATE -fsanitize=thread -O1)
+set_target_properties(faults-threads PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_link_options(faults-threads PRIVATE -fsanitize=thread)
 # The driver is not instrumented, so the sanitizer cannot see its synchronisation.
 foreach(driver IN ITEMS pocl host)

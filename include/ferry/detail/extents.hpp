@@ -1,7 +1,7 @@
 // What the plugin asks about captured types, so that it need not know any library's layout.
 #pragma once
 
-#include <ferry/detail/pieces.hpp>
+#include <ferry/detail/fragments.hpp>
 #include <ferry/range.hpp>
 #include <ferry/runtime/support/interval.hpp>
 

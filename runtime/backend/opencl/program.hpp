@@ -76,7 +76,7 @@ private:
     return create<kernel_handle>(device_, "clCreateKernel", clCreateKernel, program_.get(), entry_point_name);
   }
 
-  /// NVIDIA's driver has no way to take a shared pointer back: after a null in its place, a launch is refused or
+  /// NVIDIA's driver 580 has no way to take a shared pointer back: after a null in its place, a launch is refused or
   /// faults.
   bool drops_shared_pointer(const kernel_call& call) const {
     for (std::size_t i = 0; i < pointers_.size(); ++i)

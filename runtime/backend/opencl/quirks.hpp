@@ -1,4 +1,5 @@
-// Facts about single drivers, which OpenCL's queries do not give. No other file of the runtime names a driver.
+// Facts about single drivers, which OpenCL's queries do not give. No other file chooses by a driver's name,
+// though heap/owners.hpp knows their libraries.
 // docs/portability.md describes each bug, and compiler/workarounds/ has the cures that lie in a kernel's code.
 #pragma once
 

@@ -125,7 +125,10 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, void*
 
 extern "C" int __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, cudaStream_t* stream) {
   const configuration& last = configurations[--pushed];
-  *grid = last.grid, *block = last.block, *shared = last.shared, *stream = last.stream;
+  *grid = last.grid;
+  *block = last.block;
+  *shared = last.shared;
+  *stream = last.stream;
   return 0;
 }
 

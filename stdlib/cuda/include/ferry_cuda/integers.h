@@ -76,7 +76,11 @@ FERRY_CUDA_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned cho
   const unsigned long long bytes = (unsigned long long)high << 32 | low;
   unsigned result = 0;
 #pragma unroll
-  for (unsigned n = 0; n < 4; ++n) result |= unsigned(bytes >> 8 * (choices >> 4 * n & 7) & 255) << 8 * n;
+  for (unsigned n = 0; n < 4; ++n) {
+    const unsigned chosen = (choices >> 4 * n) & 7;
+    const unsigned byte = (bytes >> 8 * chosen) & 255;
+    result |= byte << 8 * n;
+  }
   return result;
 }
 

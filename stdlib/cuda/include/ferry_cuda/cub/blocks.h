@@ -248,9 +248,10 @@ namespace detail {
 template <class Key> __host__ __device__ auto sorted_bits(Key key, bool descends, int first, int last) {
   const auto code = thrust::detail::radix_code<Key>::encode(key);
   using word = typename thrust::detail::radix_code<Key>::type;
-  return first == last
-             ? word(0)
-             : word(word((descends ? ~code : code) << (8 * sizeof(word) - last)) >> (8 * sizeof(word) - last + first));
+  if (first == last) return word(0);
+  const int bits_above = 8 * sizeof(word) - last;
+  const word at_top = (descends ? ~code : code) << bits_above;
+  return word(at_top >> (bits_above + first));
 }
 
 template <class Key, class Value, int Count> union sort_storage {

@@ -2,10 +2,10 @@
 //
 // A container's interface gives its elements, but a kernel also reads the links and tables between them. So the plugin
 // tells these functions which words of the container and of its iterator are pointers, and to what. A kernel's accesses
-// are checked against the pieces: one that is missing here is an error, and not a wrong answer.
+// are checked against the fragments: one that is missing here is an error, and not a wrong answer.
 #pragma once
 
-#include <ferry/runtime/support/piece.hpp>
+#include <ferry/runtime/support/fragment.hpp>
 
 namespace ferry::detail {
 
@@ -26,7 +26,7 @@ inline byte_range bytes_between(const char* begin, const char* end) {
 
 /// A list, a set or a map. Its iterator is one pointer, to the start of a node; the type that it points to has
 /// `NodeSize` bytes, which may or may not take in the element.
-template <class Container, std::size_t NodeSize> void node_pieces(const void* object, piece_sink sink) {
+template <class Container, std::size_t NodeSize> void node_fragments(const void* object, fragment_sink sink) {
   const Container& container = *static_cast<const Container*>(object);
   for (auto at = container.begin(); at != container.end(); ++at) {
     const char *node = word_of(at, 0), *element = first_byte_of(*at), *end = element + sizeof *at;
@@ -36,16 +36,16 @@ template <class Container, std::size_t NodeSize> void node_pieces(const void* ob
 
 /// The same, with a pointer for each bucket in a table. Word `TableWord` of the container leads to that.
 template <class Container, std::size_t NodeSize, std::size_t TableWord>
-void hashed_pieces(const void* object, piece_sink sink) {
+void hashed_fragments(const void* object, fragment_sink sink) {
   const Container& container = *static_cast<const Container*>(object);
   sink({{word_of(container, TableWord), container.bucket_count() * sizeof(void*)}});
-  node_pieces<Container, NodeSize>(object, sink);
+  node_fragments<Container, NodeSize>(object, sink);
 }
 
 /// A deque has a table of its blocks. Each bit of `TableWords` stands for a word of the deque that points into that
 /// table. Word `EntryWord` of an iterator leads to its block's entry, and word `ElementWord` to its element.
 template <class Container, std::size_t TableWords, std::size_t EntryWord, std::size_t ElementWord>
-void deque_pieces(const void* object, piece_sink sink) {
+void deque_fragments(const void* object, fragment_sink sink) {
   const Container& deque = *static_cast<const Container*>(object);
   const auto end = deque.end();
 

@@ -6,19 +6,19 @@
 namespace ferry::detail {
 
 /// A node, a block or a table.
-struct piece {
+struct fragment {
   byte_range bytes;
   byte_range elements{}; ///< Those of the bytes that are the container's elements.
 };
 
 /// The program and the runtime may have different standard libraries, so they share only plain functions.
-struct piece_sink {
+struct fragment_sink {
   void* context;
-  void (*take)(void* context, piece found);
+  void (*take)(void* context, fragment found);
 
-  void operator()(piece found) const { take(context, found); }
+  void operator()(fragment found) const { take(context, found); }
 };
 
-using piece_lister = void(const void* container, piece_sink sink);
+using fragment_lister = void(const void* container, fragment_sink sink);
 
 } // namespace ferry::detail

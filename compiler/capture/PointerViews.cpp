@@ -1,4 +1,4 @@
-#include "capture/Mirrors.h"
+#include "capture/PointerViews.h"
 
 #include "import/Globals.h"
 #include "import/SupportLibrary.h"
@@ -40,7 +40,7 @@ static GlobalVariable *toConstantSpace(GlobalVariable &G) {
   return Table;
 }
 
-Mirrors::Mirrors(Kernel &K, const Origins &Roots)
+PointerViews::PointerViews(Kernel &K, const Origins &Roots)
     : K(K), Roots(Roots), Int64(Type::getInt64Ty(K.context())),
       IsIndirect(followsStoredPointers(K)),
       HeapIsExposed(any_of(Roots.exposed(), [&](Value *Root) {
@@ -51,14 +51,14 @@ Mirrors::Mirrors(Kernel &K, const Origins &Roots)
                     .Insert(new FreezeInst(PoisonValue::get(Int64)));
 }
 
-Type *Mirrors::typeOf(View V) const {
+Type *PointerViews::typeOf(View V) const {
   constexpr Space Spaces[] = {PrivateSpace, LocalSpace,  ConstantSpace,
                               GlobalSpace,  GlobalSpace, GlobalSpace};
   return V >= View::Address ? Int64
                             : PointerType::get(K.context(), Spaces[size_t(V)]);
 }
 
-View Mirrors::memoryOf(Value *Root) const {
+View PointerViews::memoryOf(Value *Root) const {
   if (isa<AllocaInst>(Root) || isItemVariable(Root))
     return View::Private;
   if (isa<GlobalVariable>(Root))
@@ -71,7 +71,7 @@ View Mirrors::memoryOf(Value *Root) const {
              : View::Host;
 }
 
-Value *Mirrors::nativeRoot(Value *Root, IRBuilderBase &B) {
+Value *PointerViews::nativeRoot(Value *Root, IRBuilderBase &B) {
   if (memoryOf(Root) == View::Constant) {
     GlobalVariable *&Table = Tables[Root];
     return Table = Table ? Table : toConstantSpace(*cast<GlobalVariable>(Root));
@@ -99,7 +99,7 @@ Value *Mirrors::nativeRoot(Value *Root, IRBuilderBase &B) {
   return B.CreatePtrAdd(Base, B.CreateAdd(Padding, Offset));
 }
 
-Value *Mirrors::lookUp(Value *Root, View V, IRBuilderBase &B) {
+Value *PointerViews::lookUp(Value *Root, View V, IRBuilderBase &B) {
   Type *Global = typeOf(View::Host);
   Value *Address = of(Root, View::Address, functionOf(B));
   Value *&Entry = Entries[Root];
@@ -121,7 +121,7 @@ Value *Mirrors::lookUp(Value *Root, View V, IRBuilderBase &B) {
 }
 
 /// Shared virtual memory has no slot, and skips the choice among them.
-void Mirrors::findBaseOfSlot(Instruction &StandIn) {
+void PointerViews::findBaseOfSlot(Instruction &StandIn) {
   Value *Slot = StandIn.getOperand(0);
   BasicBlock *Head = StandIn.getParent();
   IRBuilder<> B(&StandIn);
@@ -146,13 +146,13 @@ void Mirrors::findBaseOfSlot(Instruction &StandIn) {
   replaceAndErase(&StandIn, Result);
 }
 
-void Mirrors::findBasesOfSlots() {
+void PointerViews::findBasesOfSlots() {
   for (Instruction *StandIn : SlotBases)
     findBaseOfSlot(*StandIn);
 }
 
 /// If its blocks may outlive the launch, the heap has host addresses.
-Value *Mirrors::tagOf(Value *Root, IRBuilderBase &B) {
+Value *PointerViews::tagOf(Value *Root, IRBuilderBase &B) {
   Value *HeapTag = B.getInt64(tagFor(View::Heap));
   if (memoryOf(Root) == View::Heap)
     return HeapTag;
@@ -165,7 +165,7 @@ Value *Mirrors::tagOf(Value *Root, IRBuilderBase &B) {
   return B.CreateSelect(B.CreateICmpULE(Offset, Size), HeapTag, Tag);
 }
 
-Value *Mirrors::ofParameter(Argument &Arg, View V, IRBuilderBase &B) {
+Value *PointerViews::ofParameter(Argument &Arg, View V, IRBuilderBase &B) {
   DenseMap<CallInst *, WeakTrackingVH> Passed;
   for (CallInst *Site : callSitesOf(*Arg.getParent()))
     Passed[Site] =
@@ -178,7 +178,7 @@ Value *Mirrors::ofParameter(Argument &Arg, View V, IRBuilderBase &B) {
   return StandIn;
 }
 
-void Mirrors::replaceParameters() {
+void PointerViews::replaceParameters() {
   for (Function *F : K.functions()) {
     runPasses(K, *F, "adce");
     if (F != &K.entry())
@@ -186,7 +186,7 @@ void Mirrors::replaceParameters() {
   }
 }
 
-Value *Mirrors::ofRoot(Value *Root, View V, IRBuilderBase &B) {
+Value *PointerViews::ofRoot(Value *Root, View V, IRBuilderBase &B) {
   if (auto *Arg = dyn_cast<Argument>(Root);
       Arg && Arg->getParent() != &K.entry())
     return ofParameter(*Arg, V, B);
@@ -236,7 +236,7 @@ Value *Mirrors::ofRoot(Value *Root, View V, IRBuilderBase &B) {
                                              : PoisonValue::get(typeOf(V));
 }
 
-Value *Mirrors::of(Value *Pointer, View V, Function &In) {
+Value *PointerViews::of(Value *Pointer, View V, Function &In) {
   const bool IsShared = isRootCall(Pointer);
   if (IsShared)
     Pointer = Roots.of(Pointer).front().Root;
@@ -245,7 +245,7 @@ Value *Mirrors::of(Value *Pointer, View V, Function &In) {
     return Earlier;
   auto *I = dyn_cast<Instruction>(Pointer);
   assert(!I || IsShared || I->getFunction() == &In);
-  // A mirror at the start may use earlier ones, so it goes after them.
+  // A view at the start may use earlier ones, so it goes after them.
   IRBuilder<> B(I && !IsShared ? I : Starts.lookup(&In));
 
   if (auto *Phi = dyn_cast<PHINode>(Pointer)) {

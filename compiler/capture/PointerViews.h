@@ -1,12 +1,12 @@
 // C++ has one kind of pointer; OpenCL C 1.2 has four, and no common one. So
-// each pointer's computation is mirrored in several views, on demand: its
+// each pointer's computation is done again in several views, on demand: its
 // integer address, a tag for its kind of memory, a typed pointer for each kind
 // that it may point into, the distance from its host address to its device
 // address, and the bounds of the host memory that it may reach. A function gets
 // a parameter for each view that it needs of a pointer that it is passed.
 
-#ifndef FERRY_CAPTURE_MIRRORS_H
-#define FERRY_CAPTURE_MIRRORS_H
+#ifndef FERRY_CAPTURE_POINTERVIEWS_H
+#define FERRY_CAPTURE_POINTERVIEWS_H
 
 #include "support/Calls.h"
 #include "support/Origins.h"
@@ -37,16 +37,16 @@ static_assert(tagFor(View::Heap) << TagShift == rt::temporary_heap_address);
 
 bool followsStoredPointers(const Kernel &K);
 
-class Mirrors {
+class PointerViews {
 public:
-  Mirrors(Kernel &K, const Origins &Roots);
+  PointerViews(Kernel &K, const Origins &Roots);
 
   View memoryOf(llvm::Value *Root) const;
   llvm::Type *typeOf(View V) const;
   /// Pointer belongs to In, unless it is a constant or a root call.
   llvm::Value *of(llvm::Value *Pointer, View V, llvm::Function &In);
 
-  /// After the last mirror: finishes the look-ups, which splits blocks.
+  /// After the last view: finishes the look-ups, which splits blocks.
   void findBasesOfSlots();
   /// Last of all: gives each function its new parameters in place of the old.
   void replaceParameters();
