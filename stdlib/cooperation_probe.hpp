@@ -41,12 +41,12 @@ private:
         passers_record_(passer_, 1, zeroed{}), shape_(shape_for_persistent(q, {})),
         groups_kept_(groups_to_keep(q.device())) {}
 
-  void listen(queue& q, std::size_t groups, std::span<std::uint32_t> signals, std::span<record> shared) const {
+  void listen(queue& q, std::size_t groups, std::span<std::uint32_t> signals, record* shared) const {
     const traced_step step(q, "probe");
     ferry::parallel_items(q, groups, shape_.group_size, {.time_slice = std::chrono::microseconds{}},
                           [signals, shared](item<1> self) {
                             if (self.local_id() == 0)
-                              poll(static_cast<std::uint32_t>(self.group_id()), signals, shared[0]);
+                              poll(static_cast<std::uint32_t>(self.group_id()), signals, *shared);
                             // The other items hold their places on the device meanwhile.
                             self.barrier();
                           });
@@ -66,11 +66,11 @@ private:
   record hold(std::uint32_t polls) {
     const record orders{polls, signals_, groups_kept_};
     copy_bytes(&holder_, {&orders, sizeof orders}, {holders_record_.data(), sizeof orders}, completion::if_host);
-    listen(holder_, shape_.groups, signal_word(device_), holders_record_.span());
+    listen(holder_, shape_.groups, signal_word(device_), holders_record_.data());
     return read_back(holder_, holders_record_.data());
   }
   /// It has no memory in common with the other, so nothing but the device makes it wait.
-  void pass() { listen(passer_, 1, {}, passers_record_.span()); }
+  void pass() { listen(passer_, 1, {}, passers_record_.data()); }
 
   /// Gets past all that a driver does at a first use. A hot kernel's variant takes its pointers in another way.
   void warm_up() {

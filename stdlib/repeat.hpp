@@ -37,12 +37,12 @@ template <class Body>
 round_progress repeat_persistently(queue& q, std::size_t size, const options& settings, Body& body, std::size_t first,
                                    const stint& plan) {
   const scratch<round_progress> memory(q, 1);
-  launch_stint(q, settings, plan, [&body, size, first = changing(first), plan, result = memory.span()](grid g) {
+  launch_stint(q, settings, plan, [&body, size, first = changing(first), plan, result = memory.data()](grid g) {
     round_keeper keeper(g, plan);
     bool again = true;
     do again = repeat_in_grid(keeper, size, body, first);
     while (keeper.goes_on_with_fewer());
-    if (g.global_id() == 0) result[0] = {keeper.rounds(), !again};
+    if (g.global_id() == 0) *result = {keeper.rounds(), !again};
   });
   return read_back(q, memory.data());
 }

@@ -21,10 +21,13 @@ struct grid_group_state {
   std::uint32_t vote, answer;
 };
 
+enum class state_byte : unsigned char {};
+
 /// Each launch has a new `grid_state`. It captures the block that those come from, so that it can be a replay.
 template <class Body> class grid_state_place {
 public:
-  enum class byte : unsigned char {};
+  /// One type for all kernels, but named only in files that have one.
+  using byte = std::conditional_t<true, state_byte, Body>;
 
   explicit grid_state_place(const cleared_memory& memory)
       : block_(static_cast<byte*>(const_cast<void*>(memory.block.data)), memory.block.size),
