@@ -45,7 +45,7 @@ public:
       : in_(in), out_(out), walk_(in.kernel, in.symbols) {}
 
   /// `homeless` are the indices of captures that point to host memory of no known extent.
-  void run(std::span<const std::size_t> homeless) {
+  void run(const std::vector<std::size_t>& homeless) {
     for (std::size_t i = 0; i < out_.list.size(); ++i) start_from(in_.code.captures[i], out_.list[i]);
     for (const std::size_t index : homeless) find_home(in_.code.captures[index], out_.list[index]);
     if (this_call && out_.follows_pointers)

@@ -66,7 +66,7 @@ public:
   void add_iovecs(const iovec* iovecs, std::size_t count, loan_kind kind) {
     if (!iovecs || count > IOV_MAX) return;
     add(iovecs, count * sizeof *iovecs, loan_kind::read);
-    for (const iovec& one : std::span(iovecs, count)) add(one.iov_base, one.iov_len, kind);
+    for (std::size_t i = 0; i < count; ++i) add(iovecs[i].iov_base, iovecs[i].iov_len, kind);
   }
 
   void add_message(const msghdr* message, loan_kind kind) {
@@ -79,9 +79,9 @@ public:
 
   void add_messages(const mmsghdr* messages, std::size_t count, loan_kind kind) {
     if (!messages) return;
-    const std::span taken(messages, std::min<std::size_t>(count, IOV_MAX));
-    add(messages, taken.size_bytes(), loan_kind::write);
-    for (const mmsghdr& one : taken) add_message(&one.msg_hdr, kind);
+    const std::size_t taken = std::min<std::size_t>(count, IOV_MAX);
+    add(messages, taken * sizeof *messages, loan_kind::write);
+    for (std::size_t i = 0; i < taken; ++i) add_message(&messages[i].msg_hdr, kind);
   }
 
 private:

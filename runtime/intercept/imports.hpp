@@ -72,8 +72,10 @@ public:
   /// Calls `visit` with each slot whose name `is_wanted`.
   void for_each(auto is_wanted, auto visit) const {
     for (const relocation_table& table : {of_calls_, of_data_})
-      for (const Elf64_Rela& relocation : std::span(table.first, table.bytes / sizeof(Elf64_Rela)))
+      for (std::size_t i = 0; i < table.bytes / sizeof(Elf64_Rela); ++i) {
+        const Elf64_Rela& relocation = table.first[i];
         if (is_import(relocation) && is_wanted(names_ + symbol_of(relocation).st_name)) visit(slot_of(relocation));
+      }
   }
 
   /// The bytes that stay writable.

@@ -35,7 +35,7 @@ public:
   const auto& all() const { return families_; }
 
 private:
-  void add(std::span<const call_family> table) {
+  void add(const auto& table) {
     for (const call_family& family : table)
       for (std::string_view names = family.names; !names.empty();) {
         const std::string_view name = names.substr(0, names.find(' '));

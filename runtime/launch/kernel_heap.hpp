@@ -41,16 +41,16 @@ struct heap_remains {
 };
 
 /// Empty if the kernel has written outside its blocks.
-inline std::optional<heap_remains> read_remains(std::span<const std::byte> blocks) {
+inline std::optional<heap_remains> read_remains(const std::byte* blocks, std::size_t size) {
   heap_remains found;
-  for (std::size_t at = 0; at < blocks.size();) {
+  for (std::size_t at = 0; at < size;) {
     block_header header;
     std::memcpy(&header, &blocks[at], sizeof header);
     if (header.state == block_state::end) break;
     if (header.class_index >= heap_classes) return {};
     const interval block = interval::at(at + sizeof header, units_in_class(header.class_index) * heap_unit);
     const interval given{header.link * heap_unit, block.end};
-    if (block.end > blocks.size()) return {};
+    if (block.end > size) return {};
     if (header.state == block_state::frees_hosts)
       found.host_frees.push_back(read_host(address_of(&blocks[block.begin]), sizeof(void*)));
     else if (header.state == block_state::in_use && given.begin >= block.begin && given.begin < block.end)
@@ -104,7 +104,7 @@ public:
       q.commands->finish();
       guard.dismiss();
     }
-    const std::optional<heap_remains> remains = read_remains({blocks.get(), size});
+    const std::optional<heap_remains> remains = read_remains(blocks.get(), size);
     if (!remains) raise({"the kernel at ", location, " wrote outside a block that it had allocated"});
     for (const std::uintptr_t block : remains->host_frees) std::free(as_pointer(block));
     return remains->kept.empty() ? interval{} : hand_over(remains->kept, blocks.get());

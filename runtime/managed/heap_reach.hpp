@@ -36,7 +36,7 @@ struct heap_reach {
   }
 
   /// Whether it still holds for a later launch, and has all that the chunks lead to.
-  bool serves(const residency& state, std::span<const std::uintptr_t> roots) const {
+  bool serves(const residency& state, const std::vector<std::uintptr_t>& roots) const {
     const auto is_covered = [&](std::uintptr_t root) {
       if (has(root)) return true;
       return std::binary_search(unused.begin(), unused.end(), root) && managed_heap::instance().block_at(root).empty();
@@ -55,14 +55,14 @@ public:
       : state_(state), scanner_(scanner), protects_(protects) {}
 
   /// Call one of these two, once.
-  heap_reach from(std::span<const std::uintptr_t> roots) {
+  heap_reach from(const std::vector<std::uintptr_t>& roots) {
     follow(roots);
     result_.room_to_grow = bytes_found_ / 4;
     return gather();
   }
 
   /// The same, but looks only at what has changed since an earlier search. Empty if a new search is due.
-  std::optional<heap_reach> onward_from(const heap_reach& earlier, std::span<const std::uintptr_t> roots) {
+  std::optional<heap_reach> onward_from(const heap_reach& earlier, const std::vector<std::uintptr_t>& roots) {
     const auto changes = state_.changed_links.since(earlier.links_edition);
     if (!changes) return {};
     result_ = earlier;
@@ -84,7 +84,7 @@ public:
   }
 
 private:
-  void follow(std::span<const std::uintptr_t> roots) {
+  void follow(const std::vector<std::uintptr_t>& roots) {
     for (const std::uintptr_t root : roots) add(root);
     while (!pending_.empty()) {
       const std::uintptr_t address = pending_.back();

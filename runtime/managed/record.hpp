@@ -29,7 +29,7 @@ public:
     const auto first = first_that_reaches(address);
     auto last = first;
     while (last != list_.end() && last->bytes.begin <= address) ++last;
-    return {first, last};
+    return {list_.data() + (first - list_.begin()), static_cast<std::size_t>(last - first)};
   }
 
   /// The bytes of `limits` around an address that none has.
