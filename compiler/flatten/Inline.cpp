@@ -20,6 +20,9 @@ namespace {
 /// starts.
 constexpr StringLiteral OpensInnerLoop = "ferry.opens-inner-loop";
 
+/// The attribute of a function that is no longer as the front end made it.
+constexpr StringLiteral WasTidied = "ferry.was-tidied";
+
 class Inliner {
 public:
   explicit Inliner(Kernel &K) : K(K) {}
@@ -162,7 +165,9 @@ void Inliner::flatten(bool LeavesRecursion) {
   for (const CallGroup &Group : findGroups())
     for (Function *F : Group.Functions) {
       pinSerialVariables(*F);
-      tidy(K, *F);
+      if (!F->hasFnAttribute(WasTidied) || !isHuge(*F))
+        tidy(K, *F);
+      F->addFnAttr(WasTidied);
     }
   std::vector<CallGroup> Groups = findGroups();
   KeepingPolicy Policy(Groups);
