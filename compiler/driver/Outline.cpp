@@ -159,7 +159,7 @@ public:
       replaceAndErase(Call, K.Image ? K.Image
                                     : Constant::getNullValue(Call->getType()));
     // They would slow the host's optimiser.
-    if (S->AddsLines)
+    if (S->DropsLines)
       StripDebugInfo(M);
     return PreservedAnalyses::none();
   }

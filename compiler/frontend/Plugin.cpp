@@ -111,9 +111,12 @@ class FerryAction : public PluginASTAction {
 
     CodeGenOptions &Options = CI.getCodeGenOpts();
     // Source lines for diagnostics, without debug sections in the object.
-    S->AddsLines = Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
-    if (S->AddsLines)
+    if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) {
+      // Only for gcov does Clang keep lines at this level.
+      S->DropsLines =
+          Options.CoverageNotesFile.empty() && Options.CoverageDataFile.empty();
       Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    }
     Options.PassBuilderCallbacks.emplace_back(
         [S = S](llvm::PassBuilder &PB) { registerOutliner(PB, S); });
     return std::make_unique<KernelConsumer>(S, true);

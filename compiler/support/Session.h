@@ -43,7 +43,7 @@ struct Session {
   /// Print the IR after each pass.
   bool Dump = false;
   /// Only the kernels need source lines: the user asked for none.
-  bool AddsLines = false;
+  bool DropsLines = false;
   /// The headers have left the runtime to the plugin.
   bool AddsRuntime = false;
   /// They bring its code instead, and the file is optimised.
