@@ -190,7 +190,7 @@ private:
     return false;
   }
 
-  [[gnu::cold, gnu::noinline]] void enter_contest(const assumptions& assumes) const {
+  [[gnu::noinline]] void enter_contest(const assumptions& assumes) const {
     const bool has_its_variant = !assumes.empty() && !wanted_variant_ && !form_.layout.has_marks &&
                                  context_.kernels.variants == variant_mode::automatic &&
                                  form_.variants.is_hot(variant_mode::automatic);

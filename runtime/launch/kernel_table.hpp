@@ -60,10 +60,10 @@ private:
       raise("a kernel was compiled by another version of Ferry's plugin; compile it again with this one");
     loaded_kernel& kernel = by_hash_[hash];
     kernel.description = std::move(*description);
-    kernel.can_be_busy = device.info.is_gpu && kernel.description.forms.front().has_loops;
     for (const form& code : kernel.description.forms) {
       kernel.forms.emplace_back(code, static_cast<std::uint32_t>(device.forms.size()));
       device.forms.push_back({&kernel.description, &code});
+      kernel.can_be_busy |= device.info.is_gpu && has_own_loops(code);
     }
     return kernel;
   }

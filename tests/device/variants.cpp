@@ -138,6 +138,17 @@ TEST_CASE("a variant that has fixed the group and its local memory serves no oth
   }
 }
 
+TEST_CASE("small launches without loops get no variant, however many there are", "[large]") {
+  ferry::buffer<u32> cells(8);
+  const auto launch = [&](size_t times) {
+    for (size_t time = 0; time < times; ++time) ferry::parallel_for(cells.size(), [&](size_t i) { ++cells[i]; });
+    return programs();
+  };
+  const size_t at_first = launch(1);
+  REQUIRE(launch(5000) == at_first);
+  REQUIRE(cells.to_vector() == std::vector<u32>(8, 5001));
+}
+
 TEST_CASE("on a GPU, small launches with loops get a variant once there have been many", "[large]") {
   ferry::buffer<u32> cells(8);
   u32 expected = 0;
