@@ -56,7 +56,9 @@ BODY float pull(size_t i, const particle* all, size_t n) {
     const particle other = all[j];
     const float dx = other.x - own.x, dy = other.y - own.y, dz = other.z - own.z;
     const float square = dx * dx + dy * dy + dz * dz + 1, scale = other.mass / (square * sqrtf(square));
-    x += scale * dx, y += scale * dy, z += scale * dz;
+    x += scale * dx;
+    y += scale * dy;
+    z += scale * dz;
   }
   return sqrtf(x * x + y * y + z * z);
 }

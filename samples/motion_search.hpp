@@ -28,7 +28,10 @@ inline void motion_search(motion_problem p, std::span<const std::uint8_t> frame,
           const int difference = target(y, x) - frame[corner + (y + dy) * side + x + dx];
           return difference * difference;
         });
-        if (error < least) least = error, best = dy * p.reach + dx;
+        if (error < least) {
+          least = error;
+          best = dy * p.reach + dx;
+        }
       }
     shifts[g.group_id().y * p.blocks + g.group_id().x] = best;
   });

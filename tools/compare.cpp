@@ -118,8 +118,10 @@ bool compare_steps(const trace& first, const trace& second, const std::string& f
     others.pop_front();
   }
   for (const trace::step& step : second.steps)
-    if (const auto& others = waiting[step.key]; !others.empty() && others.front() == &step)
-      return ++counts[step.key], report(step, "it happens only on " + second_name);
+    if (const auto& others = waiting[step.key]; !others.empty() && others.front() == &step) {
+      ++counts[step.key];
+      return report(step, "it happens only on " + second_name);
+    }
   out << "The results of all " << first.steps.size() << " launches agree on " << first_name << " and " << second_name
       << ".\n";
   return true;

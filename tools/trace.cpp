@@ -95,7 +95,10 @@ void trace::add(std::string_view text, const std::string& name) {
   for (const node event : root["traceEvents"].elements()) {
     const std::string category = event["cat"].text(), title = event["name"].text();
     const node details = event["args"];
-    const auto count_in = [&](timing& sum) { ++sum.count, sum.microseconds += event["dur"].number(); };
+    const auto count_in = [&](timing& sum) {
+      ++sum.count;
+      sum.microseconds += event["dur"].number();
+    };
     const auto move = [&](const std::string& what, double bytes, bool to_device, bool to_host) {
       if (to_device) captures[what].to_device += bytes;
       if (to_host) captures[what].to_host += bytes;

@@ -20,7 +20,11 @@ struct trace {
   };
   /// The host's accesses that had to wait for managed memory, and the bytes that came home for them.
   struct touches {
-    void operator+=(const touches& more) { bytes += more.bytes, reads += more.reads, writes += more.writes; }
+    void operator+=(const touches& more) {
+      bytes += more.bytes;
+      reads += more.reads;
+      writes += more.writes;
+    }
 
     double bytes = 0;
     std::size_t reads = 0, writes = 0;

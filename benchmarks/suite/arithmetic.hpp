@@ -46,9 +46,13 @@ KERNEL void short_range_force(int i, float* forces, const particle* all, int n, 
     const float r2 = dx * dx + dy * dy + dz * dz, mass = r2 < cut_off ? all[j].mass : 0;
     const float far = 0.27F + r2 * (-0.075F + r2 * (0.011F + r2 * (-0.0011F + r2 * 6e-5F)));
     const float scale = mass * (powf(r2 + soft, -1.5F) - far);
-    x += scale * dx, y += scale * dy, z += scale * dz;
+    x += scale * dx;
+    y += scale * dy;
+    z += scale * dz;
   }
-  forces[i] = x, forces[n + i] = y, forces[2 * n + i] = z;
+  forces[i] = x;
+  forces[n + i] = y;
+  forces[2 * n + i] = z;
 }
 inline void set_up_short_range_force(suite::workload& w) {
   const int n = w.size(1 << 18, 1 << 11), near = w.size(1024, 256);
@@ -66,9 +70,13 @@ KERNEL void pull(int i, float* forces, const particle* all, int n) {
     const particle other = all[j];
     const float dx = other.x - own.x, dy = other.y - own.y, dz = other.z - own.z;
     const float inverse = 1 / sqrtf(dx * dx + dy * dy + dz * dz + 1), scale = other.mass * inverse * inverse * inverse;
-    x += scale * dx, y += scale * dy, z += scale * dz;
+    x += scale * dx;
+    y += scale * dy;
+    z += scale * dz;
   }
-  forces[i] = x, forces[n + i] = y, forces[2 * n + i] = z;
+  forces[i] = x;
+  forces[n + i] = y;
+  forces[2 * n + i] = z;
 }
 inline void set_up_n_body(suite::workload& w) {
   const int n = w.size(33792, 2048);
@@ -130,7 +138,8 @@ KERNEL void smooth(int y, int x, float* out, const float* in, int width, int rea
     for (int dx = -reach; dx <= reach; ++dx) {
       const float value = in[centre + dy * row + dx], change = value - in[centre];
       const float weight = expf(-static_cast<float>(dx * dx + dy * dy) / in_space - change * change / in_value);
-      sum += weight * value, weights += weight;
+      sum += weight * value;
+      weights += weight;
     }
   assert(weights > 0);
   out[y * width + x] = sum / weights;
@@ -166,7 +175,10 @@ KERNEL void nearest_centre(int i, int* nearest, const float* points, const float
       const float step = points[k * n + i] - centres[centre * features + k];
       distance += step * step;
     }
-    if (distance < least) least = distance, best = centre;
+    if (distance < least) {
+      least = distance;
+      best = centre;
+    }
   }
   nearest[i] = best;
 }

@@ -65,11 +65,14 @@ KERNEL void collide(int i, float* next, const float* now, int n, float rate) {
   for (int d = 0; d < directions; ++d) {
     f[d] = now[d * cells + (wrapped(z - ez[d]) * n + wrapped(y - ey[d])) * n + wrapped(x - ex[d])];
     density += f[d];
-    ux += static_cast<float>(ex[d]) * f[d], uy += static_cast<float>(ey[d]) * f[d];
+    ux += static_cast<float>(ex[d]) * f[d];
+    uy += static_cast<float>(ey[d]) * f[d];
     uz += static_cast<float>(ez[d]) * f[d];
   }
   assert(density > 0);
-  ux /= density, uy /= density, uz /= density;
+  ux /= density;
+  uy /= density;
+  uz /= density;
   const float rest = 1 - 1.5F * (ux * ux + uy * uy + uz * uz);
   UNROLL
   for (int d = 0; d < directions; ++d) {
@@ -104,7 +107,10 @@ KERNEL void order_pair(int i, unsigned* keys, int run, int gap) {
   assert(gap < run);
   const int low = 2 * i - (i & (gap - 1));
   const unsigned a = keys[low], b = keys[low + gap];
-  if ((a > b) == ((low & run) == 0)) keys[low] = b, keys[low + gap] = a;
+  if ((a > b) == ((low & run) == 0)) {
+    keys[low] = b;
+    keys[low + gap] = a;
+  }
 }
 inline void set_up_bitonic_sort(suite::workload& w) {
   const int n = w.size(1 << 22, 1 << 16);

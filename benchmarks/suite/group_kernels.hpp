@@ -21,7 +21,8 @@ constexpr int group_items = 256;
 KERNEL void softmax_rows(item it, float*, float* out, const float* in, int rows, int width) {
   const int row = it.group() * (group_items / it.lanes()) + it.sub_group();
   if (row >= rows) return;
-  in += row * width, out += row * width;
+  in += row * width;
+  out += row * width;
   float largest = -1e30F, sum = 0;
   for (int x = it.lane(); x < width; x += it.lanes()) largest = fmaxf(largest, in[x]);
   largest = it.reduce_lanes(largest, larger_of{});
@@ -61,7 +62,8 @@ KERNEL float sum_of_group(item it, float* shared, float value) {
 }
 KERNEL void normalise_row(item it, float* shared, float* out, const float* in, const float* gain, const float* bias,
                           int width) {
-  in += it.group() * width, out += it.group() * width;
+  in += it.group() * width;
+  out += it.group() * width;
   float sum = 0, squares = 0;
   for (int x = it.id(); x < width; x += group_items) sum += in[x];
   const float mean = sum_of_group(it, shared, sum) / static_cast<float>(width);
@@ -185,8 +187,10 @@ KERNEL void transform_row(item it, float* shared, float* out, const float* in) {
     const float turned_re = shared[j + half] * c - shared[n + j + half] * s;
     const float turned_im = shared[j + half] * s + shared[n + j + half] * c;
     it.barrier();
-    shared[to] = re + turned_re, shared[n + to] = im + turned_im;
-    shared[to + span] = re - turned_re, shared[n + to + span] = im - turned_im;
+    shared[to] = re + turned_re;
+    shared[n + to] = im + turned_im;
+    shared[to + span] = re - turned_re;
+    shared[n + to + span] = im - turned_im;
   }
   it.barrier();
   for (int k = j; k < 2 * n; k += half) out[it.group() * 2 * n + k] = shared[k];

@@ -107,7 +107,8 @@ inline void transform(float* out, const float* in, int rows) {
   for (int span = 1; span < n; span *= 2)
     for (int k = 0; k < span; ++k) {
       const float angle = -pi * static_cast<float>(k) / static_cast<float>(span);
-      cosines[span + k] = cosf(angle), sines[span + k] = sinf(angle);
+      cosines[span + k] = cosf(angle);
+      sines[span + k] = sinf(angle);
     }
 #pragma omp parallel for
   for (int start = 0; start < rows * 2 * n; start += 2 * n) {
@@ -121,8 +122,10 @@ inline void transform(float* out, const float* in, int rows) {
           const int j = first + k, place = j + first;
           const float re = from[j + half] * cosines[span + k] - from[n + j + half] * sines[span + k];
           const float im = from[j + half] * sines[span + k] + from[n + j + half] * cosines[span + k];
-          to[place] = from[j] + re, to[n + place] = from[n + j] + im;
-          to[place + span] = from[j] - re, to[n + place + span] = from[n + j] - im;
+          to[place] = from[j] + re;
+          to[n + place] = from[n + j] + im;
+          to[place + span] = from[j] - re;
+          to[n + place + span] = from[n + j] - im;
         }
       from = to;
     }

@@ -15,8 +15,10 @@ struct sparse_matrix {
     for (int row = 0; row < rows; ++row)
       for (int k = ends[row]; k < ends[row + 1]; ++k)
         places.push_back(row + static_cast<int>(suite::scrambled(k) % band));
-    starts = w.array(ends), columns = w.array(places);
-    values = w.random(ends.back(), -1.F, 1.F), x = w.random(rows + band, -1.F, 1.F);
+    starts = w.array(ends);
+    columns = w.array(places);
+    values = w.random(ends.back(), -1.F, 1.F);
+    x = w.random(rows + band, -1.F, 1.F);
   }
 
   const int *starts, *columns;

@@ -110,7 +110,9 @@ KERNEL void place_queens(int i, unsigned* counts, int n, int given) {
   for (int row = 0, digits = i; row < given; ++row, digits /= n) {
     const unsigned queen = 1U << digits % n;
     if ((queen & (columns[0] | left[0] | right[0])) != 0) return;
-    columns[0] |= queen, left[0] = (left[0] | queen) << 1, right[0] = (right[0] | queen) >> 1;
+    columns[0] |= queen;
+    left[0] = (left[0] | queen) << 1;
+    right[0] = (right[0] | queen) >> 1;
   }
   open[0] = whole_row & ~(columns[0] | left[0] | right[0]);
   for (int depth = 0; depth >= 0;) {
@@ -125,7 +127,8 @@ KERNEL void place_queens(int i, unsigned* counts, int n, int given) {
       continue;
     }
     columns[depth + 1] = columns[depth] | queen;
-    left[depth + 1] = (left[depth] | queen) << 1, right[depth + 1] = (right[depth] | queen) >> 1;
+    left[depth + 1] = (left[depth] | queen) << 1;
+    right[depth + 1] = (right[depth] | queen) >> 1;
     ++depth;
     open[depth] = whole_row & ~(columns[depth] | left[depth] | right[depth]);
   }

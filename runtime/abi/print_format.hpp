@@ -19,7 +19,12 @@ struct format_part {
       return front;
     };
     const auto take_all = [&](std::string_view set) { return take(format.find_first_not_of(set)); };
-    const auto take_star = [&] { return format.starts_with('*') && (take(1), ++stars != 0); };
+    const auto take_star = [&] {
+      if (!format.starts_with('*')) return false;
+      take(1);
+      ++stars;
+      return true;
+    };
     text = take(format.find('%'));
     const std::string_view rest = format;
     if (take(1).empty()) return;
