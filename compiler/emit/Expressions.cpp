@@ -37,6 +37,9 @@ std::string ExpressionWriter::value(const Value *V) {
     return literal(*C);
   if (isa<ConstantPointerNull>(V))
     return "(" + typeOf(V) + ")0";
+  // The cast converts as an assignment would.
+  if (const auto *I = dyn_cast<Instruction>(V); I && isInline(*I))
+    return "((" + typeOf(V) + ")(" + expression(*I) + "))";
   return "v" +
          std::to_string(Numbers.try_emplace(V, Numbers.size()).first->second);
 }

@@ -1,7 +1,7 @@
 #ifndef FERRY_EMIT_EXPRESSIONS_H
 #define FERRY_EMIT_EXPRESSIONS_H
 
-#include "support/Kernel.h"
+#include "emit/Operands.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -14,7 +14,13 @@ bool isExactSum(const llvm::Value *V);
 /// unsigned, so that they wrap; an operation that needs a sign converts.
 class ExpressionWriter {
 public:
-  /// A constant, or the variable that holds V.
+  explicit ExpressionWriter(Kernel &K) : Inline(findInlineOperands(K)) {}
+
+  /// If so, I has no variable and no statement.
+  bool isInline(const llvm::Instruction &I) const {
+    return Inline.contains(&I);
+  }
+  /// A constant, an expression in brackets, or the variable that holds V.
   std::string value(const llvm::Value *V);
   /// The right-hand side for I, or the whole statement if I has no result.
   std::string expression(const llvm::Instruction &I);
@@ -30,6 +36,7 @@ private:
   std::string element(const llvm::GetElementPtrInst &Element);
   std::string place(const llvm::Instruction &Access);
 
+  InstructionSet Inline;
   llvm::DenseMap<const llvm::Value *, unsigned> Numbers;
   llvm::StringSet<> Defined;
   std::string Helpers;

@@ -166,7 +166,7 @@ void FunctionWriter::writeFollowers(ArrayRef<BasicBlock *> Blocks,
 
 void FunctionWriter::writeBlock(BasicBlock *Block, Context Where) {
   for (Instruction &I : *Block) {
-    if (I.isTerminator() || isa<AllocaInst>(I))
+    if (I.isTerminator() || isa<AllocaInst>(I) || Code.isInline(I))
       continue;
     line();
     if (!I.getType()->isVoidTy())
@@ -221,7 +221,7 @@ void FunctionWriter::writeVariables(
   for (Instruction &I : instructions(F)) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
       Array(I, Variable->getAllocatedType(), Variable->getAlign());
-    else if (!I.getType()->isVoidTy())
+    else if (!I.getType()->isVoidTy() && !Code.isInline(I))
       line() << openCLCType(I.getType()) << " " << Code.value(&I) << ";\n";
     if (isa<PHINode>(I))
       line() << openCLCType(I.getType()) << " " << Code.value(&I) << "_next;\n";
@@ -301,7 +301,7 @@ static void writeTables(Kernel &K, ExpressionWriter &Code, raw_ostream &Out) {
 }
 
 void ferry::emitOpenCLC(Kernel &K) {
-  ExpressionWriter Code;
+  ExpressionWriter Code(K);
   std::string Text;
   raw_string_ostream Out(Text);
   writeTables(K, Code, Out);
