@@ -112,5 +112,6 @@ void ferry::scalarise(Kernel &K, Function &F) {
   for (BitCastInst *Cast : collect<BitCastInst>(F))
     expandVectorCast(*Cast);
   splitVectors(K, F);
-  runPasses(K, F, "instsimplify,adce");
+  // Dead loops of scalars do no harm, and later passes remove them.
+  runPasses(K, F, isHuge(F) ? "instsimplify" : "instsimplify,adce");
 }
