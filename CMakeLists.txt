@@ -81,24 +81,7 @@ add_library(Ferry::stdpar ALIAS ferry-stdpar)
 target_include_directories(ferry-stdpar INTERFACE "${FERRY_INCLUDE_DIR}/ferry/stdpar")
 target_link_libraries(ferry-stdpar INTERFACE ferry-managed)
 
-# Its objects are compiled again when the plugin changes.
-function(ferry_add_program name)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE Ferry::ferry)
-  set_source_files_properties(${ARGN} PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
-  if(FERRY_BUILD_TESTS)
-    target_precompile_headers(${name} REUSE_FROM ferry-header)
-  endif()
-endfunction()
-
-# With the tests there are dozens of programs, and the compiler and clang-tidy would each parse this header for all.
-if(FERRY_BUILD_TESTS)
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "int main() {}\n")
-  add_executable(ferry-header "${PROJECT_BINARY_DIR}/empty.cpp")
-  target_link_libraries(ferry-header PRIVATE Ferry::ferry)
-  target_precompile_headers(ferry-header PRIVATE <ferry/ferry.hpp>)
-endif()
-
+include(cmake/Programs.cmake)
 include(cmake/FerryCuda.cmake)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

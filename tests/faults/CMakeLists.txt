@@ -32,9 +32,8 @@ foreach(word IN ITEMS first-is-old first-is-broken first-is-integrated)
   ferry_test_with_layer(${word} discrete,${word} FERRY_DEVICE= "POCL_DEVICES=basic pthread" $<TARGET_FILE:faults-vendors> [${word}])
 endforeach()
 
-ferry_add_program(faults-threads threads.cpp)
+ferry_add_plain_program(faults-threads threads.cpp)
 target_compile_options(faults-threads PRIVATE -fsanitize=thread -O1)
-set_target_properties(faults-threads PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_link_options(faults-threads PRIVATE -fsanitize=thread)
 # The driver is not instrumented, so the sanitizer cannot see its synchronisation.
 foreach(driver IN ITEMS pocl host)

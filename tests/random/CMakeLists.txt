@@ -18,7 +18,7 @@ ferry_test_on_drivers(random-groups $<TARGET_FILE:test-random-groups>)
 # A few seeds of one kind; scripts/campaign runs many more.
 function(ferry_add_random_program kind count)
   add_custom_command(OUTPUT ${kind}.cpp COMMAND generate-${kind} 1 ${count} > ${kind}.cpp DEPENDS generate-${kind} VERBATIM)
-  ferry_add_program(test-random-${kind} "${CMAKE_CURRENT_BINARY_DIR}/${kind}.cpp")
+  ferry_add_plain_program(test-random-${kind} "${CMAKE_CURRENT_BINARY_DIR}/${kind}.cpp")
   target_include_directories(test-random-${kind} PRIVATE .)
   target_compile_options(test-random-${kind} PRIVATE -w)
 endfunction()
@@ -34,7 +34,6 @@ target_compile_options(capture-trial PRIVATE -O1)
 ferry_add_random_program(captures 50)
 target_link_libraries(test-random-captures PRIVATE capture-trial)
 target_compile_options(test-random-captures PRIVATE -O1)
-set_target_properties(test-random-captures PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 foreach(driver IN LISTS FERRY_TEST_DRIVERS FERRY_TEST_IMITATIONS ITEMS host)
   # PoCL takes ten times as long as Intel's driver to build a kernel, and Oclgrind is too slow for a hot launch.
   # Intel's driver gets all the kernels as SPIR-V.
@@ -52,10 +51,9 @@ endforeach()
 
 # Other seeds, with the whole heap managed.
 add_custom_command(OUTPUT managed.cpp COMMAND generate-captures 51 16 > managed.cpp DEPENDS generate-captures VERBATIM)
-ferry_add_program(test-random-managed "${CMAKE_CURRENT_BINARY_DIR}/managed.cpp")
+ferry_add_plain_program(test-random-managed "${CMAKE_CURRENT_BINARY_DIR}/managed.cpp")
 target_include_directories(test-random-managed PRIVATE .)
 target_compile_options(test-random-managed PRIVATE -w -O1)
-set_target_properties(test-random-managed PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_link_libraries(test-random-managed PRIVATE capture-trial Ferry::managed)
 foreach(driver IN LISTS FERRY_TEST_IMITATIONS quick_drivers)
   if(NOT TEST ${driver}/random-managed)
