@@ -296,7 +296,7 @@ TEST_CASE("threads allocate, launch and free at once") {
 }
 
 TEST_CASE("a block that is freed on the device serves the next request, whichever side uses it first") {
-  constexpr size_t count = 100000;
+  const size_t count = is_interpreter() ? 20000 : 100000;
   for (u32 step = 0; step < 6; ++step) {
     auto* const cells = static_cast<u32*>(std::malloc(count * sizeof(u32)));
     const bool host_is_first = step % 3 == 2;
