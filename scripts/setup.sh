@@ -35,14 +35,13 @@ choose_clang() {
 }
 has_encoder() { [[ $clang != 19 ]] || command -v llvm-spirv-19 >/dev/null; }
 
-# install_build_packages VERSION MORE_PACKAGES...
-install_build_packages() {
-  local packages=(clang-"$1" libclang-"$1"-dev libclang-cpp"$1"-dev llvm-"$1"-dev llvm-"$1"-tools spirv-tools
+# Adds to the array `packages` what a build with that version of Clang needs.
+add_build_packages() {
+  packages+=(clang-"$1" libclang-"$1"-dev libclang-cpp"$1"-dev llvm-"$1"-dev llvm-"$1"-tools spirv-tools
     ocl-icd-opencl-dev pocl-opencl-icd libz3-dev g++ cmake ninja-build)
   # Debian 13 has these two; Debian 12 has no translator, and the headers in spirv-tools.
   if [[ $1 == 19 ]] && apt_offers llvm-spirv-19; then packages+=(llvm-spirv-19); fi
   if apt_offers spirv-tools-dev; then packages+=(spirv-tools-dev); fi
-  install_packages "${packages[@]}" "${@:2}"
 }
 
 # configure FOLDER VERSION CMAKE_OPTIONS...
