@@ -23,7 +23,9 @@ struct report {
 
   void read(std::string_view line) {
     const auto take_suffix = [&](std::string_view suffix) {
-      return line.ends_with(suffix) && (line.remove_suffix(suffix.size()), true);
+      const bool is_there = line.ends_with(suffix);
+      if (is_there) line.remove_suffix(suffix.size());
+      return is_there;
     };
     if (const std::size_t at = line.find("ntity:"); at != line.npos) {
       // Global(1,0,0) Local(1,0,0) Group(0,0,0), or the group alone.
@@ -58,7 +60,10 @@ struct report {
 struct findings {
   void add(const report& one) {
     if (one.title.empty()) return;
-    if (one.may_be_ordered()) return void(++ordered);
+    if (one.may_be_ordered()) {
+      ++ordered;
+      return;
+    }
     std::vector<std::string> key{one.summary()};
     for (const reported_access& part : one.accesses) key.push_back(part.source);
     std::sort(key.begin() + 1, key.end());

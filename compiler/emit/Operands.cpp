@@ -10,7 +10,10 @@ using namespace llvm;
 using namespace ferry;
 
 /// A driver could contract floating-point operations that share a statement.
+/// And tools/source/ looks for a shift by a variable only as a whole statement.
 static bool isIntegerStep(const Instruction &I) {
+  if (I.isShift() && !isa<ConstantInt>(I.getOperand(1)))
+    return false;
   return isa<BinaryOperator, ICmpInst, CastInst, GetElementPtrInst,
              ExtractElementInst>(I) &&
          I.getType()->isIntOrPtrTy() && isSafeToSpeculativelyExecute(&I);

@@ -2,7 +2,7 @@
 //
 //   captures -> geometry -> placement -> arguments -> variant -> commands -> completion
 //
-// Each link is a function of those before it, in a file of its own. Nothing is enqueued before the program is built.
+// Each value is a function of those before it, in a file of its own. Nothing is enqueued before the program is built.
 // The steps that each launch takes are always inlined, since calls between them would add a fifth to its planning.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The first link of a launch: resolves the captures of a form, with the help that it needs from the device.
+// Resolves the captures of a form, with the help that it needs from the device. A launch is planned from those.
 #pragma once
 
 #include <ferry/runtime/capture/assumptions.hpp>

@@ -25,6 +25,11 @@ define void @ferry_kernel(ptr addrspace(1) %p, i32 %a, i32 %b, float %x) {
   %chosen = select i1 %is_less, i32 %arm, i32 %b
   store i32 %chosen, ptr addrspace(1) %p, align 4
 
+  ; And a shift by a variable, which an exported kernel must mask.
+  ; CHECK: v{{[0-9]+}} = v1 << v2;
+  %shifted = shl i32 %a, %b
+  store i32 %shifted, ptr addrspace(1) %p, align 4
+
   ; A product and a sum of floats never share a statement.
   ; CHECK: [[PRODUCT:v[0-9]+]] = v3 * v3;
   ; CHECK-NEXT: = [[PRODUCT]] + v3;

@@ -35,6 +35,17 @@ StringRef first_token(StringRef code) {
   return code.take_front(end);
 }
 
+/// Splits at the first space outside all brackets.
+std::pair<StringRef, StringRef> split_operand(StringRef code) {
+  int depth = 0;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (code[at] == '(') ++depth;
+    if (code[at] == ')') --depth;
+    if (code[at] == ' ' && depth == 0) return {code.take_front(at), code.drop_front(at + 1)};
+  }
+  return {code, ""};
+}
+
 class function_writer {
 public:
   function_writer(const entry_point& entry, const image::function& function, bool is_entry);
@@ -159,13 +170,14 @@ std::optional<std::string> function_writer::access(StringRef place, StringRef st
 
 /// For the operators that mean something else than in OpenCL C.
 std::optional<std::string> function_writer::arithmetic(StringRef code, StringRef type) const {
-  const auto [left, rest] = code.split(' ');
+  const auto [left, rest] = split_operand(code);
   const auto [sign, right] = rest.split(' ');
   // nvcc would fuse a plain product with the next sum.
   if (sign == "*" && is_cuda_ && (type == "float" || type == "double"))
     return formatted("__{0}mul_rn({1}, {2})", type.take_front(), respell(left), respell(right));
+  const bool is_by_literal = !right.contains('v') && !right.contains("FERRY_CONSTANT_");
   // A shift that is too long may be worked out and then not used. C does not allow even that.
-  if ((sign == "<<" || sign == ">>") && right.contains('v') && type != "bool")
+  if ((sign == "<<" || sign == ">>") && !is_by_literal && type != "bool")
     return formatted("{0} {1} ({2} & {3})", respell(left), sign, respell(right), type == "ulong" ? 63 : 31);
   return {};
 }
