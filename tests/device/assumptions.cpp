@@ -348,7 +348,8 @@ TEST_CASE("a loop through a stored pointer fails exactly if a step is out of bou
   std::vector<walk> walks{{std::span(all).subspan(1, size), 0, 0}};
   std::vector<u32> sums(1);
   const auto sum_with_step = [&]<int Step>(int first, int count) {
-    walks[0].first = first, walks[0].count = count;
+    walks[0].first = first;
+    walks[0].count = count;
     const std::string message = message_of([&] {
       ferry::parallel_for(1, [&](size_t i) {
         const u32* cells = walks[i].cells.data() + walks[i].first;
@@ -377,7 +378,8 @@ TEST_CASE("a loop through a stored pointer may end, or skip steps, before it is 
     u32 to_zero = 0, guarded = 0;
     for (u32 k = 0; k < most && row[k] != 0; ++k) to_zero += row[k];
     for (u32 k = 0; k < most; ++k) guarded += k * k < rows[i].size() ? row[k] : 1;
-    sums[0] = to_zero, sums[1] = most - guarded;
+    sums[0] = to_zero;
+    sums[1] = most - guarded;
   });
   REQUIRE(sums[0] == 9);
   REQUIRE(sums[1] == 2U - 9);

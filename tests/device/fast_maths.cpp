@@ -92,7 +92,10 @@ TEST_CASE("without fast maths, sines and cosines are within four units in the la
   for (const double high : {1e-20, 3.2, 1000.0, 1e5, 1e9})
     for (int i = -200; i < 200; ++i) angles.push_back(static_cast<float>(high * (i + 0.3) / 200));
   std::vector<float> sines(angles.size()), cosines(angles.size());
-  ferry::parallel_for(angles.size(), [&](size_t i) { sines[i] = sinf(angles[i]), cosines[i] = cosf(angles[i]); });
+  ferry::parallel_for(angles.size(), [&](size_t i) {
+    sines[i] = sinf(angles[i]);
+    cosines[i] = cosf(angles[i]);
+  });
   CHECK((sines[0] == 0 && std::signbit(sines[0]) && cosines[0] == 1 && std::isnan(sines[1]) && std::isnan(cosines[2])));
   for (size_t i = edges; i < angles.size(); ++i) {
     const double angle = angles[i];
@@ -106,8 +109,10 @@ TEST_CASE("sines and cosines of a double are within four units in the last place
   for (const double high : {1e-200, 3.2, 200 * M_PI, 1e5, 1e9, 1e20})
     for (int i = -200; i < 200; ++i) angles.push_back(high * (i == 0 ? 0.3 : i) / 200);
   std::vector<double> sines(angles.size()), cosines(angles.size());
-  ferry::parallel_for(angles.size(),
-                      [&](size_t i) { sines[i] = std::sin(angles[i]), cosines[i] = std::cos(angles[i]); });
+  ferry::parallel_for(angles.size(), [&](size_t i) {
+    sines[i] = std::sin(angles[i]);
+    cosines[i] = std::cos(angles[i]);
+  });
   CHECK((sines[0] == 0 && std::signbit(sines[0]) && cosines[0] == 1 && std::isnan(sines[1]) && std::isnan(cosines[1])));
   const auto is_near = [](double found, long double exact) {
     return std::ldexp(std::abs(found - exact), 52 - std::ilogb(exact)) <= 4;

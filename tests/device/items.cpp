@@ -122,7 +122,10 @@ TEST_CASE("one sub-group of a wide group can vote alone") {
     const ferry::sub_group lanes = it.sub_group();
     if (lanes.group_id() != 0) return;
     const int count = std::popcount(lanes.ballot(true));
-    if (it.local_id() == 0) votes[0] = count, votes[1] = lanes.size();
+    if (it.local_id() == 0) {
+      votes[0] = count;
+      votes[1] = lanes.size();
+    }
   });
   REQUIRE(votes[0] == votes[1]);
   REQUIRE(votes[0] != 0);

@@ -225,7 +225,9 @@ TEST_CASE("work on the bits of a NaN keeps them") {
   std::vector<u32> bits(6);
   ferry::parallel_for(2, [&](size_t i) {
     const auto own = std::bit_cast<u32>(values[i]);
-    bits[3 * i] = own | 1U << 31, bits[3 * i + 1] = own ^ 1U << 31, bits[3 * i + 2] = own << 1 >> 1;
+    bits[3 * i] = own | 1U << 31;
+    bits[3 * i + 1] = own ^ 1U << 31;
+    bits[3 * i + 2] = own << 1 >> 1;
     values[i] += 1;
   });
   REQUIRE(bits == std::vector<u32>{0xffc01234, 0xffc01234, 0x7fc01234, 0xffffffff, 0x7fffffff, 0x7fffffff});

@@ -42,9 +42,17 @@ TEST_CASE("a replay reads each captured number again", "[counts]") {
   float real = 0;
   u64 wide = 0;
   const auto launch = [&] {
-    ++narrow, half += 300, real += 0.5F, wide += u64{1} << 40, global_step += 70000;
+    ++narrow;
+    half += 300;
+    real += 0.5F;
+    wide += u64{1} << 40;
+    global_step += 70000;
     ferry::parallel_for(1, [&, narrow](size_t) {
-      sums[0] += narrow, sums[1] += half, sums[2] += wide, sums[3] += global_step, reals[0] += real;
+      sums[0] += narrow;
+      sums[1] += half;
+      sums[2] += wide;
+      sums[3] += global_step;
+      reals[0] += real;
     });
   };
   REQUIRE(planned_of_three(launch) == 1);
@@ -115,7 +123,8 @@ TEST_CASE("a replay takes new local arrays of the same sizes, and knows which ar
   REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 1));
   are_copies = true;
   REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 2));
-  are_copies = false, size = 400;
+  are_copies = false;
+  size = 400;
   REQUIRE((planned_of_three(launch) == 1 && found.to_vector()[0] == 1));
 }
 

@@ -52,7 +52,10 @@ TEST_CASE("sums in memory and in nested loops keep their order") {
 TEST_CASE("a division by a constant zero gives an infinity with the right sign, or NaN") {
   const std::vector<float> in{3, -3, INFINITY, 0, NAN};
   std::vector<float> by_plus(in.size()), by_minus(in.size());
-  ferry::parallel_for(in.size(), [&](size_t i) { by_plus[i] = in[i] / 0.0F, by_minus[i] = in[i] / -0.0F; });
+  ferry::parallel_for(in.size(), [&](size_t i) {
+    by_plus[i] = in[i] / 0.0F;
+    by_minus[i] = in[i] / -0.0F;
+  });
   for (size_t i = 0; i < 3; ++i) REQUIRE((by_plus[i] == in[i] * INFINITY && by_minus[i] == -by_plus[i]));
   for (size_t i = 3; i < in.size(); ++i) REQUIRE((std::isnan(by_plus[i]) && std::isnan(by_minus[i])));
 }

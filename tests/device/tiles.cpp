@@ -24,11 +24,15 @@ void around_edges(size_t run, auto check) {
   };
   algorithm_plan plan = algorithm_plan::of(ferry::default_queue());
   const bool can_wait = plan.cached_bytes != 0;
-  plan.tiles = false, plan.most_parts = 5, plan.shortest_part = part_length, plan.cached_bytes = 0;
+  plan.tiles = false;
+  plan.most_parts = 5;
+  plan.shortest_part = part_length;
+  plan.cached_bytes = 0;
   sizes(plan, {1, part_length, 2 * part_length, 5 * part_length, 11 * part_length});
   plan.cached_bytes = part_length * sizeof(u32);
   if (can_wait) sizes(plan, {1, 4, part_length / 2, part_length, 11 * part_length});
-  plan.tiles = true, plan.cached_bytes = 0;
+  plan.tiles = true;
+  plan.cached_bytes = 0;
   if (const size_t tile = run * tile_items; ferry::default_device().features().sub_groups)
     sizes(plan, {1, run, 32 * run, 64 * run, tile, tile + 32 * run, 2 * tile, 35 * tile});
 }

@@ -34,7 +34,12 @@ void flat(ints out, ints in, size_t n, size_t width, int shift) {
   parallel_for(extent{n, n}, [=](size_t y, size_t x) { out[y * width + x] += out[(y + 1) * width + x]; });
   // The only preconditions that would help contradict each other.
   // race: writes
-  parallel_for(n, [=](int i) { out[i] = 1, out[i + shift] = 2, in[i] = 3, in[i + (1 - shift)] = 4; });
+  parallel_for(n, [=](int i) {
+    out[i] = 1;
+    out[i + shift] = 2;
+    in[i] = 3;
+    in[i + (1 - shift)] = 4;
+  });
 }
 
 void both_ends(std::vector<int>& cells, size_t n) {
@@ -89,8 +94,10 @@ void data(ints out, ints in, int** cells, ferry::mutex& lock, size_t n) {
   // proved
   parallel_for(n, [=](size_t i) { std::atomic_ref(out[in[i]]).fetch_add(1, std::memory_order_relaxed); });
   // race: atomically writes
-  parallel_for(n,
-               [=](size_t i) { in[i] = out[i], std::atomic_ref(out[i / 2]).fetch_add(1, std::memory_order_relaxed); });
+  parallel_for(n, [=](size_t i) {
+    in[i] = out[i];
+    std::atomic_ref(out[i / 2]).fetch_add(1, std::memory_order_relaxed);
+  });
   // undecided: nor a race for all data
   parallel_for(n, [=](int i) {
     if (in[i] == 7) out[0] = i;
