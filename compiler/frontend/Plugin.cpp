@@ -4,6 +4,7 @@
 #include "driver/Outline.h"
 #include "emit/SPIRVEncoder.h"
 #include "frontend/CudaLaunches.h"
+#include "frontend/Lookup.h"
 #include "frontend/TypeMapper.h"
 #include "support/Session.h"
 
@@ -21,6 +22,37 @@ using namespace ferry;
 
 namespace {
 
+/// A module's object may be made from its saved AST, which has no type map.
+void refuseKernelsInModules(Sema &Actions, const FunctionTemplateDecl &Entry) {
+  const Module *Own = Actions.Context.getCurrentNamedModule();
+  if (!Own || Own->isModuleImplementation() || Entry.specializations().empty())
+    return;
+  Actions.Diags.Report(
+      Own->DefinitionLoc,
+      Actions.Diags.getCustomDiagID(
+          DiagnosticsEngine::Error,
+          "a kernel cannot be launched in a module's interface, as Ferry's "
+          "plugin does not see all of its compile; "
+          "launch it in an ordinary source file"));
+}
+
+void addLibraryDir(Session &S, StringRef Path) {
+  SmallString<128> Dir(Path);
+  if (llvm::sys::fs::make_absolute(Dir))
+    return;
+  llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
+  S.LibraryDirs.emplace_back(Dir);
+}
+
+/// Entry is declared in <ferry/detail/launch.hpp>.
+void addFerrysDir(Session &S, const FunctionTemplateDecl &Entry) {
+  const SourceManager &Sources = Entry.getASTContext().getSourceManager();
+  SmallString<128> Dir(
+      Sources.getPresumedLoc(Entry.getLocation()).getFilename());
+  llvm::sys::path::append(Dir, "..", "..");
+  addLibraryDir(S, Dir);
+}
+
 class KernelConsumer : public SemaConsumer {
 public:
   KernelConsumer(std::shared_ptr<Session> S, bool EmitsCode)
@@ -35,7 +67,9 @@ public:
   void HandleTranslationUnit(ASTContext &Ctx) override {
     if (!Actions || Ctx.getDiagnostics().hasErrorOccurred())
       return;
-    refuseKernelsInModules(*Actions);
+    FunctionTemplateDecl *Entry = findKernelEntry(Ctx);
+    if (Entry)
+      refuseKernelsInModules(*Actions, *Entry);
     if (!EmitsCode || Ctx.getDiagnostics().hasErrorOccurred())
       return;
     S->AddsRuntime =
@@ -46,7 +80,10 @@ public:
     S->IsManaged = Actions->PP.isMacroDefined("FERRY_MANAGED");
     S->HasRedZones = Ctx.getLangOpts().Sanitize.hasOneOf(
         SanitizerKind::Address | SanitizerKind::HWAddress);
-    mapKernelTypes(*Actions, *S);
+    if (Entry) {
+      addFerrysDir(*S, *Entry);
+      mapKernelTypes(*Actions, *Entry, *S);
+    }
   }
 
 private:
@@ -91,14 +128,9 @@ class FerryAction : public PluginASTAction {
       return std::make_unique<KernelConsumer>(S, false);
 
     prepareEncoder();
-    for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries) {
-      SmallString<128> Dir(Entry.Path);
-      if (Entry.Group >= frontend::System &&
-          !llvm::sys::fs::make_absolute(Dir)) {
-        llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
-        S->LibraryDirs.emplace_back(Dir);
-      }
-    }
+    for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries)
+      if (Entry.Group >= frontend::System)
+        addLibraryDir(*S, Entry.Path);
     S->Report = [&CI](Severity Level, const SourcePlace &Place,
                       StringRef Message) { report(CI, Level, Place, Message); };
 

@@ -1,6 +1,7 @@
 #include "frontend/TypeMapper.h"
 
 #include "frontend/LibraryTypes.h"
+#include "frontend/Lookup.h"
 #include "support/Session.h"
 
 #include "clang/AST/Attr.h"
@@ -9,8 +10,6 @@
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Sema/Sema.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace clang;
 using namespace ferry;
@@ -18,16 +17,9 @@ using llvm::SmallSetVector;
 
 namespace {
 
-template <class T> T *lookUp(const DeclContext *In, StringRef Name) {
-  if (!In)
-    return nullptr;
-  return In->lookup(&In->getParentASTContext().Idents.get(Name))
-      .find_first<T>();
-}
-
 class TypeMapper {
 public:
-  TypeMapper(Sema &Actions, Session &S, NamespaceDecl *Detail)
+  TypeMapper(Sema &Actions, Session &S, const DeclContext *Detail)
       : Actions(Actions), Ctx(Actions.Context), S(S), Types(S.Types.Types),
         Library(Detail->getParent()), Detail(Detail),
         RangeElement(lookUp<FunctionTemplateDecl>(Detail, "range_element")),
@@ -496,47 +488,12 @@ void TypeMapper::finish() {
   Actions.PerformPendingInstantiations();
 }
 
-static NamespaceDecl *findDetail(Sema &Sema) {
-  return lookUp<NamespaceDecl>(
-      lookUp<NamespaceDecl>(Sema.Context.getTranslationUnitDecl(), "ferry"),
-      "detail");
-}
-
-void ferry::refuseKernelsInModules(Sema &Sema) {
-  const Module *Own = Sema.Context.getCurrentNamedModule();
-  if (!Own || Own->isModuleImplementation())
+void ferry::mapKernelTypes(Sema &Sema, FunctionTemplateDecl &Entry,
+                           Session &S) {
+  if (Entry.specializations().empty())
     return;
-  auto *Entry = lookUp<FunctionTemplateDecl>(findDetail(Sema), "kernel_entry");
-  if (Entry && !Entry->specializations().empty())
-    Sema.Diags.Report(
-        Own->DefinitionLoc,
-        Sema.Diags.getCustomDiagID(
-            DiagnosticsEngine::Error,
-            "a kernel cannot be launched in a module's interface, as Ferry's "
-            "plugin does not see all of its compile; "
-            "launch it in an ordinary source file"));
-}
-
-void ferry::mapKernelTypes(Sema &Sema, Session &S) {
-  NamespaceDecl *Detail = findDetail(Sema);
-  auto *Entry = lookUp<FunctionTemplateDecl>(Detail, "kernel_entry");
-  if (!Entry)
-    return;
-
-  // The entry point is declared in <ferry/detail/launch.hpp>.
-  SmallString<128> Dir(Sema.getSourceManager()
-                           .getPresumedLoc(Entry->getLocation())
-                           .getFilename());
-  if (!llvm::sys::fs::make_absolute(Dir)) {
-    llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
-    using llvm::sys::path::parent_path;
-    S.LibraryDirs.emplace_back(parent_path(parent_path(Dir)));
-  }
-  if (Entry->specializations().empty())
-    return;
-
-  TypeMapper Mapper(Sema, S, Detail);
-  for (FunctionDecl *Instance : to_vector(Entry->specializations()))
+  TypeMapper Mapper(Sema, S, Entry.getDeclContext());
+  for (FunctionDecl *Instance : to_vector(Entry.specializations()))
     Mapper.mapEntry(Instance);
   Mapper.mapGlobals(Sema.Context.getTranslationUnitDecl());
   Mapper.finish();

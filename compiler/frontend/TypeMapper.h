@@ -2,6 +2,7 @@
 #define FERRY_FRONTEND_TYPEMAPPER_H
 
 namespace clang {
+class FunctionTemplateDecl;
 class Sema;
 } // namespace clang
 
@@ -9,14 +10,12 @@ namespace ferry {
 
 struct Session;
 
-/// Finds the translation unit's kernels and describes their closures, and the
-/// global variables that they might use, in S.Types. Annotates each entry point
-/// and each range's extent function with its type. Must run before Clang emits
-/// the deferred function bodies.
-void mapKernelTypes(clang::Sema &Sema, Session &S);
-
-/// A module's object may be made from its saved AST, which has no type map.
-void refuseKernelsInModules(clang::Sema &Sema);
+/// Describes the closure of each instance of Entry, and the global variables
+/// that kernels might use, in S.Types. Annotates each entry point and each
+/// range's extent function with its type. Must run before Clang emits the
+/// deferred function bodies.
+void mapKernelTypes(clang::Sema &Sema, clang::FunctionTemplateDecl &Entry,
+                    Session &S);
 
 } // namespace ferry
 
