@@ -2,6 +2,7 @@
 
 #include "emit/OwnMaths.h"
 #include "emit/Prelude.h"
+#include "workarounds/Workarounds.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
@@ -160,7 +161,21 @@ std::string ExpressionWriter::conversion(const CastInst &Cast) {
   }
 }
 
+std::string ExpressionWriter::callOfKeptFunction(const CallInst &Call) {
+  SmallVector<std::string> Arguments;
+  for (const Value *Arg : Call.args()) {
+    bool IsHidden = mustHideFromCall(*Arg);
+    if (IsHidden && Defined.insert("FERRY_HIDDEN").second)
+      Helpers += hiddenFromCallMacro();
+    Arguments.push_back(IsHidden ? "FERRY_HIDDEN(" + value(Arg) + ")"
+                                 : value(Arg));
+  }
+  return value(Call.getCalledFunction()) + "(" + join(Arguments, ", ") + ")";
+}
+
 std::string ExpressionWriter::call(const CallInst &Call) {
+  if (hasBody(Call))
+    return callOfKeptFunction(Call);
   if (calleeName(&Call) == BuildConstantName) {
     uint64_t Id = cast<ConstantInt>(Call.getArgOperand(0))->getZExtValue();
     std::string Macro = "FERRY_CONSTANT_" + std::to_string(Id);
@@ -184,8 +199,6 @@ std::string ExpressionWriter::call(const CallInst &Call) {
     Arguments +=
         StringRef(Comma).str() + (IsExponent ? asSigned(Arg) : value(Arg));
   }
-  if (hasBody(Call))
-    return value(Call.getCalledFunction()) + "(" + Arguments + ")";
   auto P = primitiveOf(&Call);
   if (P == Primitive::barrier)
     return "if (!FERRY_ALONE) barrier(CLK_LOCAL_MEM_FENCE | "

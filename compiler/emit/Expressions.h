@@ -33,6 +33,7 @@ private:
   std::string comparison(const llvm::CmpInst &Compare);
   std::string conversion(const llvm::CastInst &Cast);
   std::string call(const llvm::CallInst &Call);
+  std::string callOfKeptFunction(const llvm::CallInst &Call);
   std::string element(const llvm::GetElementPtrInst &Element);
   std::string place(const llvm::Instruction &Access);
 

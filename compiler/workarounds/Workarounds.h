@@ -66,6 +66,11 @@ void hideLocalAddresses(Kernel &K);
 /// OpenCL C to put after the address of a variable in local memory.
 llvm::StringRef offsetOfLocalVariables(const Kernel &K);
 
+/// Whether an argument of a kept function is to be inside FERRY_HIDDEN().
+bool mustHideFromCall(const llvm::Value &Argument);
+/// Defines that macro.
+llvm::StringRef hiddenFromCallMacro();
+
 } // namespace ferry
 
 #endif

@@ -104,6 +104,7 @@ std::string function_writer::token(StringRef word, StringRef type) const {
   if (is_numbered(word, "v") || is_numbered(word, "block") || is_numbered(word, "again")) return word.str();
   if (llvm::is_contained(kept_words, word)) return word.str();
   if (word == "__constant") return "const";
+  if (word == "FERRY_HIDDEN") return "";
   if (word == "restrict") return is_cuda_ ? "__restrict__" : "restrict";
   if (word == "ferry_memory") return "uint8_t";
   if (const StringRef number = c_number_type(word); !number.empty()) return number.str();
