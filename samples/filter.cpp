@@ -1,4 +1,5 @@
-// A periodic 16-tap filter along rows, with transposed output, tuned over unrolling and tiling.
+// A periodic 16-tap filter along rows, with transposed output, tuned over unrolling and tiling:
+//   filter [ROWS [LENGTH]]
 #include "sample.hpp"
 
 #include <ferry/tune.hpp>
@@ -34,8 +35,8 @@ void filter(std::span<const float> in, std::span<const float> taps, std::span<fl
 
 int main(int argc, char** argv) {
   return run_sample("The tuned filter", [&] {
-    const int rows = argc > 1 ? static_cast<int>(std::clamp(std::strtol(argv[1], nullptr, 10), 1L, 1L << 22)) : 20000;
-    constexpr int length = 200;
+    const int rows = argc > 1 ? count_in(argv[1], 1 << 22) : 20000;
+    const int length = argc > 2 ? count_in(argv[2], 256) : 200;
     const auto host_in = random_numbers<float>(std::size_t(rows) * length, 100),
                host_taps = random_numbers<float>(16, 9);
     const ferry::buffer in(host_in), taps(host_taps);

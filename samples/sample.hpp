@@ -3,7 +3,9 @@
 
 #include <ferry/ferry.hpp>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <random>
 #include <vector>
 
@@ -13,6 +15,11 @@ template <class T> std::vector<T> random_numbers(std::size_t count, unsigned lim
   std::vector<T> numbers(count);
   for (T& n : numbers) n = static_cast<T>(random() % limit);
   return numbers;
+}
+
+/// The number in an argument, kept between 1 and `most`.
+inline int count_in(const char* argument, long most) {
+  return static_cast<int>(std::clamp(std::strtol(argument, nullptr, 10), 1L, most));
 }
 
 /// Runs a sample, which returns whether the device agreed with the host, and gives the program's exit status.

@@ -1,11 +1,11 @@
-// A pulse spreads through a cube, by a seven-point stencil in space and a leapfrog in time.
+// A pulse spreads through a cube, by a seven-point stencil in space and a leapfrog in time: wave [STEPS]
 #include "sample.hpp"
 
 #include <cmath>
 
 namespace {
 
-constexpr std::size_t side = 24, plane = side * side, steps = 10;
+constexpr std::size_t side = 24, plane = side * side;
 
 /// Turns the field before `now` into the one after it, at one point inside the cube.
 void advance(const float* now, float* other, std::size_t z, std::size_t y, std::size_t x) {
@@ -16,8 +16,9 @@ void advance(const float* now, float* other, std::size_t z, std::size_t y, std::
 
 } // namespace
 
-int main() {
-  return run_sample("The wave", [] {
+int main(int argc, char** argv) {
+  return run_sample("The wave", [&] {
+    const std::size_t steps = argc > 1 ? count_in(argv[1], 100) : 10;
     ferry::vector<float> now(side * plane);
     now[side / 2 * (plane + side + 1)] = 1;
     ferry::vector<float> other = now, host_now = now, host_other = now;

@@ -31,6 +31,10 @@ function(ferry_test_on driver name)
   endif()
   set_tests_properties(${test} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
   ferry_note_cost(${test})
+  # Their groups wait for each other, and would spin whenever another test has taken one's core.
+  if(test MATCHES "^(intel|pocl).*[/-](mesh|cooperation)$")
+    set_tests_properties(${test} PROPERTIES PROCESSORS 2)
+  endif()
 endfunction()
 
 # The same for each real driver.
@@ -118,7 +122,11 @@ foreach(name IN ITEMS algorithms atomics compound_values cooperation groups irre
 endforeach()
 
 foreach(sample IN ITEMS mandelbrot transpose matrix_product motion_search nbody histogram wave)
-  ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}>)
+  set(arguments "")
+  if(sample STREQUAL "wave")
+    set(arguments 3)
+  endif()
+  ferry_test_on_drivers(samples/${sample} $<TARGET_FILE:${sample}> ${arguments})
   add_test(NAME host/samples/${sample} COMMAND "${on_driver}" host $<TARGET_FILE:${sample}>)
 endforeach()
 # Oclgrind would take minutes.
@@ -126,10 +134,12 @@ foreach(driver IN ITEMS ${quick_drivers} pocl)
   ferry_test_on(${driver} samples/path_tracer $<TARGET_FILE:path_tracer> "${CMAKE_CURRENT_BINARY_DIR}/${driver}.ppm" 64 2)
 endforeach()
 ferry_test_on(${quickest_driver} samples/clblast_product $<TARGET_FILE:clblast_product>)
-ferry_test_on_drivers(samples/filter env "FERRY_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.txt" $<TARGET_FILE:filter> 21)
+ferry_test_on_drivers(samples/filter env "FERRY_TUNING_FILE=${CMAKE_CURRENT_BINARY_DIR}/tuning.txt" $<TARGET_FILE:filter> 21 40)
 if(intel-spirv IN_LIST FERRY_TEST_DRIVERS)
   ferry_test_on(intel-spirv eager-suite env FERRY_VARIANTS=eager $<TARGET_FILE:benchmark-suite-cpu> --check)
 endif()
+# PoCL with its own header; see scripts/lighten-pocl.
+ferry_test_on(pocl as-installed env OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd $<TARGET_FILE:test-halves>)
 # rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
 foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)

@@ -61,7 +61,7 @@ TEST_CASE("what a kernel only reads, the host can read for nothing, and write") 
 }
 
 TEST_CASE("launches over vectors are replayed", "[counts]") {
-  ferry::vector<u32> values(3000);
+  ferry::vector<u32> values(is_interpreter() ? 100 : 3000);
   const auto planned = [] { return ferry::detail::current_statistics().launches_planned; };
   for (int step = 0; step < 30; ++step) add(values, 1);
   const size_t before = planned();

@@ -57,13 +57,14 @@ TEST_CASE("pairs and tuples are copied, though they are not trivially copyable")
 }
 
 TEST_CASE("destroying a buffer that pending work uses is safe") {
-  ferry::buffer<int> total(1000);
+  const size_t n = is_interpreter() ? 50 : 1000;
+  ferry::buffer<int> total(n);
   for (int round = 1; round <= 100; ++round) {
-    ferry::buffer<int> temporary(1000);
-    ferry::parallel_for(1000, [&](size_t i) { temporary[i] = round; });
-    ferry::parallel_for(1000, [&](size_t i) { total[i] += temporary[i]; });
+    ferry::buffer<int> temporary(n);
+    ferry::parallel_for(n, [&](size_t i) { temporary[i] = round; });
+    ferry::parallel_for(n, [&](size_t i) { total[i] += temporary[i]; });
   }
-  REQUIRE(total.to_vector() == std::vector(1000, 5050));
+  REQUIRE(total.to_vector() == std::vector(n, 5050));
 }
 
 TEST_CASE("work waits for conflicting work on another queue") {

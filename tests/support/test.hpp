@@ -18,6 +18,9 @@ using std::size_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
+/// Oclgrind takes tens of microseconds for each item, so tests give it less work.
+inline bool is_interpreter() { return ferry::default_device().name().starts_with("Oclgrind"); }
+
 /// The same values for the same arguments.
 template <class T> std::vector<T> sample_values(size_t count, u64 limit = ~u64{0}) {
   std::mt19937_64 random(count * 31 + limit);

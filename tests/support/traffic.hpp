@@ -7,8 +7,6 @@
 
 inline constexpr size_t chunk_bytes = size_t{64} << 10;
 
-inline bool is_interpreter() { return ferry::default_device().name().starts_with("Oclgrind"); }
-
 /// Whether managed memory should stay on the default device.
 inline bool keeps_copies() { return ferry::default_device().is_gpu(); }
 
