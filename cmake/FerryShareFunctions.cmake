@@ -9,6 +9,8 @@ function(ferry_share_functions target)
     "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _ferry_share_functions [[${target}]] [[${FERRY_PLUGIN}]])")
   # Made here, so that it gets this folder's settings.
   add_library(${target}-ferry-exports STATIC EXCLUDE_FROM_ALL)
+  # Editors and linters are to see each file once, as the target compiles it.
+  set_target_properties(${target}-ferry-exports PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 function(_ferry_export target plugin)

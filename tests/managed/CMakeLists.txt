@@ -18,6 +18,7 @@ endforeach()
 # A library that knows nothing of Ferry: one copy to link, and one to load.
 add_library(plain-library SHARED plain/library.cpp)
 add_library(plain-module MODULE plain/library.cpp)
+set_target_properties(plain-module PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 foreach(name IN ITEMS signals system_calls)
   ferry_add_managed_test(${name} plain-library)
   target_compile_definitions(test-managed-${name} PRIVATE PLAIN_MODULE="libplain-module.so")

@@ -19,6 +19,7 @@ add_executable(outside-sanitized outside/cases.cpp outside/main.cpp)
 target_link_libraries(outside-sanitized PRIVATE Ferry::managed)
 target_compile_options(outside-sanitized PRIVATE -O0 -gline-tables-only -fsanitize=address)
 target_link_options(outside-sanitized PRIVATE -fsanitize=address)
+set_target_properties(outside-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 ferry_test_from_outside(managed valgrind)
 if(FERRY_TEST_IMITATIONS)

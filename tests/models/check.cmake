@@ -12,12 +12,15 @@ endfunction()
 
 file(REMOVE_RECURSE "${WORK}")
 file(MAKE_DIRECTORY "${WORK}")
+set(optimisation -O1)
 if(FAULT)
   set(definition -DFAULT_${FAULT})
+  # The search ends at the first error, long before the optimiser would.
+  set(optimisation -O0)
 endif()
 # spin would otherwise look for gcc.
 run("${SPIN}" "-P${CC} -E -x c" ${definition} -a "${MODEL}")
-run("${CC}" -w -O1 -DSAFETY -DMEMLIM=2048 pan.c -o pan)
+run("${CC}" -w ${optimisation} -DSAFETY -DMEMLIM=2048 pan.c -o pan)
 run("${WORK}/pan" -n -w22)
 message("${output}")
 
