@@ -43,7 +43,7 @@ int main(int argc, char** argv) {
     ferry::buffer<float> out(in.size());
     std::vector<float> expected(in.size());
     for (std::size_t y = 0; y < std::size_t(rows); ++y)
-      for (std::size_t x = 0; x < length; ++x)
+      for (std::size_t x = 0; x < std::size_t(length); ++x)
         for (std::size_t k = 0; k < tap_count; ++k)
           expected[x * rows + y] += host_taps[k] * host_in[y * length + (x + k) % length];
 
