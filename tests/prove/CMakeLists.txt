@@ -8,7 +8,7 @@ add_test(NAME prove/kernels COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" kernels 
 add_executable(generate-mutants generate_mutants.cpp)
 target_compile_options(generate-mutants PRIVATE -O0)
 
-ferry_test_from_outside(prove cuda command-line suite)
+ferry_test_from_outside(prove cuda command-line time-limit suite)
 if(oclgrind IN_LIST FERRY_TEST_DRIVERS)
   ferry_test_from_outside(prove random-mutants flat-mutants sample-mutants barrier-mutants)
 endif()

@@ -181,7 +181,25 @@ void items(ints out, ints in, size_t groups, int rounds) {
   });
 }
 
+/// Its array is too large to be inlined twice.
+int through_array(int x, int& calls) {
+  int cells[8192];
+  cells[x & 8191] = ++calls;
+  cells[x * 3 & 8191] = x;
+  return cells[x & 8191];
+}
+
 void group_scope(ints out, ints in, size_t groups) {
+  // proved
+  parallel_groups(groups, [=](ferry::group<1> g) {
+    int tile[32];
+    g.parallel_for(32, [&](int i) {
+      int calls = 0;
+      tile[i] = through_array(i, calls);
+      tile[i] += through_array(i + 1, calls);
+    });
+    g.parallel_for(32, [&](size_t i) { out[g.group_id() * 32 + i] = tile[31 - i]; });
+  });
   // proved
   parallel_groups(groups, [&](ferry::group<1> g) {
     int tile[512];

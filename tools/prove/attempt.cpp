@@ -12,8 +12,8 @@ formula are_equal(llvm::ArrayRef<z3::expr> first, llvm::ArrayRef<z3::expr> secon
 
 } // namespace
 
-attempt::attempt(const kernel& code, const launches& covered, goal wanted, deadline end)
-    : code_(code), covered_(covered), wanted_(wanted), end_(end), now_(std::make_unique<model>(code, covered_, end)) {}
+attempt::attempt(const kernel& code, const launches& covered, goal wanted)
+    : code_(code), covered_(covered), wanted_(wanted), now_(std::make_unique<model>(code, covered_)) {}
 
 bool attempt::covers_launch_of(wide size) {
   formula is_large = now_->known.truth(true);
@@ -25,7 +25,7 @@ bool attempt::covers_launch_of(wide size) {
 }
 
 void attempt::execute_both() {
-  now_ = std::make_unique<model>(code_, covered_, end_);
+  now_ = std::make_unique<model>(code_, covered_);
   for (const unsigned item : {0, 1})
     now_->runs[item] = execute(code_, invariants_, now_->items, item, now_->known, now_->numbers);
   const execution &first = now_->runs[0], &second = now_->runs[1];
@@ -103,7 +103,6 @@ void attempt::list_dangers() {
       now_->dangers.push_back({failure_of(number), one.time, one.barrier, nullptr, now_->known.truth(true)});
   // The items are arbitrary, so each pair is needed one way round only.
   for (std::size_t i = 0; i < first.accesses.size(); ++i) {
-    now_->known.check_time();
     constexpr std::size_t most_dangers = 50'000;
     if (now_->dangers.size() > most_dangers) throw undecided("it has too many pairs of accesses that may race");
     for (std::size_t j = i + 1; j-- > 0;)

@@ -15,7 +15,7 @@ enum class goal : std::uint8_t {
 
 class attempt {
 public:
-  attempt(const kernel& code, const launches& covered, goal wanted, deadline end);
+  attempt(const kernel& code, const launches& covered, goal wanted);
 
   /// Whether a launch of at least so many groups, and items in each, is covered, where the ranges allow as many.
   bool covers_launch_of(wide size);
@@ -55,8 +55,8 @@ private:
 
   /// The formulas rest on the invariants, so all are made anew when those change.
   struct model {
-    model(const kernel& code, const launches& covered, deadline end)
-        : known(end), numbers(known, covered.wraps), items(code, covered, known, numbers) {}
+    model(const kernel& code, const launches& covered)
+        : numbers(known, covered.wraps), items(code, covered, known, numbers) {}
 
     logic known;
     arithmetic numbers;
@@ -68,7 +68,6 @@ private:
   const kernel& code_;
   const launches covered_;
   const goal wanted_;
-  const deadline end_;
   std::vector<invariant> invariants_;
   std::unique_ptr<model> now_;
   std::size_t failed_ = 0; ///< The first danger that is possible.

@@ -138,7 +138,6 @@ term executor::evaluate(const llvm::Instruction& one) {
 }
 
 void executor::run_block(const block& one, const formula& reached, term& phase) {
-  logic_.check_time();
   for (const llvm::Instruction& next : one) {
     if (llvm::isa<llvm::PHINode>(next) || next.isTerminator() || code_.input_of(&next)) continue;
     if (const access* made = code_.access_of(&next); made && is_listing_)

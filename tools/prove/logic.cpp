@@ -122,22 +122,14 @@ z3::solver logic::solver_for(const formula& question, const background& known) {
   return solver;
 }
 
-void logic::check_time() const {
-  if (std::chrono::steady_clock::now() >= end_) throw undecided("the time limit was reached");
-}
-
 z3::check_result logic::solve(z3::solver& solver, unsigned work) {
-  check_time();
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(end_ - std::chrono::steady_clock::now());
   z3::params limits(context);
   limits.set("rlimit", work);
-  limits.set("timeout", static_cast<unsigned>(std::max<std::int64_t>(left.count(), 1)));
   // The older solver for arithmetic is much the better at remainders.
   limits.set("arith.solver", 2U);
   solver.set(limits);
   const z3::check_result result = solver.check();
   gave_up_ = result == z3::unknown;
-  if (gave_up_) check_time();
   return result;
 }
 

@@ -5,12 +5,9 @@
 
 #include <z3++.h>
 
-#include <chrono>
-
 namespace ferry::prove {
 
 using formula = z3::expr;
-using deadline = std::chrono::steady_clock::time_point;
 
 // These fold constants, so that code which cannot run is seen without the solver.
 formula both(const formula& a, const formula& b);
@@ -21,8 +18,6 @@ formula opposite(const formula& a);
 /// a few true laws. What cannot hold then cannot hold at all; what can hold may still be impossible.
 class logic {
 public:
-  explicit logic(deadline end) : end_(end) {}
-
   z3::expr number(wide value) { return context.int_val(to_text(value).c_str()); }
   formula truth(bool value) { return context.bool_val(value); }
   z3::expr unknown(const std::string& name, const std::vector<z3::expr>& arguments = {});
@@ -46,13 +41,12 @@ public:
   };
   background background_of(const formula& question, unsigned time = at_the_end) const;
 
-  /// False is a proof. Throws `undecided` if the time is up.
+  /// False is a proof.
   bool may_hold(const formula& question, unsigned time = at_the_end);
   /// Values for which the question holds, with true products and bits; empty if the solver finds none.
   std::optional<z3::model> example_of(const formula& question, unsigned time = at_the_end);
   /// Whether the last question used up the work that one may take.
   bool gave_up() const { return gave_up_; }
-  void check_time() const;
 
   z3::context context;
 
@@ -70,7 +64,6 @@ private:
   std::set<std::pair<unsigned, unsigned>> noted_;
   std::vector<formula> assumed_;
   std::set<unsigned> products_, common_bits_;
-  deadline end_;
   bool gave_up_ = false;
 };
 

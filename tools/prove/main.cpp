@@ -2,6 +2,7 @@
 #include "descriptors.hpp"
 #include "report.hpp"
 #include "system.hpp"
+#include "time_limit.hpp"
 
 #include <charconv>
 #include <iomanip>
@@ -84,17 +85,35 @@ std::vector<tools::found_kernel> choose_kernels(const request& asked, std::strin
   return kernels;
 }
 
+std::string undecided_because(const std::string& reason) { return "undecided\n  " + reason + "\n"; }
+
+/// The first line is the answer, and the others explain it.
+std::string answer_for(const kernel& code, const std::vector<launches>& traced) try {
+  const verdict reached = traced.empty() ? decide(code) : decide_for(code, traced);
+  std::ostringstream text;
+  if (reached.race) {
+    text << (reached.race->is_divergence() ? "barrier divergence\n" : "race\n");
+    print_witness(code, reached, text);
+  } else {
+    text << "proved\n";
+    print_assumptions(code, reached, traced, text);
+  }
+  return text.str();
+} catch (const undecided& reason) {
+  return undecided_because(reason.what());
+} catch (const z3::exception& problem) {
+  return undecided_because(std::string("the solver stopped: ") + problem.msg());
+}
+
 status decide_and_print(const request& asked, const tools::found_kernel& found, bool shares_its_line) {
   using clock = std::chrono::steady_clock;
   const detail::descriptor& description = found.description;
   const clock::time_point start = clock::now();
-  const deadline end = start + std::chrono::round<clock::duration>(std::chrono::duration<double>(asked.seconds));
+  const auto end = start + std::chrono::round<clock::duration>(std::chrono::duration<double>(asked.seconds));
   std::string title =
       description.location + ": " +
       (description.is_cuda ? "__global__" : name_of(static_cast<detail::launch_kind>(description.kind)));
-  std::string answer = "undecided";
-  std::ostringstream details;
-  status result = is_undecided;
+  std::string text;
   try {
     const kernel code(description);
     if (const auto line = line_of_result(code); line && shares_its_line) title += " that writes at " + *line;
@@ -104,24 +123,18 @@ status decide_and_print(const request& asked, const tools::found_kernel& found, 
         launches exact = as_traced(code, description, one);
         if (traced.empty() || !traced.back().has_ranges_of(exact)) traced.push_back(std::move(exact));
       }
-    const verdict reached = traced.empty() ? decide(code, end) : decide_for(code, traced, end);
-    result = reached.race ? has_race : is_proved;
-    answer = !reached.race ? "proved" : reached.race->is_divergence() ? "barrier divergence" : "race";
-    if (reached.race)
-      print_witness(code, reached, details);
-    else
-      print_assumptions(code, reached, traced, details);
+    text = run_until(end, [&] { return answer_for(code, traced); });
   } catch (const undecided& reason) {
-    details << "  " << reason.what() << "\n";
-  } catch (const z3::exception& problem) {
-    details << "  the solver stopped: " << problem.msg() << "\n";
+    text = undecided_because(reason.what());
   }
-  std::cout << title << ": " << answer;
+  const auto [answer, details] = llvm::StringRef(text).split('\n');
+  std::cout << title << ": " << answer.str();
   if (asked.shows_times)
     std::cout << " in " << std::fixed << std::setprecision(1)
               << std::chrono::duration<double>(clock::now() - start).count() << " s";
   std::cout << "\n" << details.str() << std::flush;
-  return result;
+  if (answer == "proved") return is_proved;
+  return answer == "race" || answer == "barrier divergence" ? has_race : is_undecided;
 }
 
 status run(const request& asked) {

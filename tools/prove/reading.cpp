@@ -58,9 +58,11 @@ read_form read_opencl_c(const detail::form& code, llvm::LLVMContext& context) {
   result.notes = write_without_helpers(code.opencl_c, out);
   if (!out.flush()) throw error("cannot write the file '" + source + "'");
 
+  // Work-arounds hide a zero behind this, as every launch has three dimensions.
+  const std::string dimensions = "-Dget_work_dim()=3u";
   const int status = tools::run_program({FERRY_CLANG, "--target=spir64", "-cl-std=CL1.2", "-O0", "-Xclang",
                                          "-disable-O0-optnone", "-Xclang", "-disable-llvm-passes", "-gline-tables-only",
-                                         "-w", "-c", "-emit-llvm", source, "-o", bitcode},
+                                         "-w", dimensions, "-c", "-emit-llvm", source, "-o", bitcode},
                                         {});
   llvm::SMDiagnostic problem;
   if (status == 0) result.module = llvm::parseIRFile(bitcode, problem, context);

@@ -21,12 +21,12 @@ std::vector<launches> with_each_lane_count(const kernel& code, launches covered)
 
 class search {
 public:
-  search(const kernel& code, deadline end) : code_(code), end_(end) {}
+  explicit search(const kernel& code) : code_(code) {}
 
   /// Returns the attempt that failed, if any did.
   std::unique_ptr<attempt> first_failure(const launches& covered, std::vector<invariant>& hopeless) {
     for (const launches& some : with_each_lane_count(code_, covered)) {
-      auto one = std::make_unique<attempt>(code_, some, goal::everything, end_);
+      auto one = std::make_unique<attempt>(code_, some, goal::everything);
       // What was false of like launches is mostly false of these, but not always.
       if (hopeless.empty() || !one->prove(hopeless)) {
         hopeless.clear();
@@ -45,10 +45,10 @@ public:
   verdict run() {
     launches covered = all_launches(code_);
     covered.wraps = false;
-    auto ideal = std::make_unique<attempt>(code_, covered, goal::everything, end_);
+    auto ideal = std::make_unique<attempt>(code_, covered, goal::everything);
     if (!proves(*ideal)) {
       if (shows(goal::writes, covered) || !infer(covered)) return explain(*ideal, covered);
-      ideal = std::make_unique<attempt>(code_, covered, goal::everything, end_);
+      ideal = std::make_unique<attempt>(code_, covered, goal::everything);
       if (!proves(*ideal)) return explain(*ideal, covered);
     }
     covered.wraps = true;
@@ -60,11 +60,11 @@ public:
 private:
   static bool proves(attempt& one, std::vector<invariant> hopeless = {}) { return one.prove(hopeless); }
   bool shows(goal wanted, const launches& covered, const std::vector<invariant>& hopeless = {}) const {
-    attempt one(code_, covered, wanted, end_);
+    attempt one(code_, covered, wanted);
     return proves(one, hopeless);
   }
   bool is_roomy(const launches& covered, wide size) const {
-    return attempt(code_, covered, goal::everything, end_).covers_launch_of(size);
+    return attempt(code_, covered, goal::everything).covers_launch_of(size);
   }
 
   /// The usual shapes of groups, from the largest.
@@ -98,7 +98,7 @@ private:
 
     // What is false of the narrowest launches is false of all.
     std::vector<invariant> hopeless;
-    const goal wanted = attempt(code_, narrow, goal::writes, end_).prove(hopeless) ? goal::writes : goal::writes_alone;
+    const goal wanted = attempt(code_, narrow, goal::writes).prove(hopeless) ? goal::writes : goal::writes_alone;
     for (std::size_t i = 0; i < narrow.preconditions.size();) {
       launches wider = narrow;
       wider.preconditions.erase(wider.preconditions.begin() + i);
@@ -150,7 +150,6 @@ private:
   }
 
   const kernel& code_;
-  const deadline end_;
 };
 
 } // namespace
@@ -161,10 +160,10 @@ bool asks_about_lanes(const kernel& code, unsigned whose) {
       [&](input::kind_type what) { return code.asks(what, whose); });
 }
 
-verdict decide_for(const kernel& code, const std::vector<launches>& traced, deadline end) {
+verdict decide_for(const kernel& code, const std::vector<launches>& traced) {
   // One launch may be undecided, and another have a race.
   std::optional<std::string> reason;
-  search each(code, end);
+  search each(code);
   std::vector<invariant> hopeless;
   for (const launches& one : traced)
     if (const std::unique_ptr<attempt> failed = each.first_failure(one, hopeless)) {
@@ -175,6 +174,6 @@ verdict decide_for(const kernel& code, const std::vector<launches>& traced, dead
   return reason ? throw undecided(*reason) : verdict{traced.front(), {}, each.has_equal_writes};
 }
 
-verdict decide(const kernel& code, deadline end) { return search(code, end).run(); }
+verdict decide(const kernel& code) { return search(code).run(); }
 
 } // namespace ferry::prove

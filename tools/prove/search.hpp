@@ -12,9 +12,9 @@ struct verdict {
 };
 
 /// Both throw `undecided`.
-verdict decide_for(const kernel& code, const std::vector<launches>& traced, deadline end);
+verdict decide_for(const kernel& code, const std::vector<launches>& traced);
 /// Infers preconditions, but only such as keep the kernel's writes apart. None can hide a race with a read.
-verdict decide(const kernel& code, deadline end);
+verdict decide(const kernel& code);
 
 /// The sizes of sub-groups that a proof covers, if the kernel asks about them.
 inline constexpr unsigned lane_counts[] = {32, 1, 2, 4, 8, 16, 64};
