@@ -131,8 +131,12 @@ class FerryAction : public PluginASTAction {
     for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries)
       if (Entry.Group >= frontend::System)
         addLibraryDir(*S, Entry.Path);
-    S->Report = [&CI](Severity Level, const SourcePlace &Place,
-                      StringRef Message) { report(CI, Level, Place, Message); };
+    llvm::append_range(S->PrefixMap, CI.getCodeGenOpts().DebugPrefixMap);
+    S->Report = [&CI, &Own = *S](Severity Level, SourcePlace Place,
+                                 StringRef Message) {
+      Place.File = Own.pathOnDisk(Place.File);
+      report(CI, Level, Place, Message);
+    };
 
     // So that a dependency file names the imports.
     if (PPCallbacks *Listeners = CI.getPreprocessor().getPPCallbacks())

@@ -18,8 +18,18 @@ SourcePlace SourcePlace::of(const DILocation *Loc) {
   return {std::string(Path), Loc->getLine(), Loc->getColumn()};
 }
 
+std::string Session::pathOnDisk(StringRef File) const {
+  // The last option counts, and several may give the same prefix.
+  for (const auto &[Real, Written] : reverse(PrefixMap))
+    if (SmallString<128> Path(File);
+        sys::path::replace_path_prefix(Path, Written, Real) &&
+        sys::fs::exists(Path))
+      return std::string(Path);
+  return File.str();
+}
+
 bool Session::isLibrary(StringRef File) const {
-  SmallString<128> Path(File);
+  SmallString<128> Path(pathOnDisk(File));
   if (sys::fs::make_absolute(Path))
     return false;
   sys::path::remove_dots(Path, /*remove_dot_dot=*/true);

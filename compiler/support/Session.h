@@ -35,6 +35,9 @@ struct Session {
   TypeMap Types;
   /// Where system headers and Ferry's own lie. Errors point outside them.
   std::vector<std::string> LibraryDirs;
+  /// From -ffile-prefix-map and its like: each real prefix, and what source
+  /// lines have in its place.
+  std::vector<std::pair<std::string, std::string>> PrefixMap;
   std::function<void(Severity, const SourcePlace &, llvm::StringRef)> Report;
   /// How many calls a recursion may have in progress.
   unsigned StackDepth = 64;
@@ -59,6 +62,8 @@ struct Session {
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;
 
+  /// Undoes PrefixMap.
+  std::string pathOnDisk(llvm::StringRef File) const;
   bool isLibrary(llvm::StringRef File) const;
   /// The innermost of Loc's inlined frames that is the user's own, or null.
   const llvm::DILocation *userFrame(const llvm::DILocation *Loc) const;
