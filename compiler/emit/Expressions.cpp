@@ -164,7 +164,7 @@ std::string ExpressionWriter::conversion(const CastInst &Cast) {
 std::string ExpressionWriter::callOfKeptFunction(const CallInst &Call) {
   SmallVector<std::string> Arguments;
   for (const Value *Arg : Call.args()) {
-    bool IsHidden = mustHideFromCall(*Arg);
+    bool IsHidden = mustHideFromCall(Call, *Arg);
     if (IsHidden && Defined.insert("FERRY_HIDDEN").second)
       Helpers += hiddenFromCallMacro();
     Arguments.push_back(IsHidden ? "FERRY_HIDDEN(" + value(Arg) + ")"

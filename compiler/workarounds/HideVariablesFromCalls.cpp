@@ -3,7 +3,9 @@
 //         a large kernel that passes a variable's address to a function. The
 //         program from `generate-kernels 1 1 500` shows it.
 // Cure:   The address goes through an empty piece of inline PTX on its way to
-//         the call.
+//         the call. The function then loses that it is in private memory, which
+//         made a loop over an array 17% slower on an H200. So only a caller
+//         with many branches hides it.
 
 #include "workarounds/Workarounds.h"
 
@@ -12,8 +14,11 @@
 using namespace llvm;
 using namespace ferry;
 
-bool ferry::mustHideFromCall(const Value &Argument) {
-  if (!Argument.getType()->isPointerTy())
+bool ferry::mustHideFromCall(const CallInst &Call, const Value &Argument) {
+  // Every kernel that has shown the bug had thousands.
+  constexpr size_t ManyBlocks = 256;
+  if (!Argument.getType()->isPointerTy() ||
+      !hasNItemsOrMore(*Call.getFunction(), ManyBlocks))
     return false;
   SmallVector<const Value *, 4> Objects;
   getUnderlyingObjects(&Argument, Objects, nullptr, /*MaxLookup=*/0);

@@ -67,7 +67,7 @@ void hideLocalAddresses(Kernel &K);
 llvm::StringRef offsetOfLocalVariables(const Kernel &K);
 
 /// Whether an argument of a kept function is to be inside FERRY_HIDDEN().
-bool mustHideFromCall(const llvm::Value &Argument);
+bool mustHideFromCall(const llvm::CallInst &Call, const llvm::Value &Argument);
 /// Defines that macro.
 llvm::StringRef hiddenFromCallMacro();
 

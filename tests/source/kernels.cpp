@@ -107,6 +107,13 @@ u32 churn(u32 seed, u32& calls) {
   return cells[cells[seed % 2048] % 2048];
 }
 
+/// It has so many branches that the OpenCL C hides the address of `calls`; see tests/passes/hidden_variables.cpp.
+template <u32... Choices> u32 churn_one(u32 which, std::integer_sequence<u32, Choices...>) {
+  u32 calls = 0;
+  const u32 sum = (0 + ... + ((which ^ Choices) * 2654435761U >> 24 == 0 ? churn(Choices, calls) : 0));
+  return sum + calls;
+}
+
 } // namespace
 
 TEST_CASE("one dimension, with products that are not fused", "[fortran]") {
@@ -299,6 +306,16 @@ TEST_CASE("recursion, and functions that are kept") {
     out[i] = collatz_steps(i, 20) + churn(i, count) + churn(churn(i + 1, count), count) * count;
   });
   REQUIRE(failure_of("calls", theirs.size(), theirs) == 0);
+  REQUIRE(theirs == out);
+}
+
+TEST_CASE("a function that is called from many branches") {
+  constexpr std::make_integer_sequence<u32, 200> choices;
+  vector<u32> out(4), theirs = out;
+  // export: branches
+  ferry::parallel_for(out.size(), [&out, choices](size_t i) { out[i] = churn_one(i * 67, choices); });
+  REQUIRE(call("branches", theirs.size(), theirs) == 0);
+  for (u32 i = 0; i < out.size(); ++i) REQUIRE(out[i] == churn_one(i * 67, choices));
   REQUIRE(theirs == out);
 }
 
