@@ -20,6 +20,7 @@ enum class workaround : std::uint8_t {
 };
 
 using workaround_set = std::uint8_t;
+static_assert(static_cast<unsigned>(workaround::count) <= 8 * sizeof(workaround_set));
 constexpr workaround_set set_of(workaround one) { return 1U << static_cast<unsigned>(one); }
 
 constexpr std::uint32_t workaround_constant(workaround one) { return 1000001 + 2 * static_cast<std::uint32_t>(one); }
