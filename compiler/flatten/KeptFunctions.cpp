@@ -56,9 +56,16 @@ KeepingPolicy::KeepingPolicy(ArrayRef<CallGroup> Groups) {
   IsLargeKernel = Size > SmallKernel;
 }
 
+/// No other thread sees a function's own variables.
+static bool isVolatileBetweenThreads(const Instruction &I) {
+  const Value *Pointer = getLoadStorePointerOperand(&I);
+  return I.isVolatile() &&
+         !(Pointer && isa<AllocaInst>(getUnderlyingObject(Pointer)));
+}
+
 /// Whether I means something only beside the rest of the entry point's code.
 static bool belongsInEntry(const Kernel &K, Instruction &I) {
-  if (K.Source.IsCuda && (threadOperationOf(&I) || I.isVolatile()))
+  if (K.Source.IsCuda && (threadOperationOf(&I) || isVolatileBetweenThreads(I)))
     return true;
   auto P = primitiveOf(&I);
   return isPin(&I) || isSubGroupCall(&I) || P == Primitive::barrier ||
