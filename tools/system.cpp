@@ -1,14 +1,38 @@
 #include "system.hpp"
 
-#include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <fstream>
+#include <iostream>
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace ferry::tools {
+
+namespace {
+
+ending wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFEXITED(status) ? ending{.status = WEXITSTATUS(status)} : ending{.signal = WTERMSIG(status)};
+}
+
+/// The timer's signal ends the process, and so does the end of its parent.
+[[noreturn]] void work_in_child(std::chrono::microseconds limit, const std::function<int()>& work) noexcept {
+  const itimerval timer{.it_interval = {}, .it_value = {limit.count() / 1'000'000, limit.count() % 1'000'000}};
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(SIGALRM, SIG_DFL);
+  setitimer(ITIMER_REAL, &timer, nullptr);
+  const int status = work();
+  std::cout.flush();
+  _exit(status);
+}
+
+} // namespace
 
 std::string read_whole(const std::string& path) {
   std::error_code problem;
@@ -38,11 +62,24 @@ int run_program(const command_line& program, const std::vector<std::pair<std::st
   if (problem != 0) throw error("cannot run '" + program[0] + "': " + std::strerror(problem));
   // Ctrl-C ends the program, and what it did so far is still reported.
   const auto handler = std::signal(SIGINT, SIG_IGN);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const ending end = wait_for(child);
   std::signal(SIGINT, handler);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return end.signal != 0 ? 128 + end.signal : end.status;
+}
+
+ending run_apart(std::chrono::microseconds limit, const std::function<int()>& work) {
+  // A timer of no time would never ring.
+  if (limit.count() <= 0) return {.signal = SIGALRM};
+  std::cout.flush();
+  const pid_t child = fork();
+  if (child < 0) throw error(std::string("cannot start a process: ") + std::strerror(errno));
+  if (child == 0) work_in_child(limit, work);
+  return wait_for(child);
+}
+
+void lift_time_limit() {
+  const itimerval never{};
+  setitimer(ITIMER_REAL, &never, nullptr);
 }
 
 temporary_folder::temporary_folder() {

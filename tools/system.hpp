@@ -3,7 +3,10 @@
 
 #include "commands.hpp"
 
+#include <chrono>
+#include <csignal>
 #include <filesystem>
+#include <functional>
 
 namespace ferry::tools {
 
@@ -17,6 +20,18 @@ struct redirection {
 /// Runs a program with more settings in its environment, and returns its status as a shell would.
 int run_program(const command_line& program, const std::vector<std::pair<std::string, std::string>>& settings,
                 const redirection* files = nullptr);
+
+/// How a process has ended: by a signal, or else with a status.
+struct ending {
+  int signal = 0, status = 0;
+
+  bool is_late() const { return signal == SIGALRM; }
+};
+
+/// Runs `work` in a copy of this process, so that it may crash or hang. Its result is the status. The copy is ended
+/// after `limit`, unless it has called `lift_time_limit`.
+ending run_apart(std::chrono::microseconds limit, const std::function<int()>& work);
+void lift_time_limit();
 
 [[noreturn]] inline void throw_left_no_trace(const command_line& program, int status) {
   throw error("'" + program[0] + "' used no device of Ferry's; it ended with status " + std::to_string(status));

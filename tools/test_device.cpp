@@ -2,46 +2,35 @@
 // report.
 #include "commands.hpp"
 #include "device_checks.hpp"
+#include "system.hpp"
 
 #include <ferry/device.hpp>
 
-#include <csignal>
 #include <cstring>
 #include <iomanip>
 #include <iostream>
 #include <sys/utsname.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace {
 
-constexpr unsigned most_seconds = 60;
+constexpr std::chrono::seconds time_limit{60};
 
-/// Returns whether `step` has succeeded. If not, it says why.
-bool run_apart(const auto& step) {
-  std::cout.flush();
-  const pid_t child = fork();
-  if (child < 0) throw ferry::error(std::string("cannot start a process: ") + std::strerror(errno));
-  if (child == 0) {
-    alarm(most_seconds);
-    bool has_failed = false;
+/// If `step` fails, this says why.
+bool succeeds(const auto& step) {
+  const ferry::tools::ending end = ferry::tools::run_apart(time_limit, [&] {
     try {
       step();
+      return 0;
     } catch (const std::exception& problem) {
       std::cout << "FAILED: " << problem.what() << "\n";
-      has_failed = true;
+      return 1;
     }
-    std::cout.flush();
-    _exit(has_failed);
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-    std::cout << "FAILED: no end within " << most_seconds << " s\n";
-  else if (WIFSIGNALED(status))
-    std::cout << "FAILED: " << strsignal(WTERMSIG(status)) << "\n";
-  return status == 0;
+  });
+  if (end.is_late())
+    std::cout << "FAILED: no end within " << time_limit.count() << " s\n";
+  else if (end.signal != 0)
+    std::cout << "FAILED: " << strsignal(end.signal) << "\n";
+  return end.signal == 0 && end.status == 0;
 }
 
 } // namespace
@@ -56,12 +45,12 @@ int ferry::tools::test_device() {
     std::cout << tested.name() << "\n";
     describe_device(tested);
   };
-  if (!run_apart(introduce)) return 2;
+  if (!succeeds(introduce)) return 2;
 
   std::size_t failures = 0;
   for (const device_check& check : device_checks()) {
     std::cout << std::left << std::setw(18) << check.name;
-    failures += !run_apart([&] {
+    failures += !succeeds([&] {
       const std::string found = check.run();
       std::cout << (found.empty() ? "ok" : "ok; ") << found << "\n";
     });

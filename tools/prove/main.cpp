@@ -2,9 +2,9 @@
 #include "descriptors.hpp"
 #include "report.hpp"
 #include "system.hpp"
-#include "time_limit.hpp"
 
 #include <charconv>
+#include <cstring>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -85,56 +85,71 @@ std::vector<tools::found_kernel> choose_kernels(const request& asked, std::strin
   return kernels;
 }
 
-std::string undecided_because(const std::string& reason) { return "undecided\n  " + reason + "\n"; }
+struct answer {
+  status kind;
+  std::string name, details;
+};
 
-/// The first line is the answer, and the others explain it.
-std::string answer_for(const kernel& code, const std::vector<launches>& traced) try {
+answer undecided_because(const std::string& reason) { return {is_undecided, "undecided", "  " + reason + "\n"}; }
+
+answer answer_for(const kernel& code, const std::vector<launches>& traced) try {
   const verdict reached = traced.empty() ? decide(code) : decide_for(code, traced);
-  std::ostringstream text;
+  std::ostringstream details;
   if (reached.race) {
-    text << (reached.race->is_divergence() ? "barrier divergence\n" : "race\n");
-    print_witness(code, reached, text);
-  } else {
-    text << "proved\n";
-    print_assumptions(code, reached, traced, text);
+    print_witness(code, reached, details);
+    return {has_race, reached.race->is_divergence() ? "barrier divergence" : "race", details.str()};
   }
-  return text.str();
+  print_assumptions(code, reached, traced, details);
+  return {is_proved, "proved", details.str()};
 } catch (const undecided& reason) {
   return undecided_because(reason.what());
 } catch (const z3::exception& problem) {
   return undecided_because(std::string("the solver stopped: ") + problem.msg());
 }
 
+std::vector<launches> traced_launches(const request& asked, const tools::found_kernel& found, const kernel& code) {
+  std::vector<launches> traced;
+  const std::string identity = detail::identity_of(found.bytes);
+  if (asked.trace && asked.trace->launches.contains(identity))
+    for (const tools::trace::launch& one : asked.trace->launches.at(identity)) {
+      launches exact = as_traced(code, found.description, one);
+      if (traced.empty() || !traced.back().has_ranges_of(exact)) traced.push_back(std::move(exact));
+    }
+  return traced;
+}
+
 status decide_and_print(const request& asked, const tools::found_kernel& found, bool shares_its_line) {
-  using clock = std::chrono::steady_clock;
+  const auto start = std::chrono::steady_clock::now();
+  const auto elapsed = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start); };
   const detail::descriptor& description = found.description;
-  const clock::time_point start = clock::now();
-  const auto end = start + std::chrono::round<clock::duration>(std::chrono::duration<double>(asked.seconds));
   std::string title =
       description.location + ": " +
       (description.is_cuda ? "__global__" : name_of(static_cast<detail::launch_kind>(description.kind)));
-  std::string text;
+  const auto print = [&](const answer& given) {
+    std::cout << title << ": " << given.name;
+    if (asked.shows_times) std::cout << " in " << std::fixed << std::setprecision(1) << elapsed().count() << " s";
+    std::cout << "\n" << given.details << std::flush;
+    return given.kind;
+  };
   try {
     const kernel code(description);
     if (const auto line = line_of_result(code); line && shares_its_line) title += " that writes at " + *line;
-    std::vector<launches> traced;
-    if (asked.trace && asked.trace->launches.contains(detail::identity_of(found.bytes)))
-      for (const tools::trace::launch& one : asked.trace->launches.at(detail::identity_of(found.bytes))) {
-        launches exact = as_traced(code, description, one);
-        if (traced.empty() || !traced.back().has_ranges_of(exact)) traced.push_back(std::move(exact));
-      }
-    text = run_until(end, [&] { return answer_for(code, traced); });
+    const std::vector<launches> traced = traced_launches(asked, found, code);
+    // Z3 keeps a time limit only while it searches, and not while it simplifies a formula or frees it.
+    const auto left = std::chrono::duration<double>(asked.seconds) - elapsed();
+    const tools::ending end = tools::run_apart(std::chrono::ceil<std::chrono::microseconds>(left), [&] {
+      const answer reached = answer_for(code, traced);
+      tools::lift_time_limit();
+      return print(reached);
+    });
+    if (end.is_late()) throw undecided("the time limit was reached");
+    if (end.signal != 0) throw undecided(std::string("the solver stopped: ") + strsignal(end.signal));
+    if (end.status != is_proved && end.status != has_race && end.status != is_undecided)
+      throw undecided("the solver stopped with status " + std::to_string(end.status));
+    return static_cast<status>(end.status);
   } catch (const undecided& reason) {
-    text = undecided_because(reason.what());
+    return print(undecided_because(reason.what()));
   }
-  const auto [answer, details] = llvm::StringRef(text).split('\n');
-  std::cout << title << ": " << answer.str();
-  if (asked.shows_times)
-    std::cout << " in " << std::fixed << std::setprecision(1)
-              << std::chrono::duration<double>(clock::now() - start).count() << " s";
-  std::cout << "\n" << details.str() << std::flush;
-  if (answer == "proved") return is_proved;
-  return answer == "race" || answer == "barrier divergence" ? has_race : is_undecided;
 }
 
 status run(const request& asked) {
