@@ -48,7 +48,7 @@ int main(int argc, char** argv) {
   }
 
   ferry::Session session;
-  session.Report = [](ferry::Severity level, const ferry::SourcePlace&, StringRef message) {
+  session.Show = [](ferry::Severity level, const ferry::SourcePlace&, StringRef message) {
     errs() << (level == ferry::Severity::Error ? "error: " : "note: ") << message << "\n";
   };
   ferry::KernelSource source{session, *host};

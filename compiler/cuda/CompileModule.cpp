@@ -122,7 +122,7 @@ std::optional<rt::cuda_module> ModuleCompiler::run() {
       Result.kernels.push_back(std::move(*Compiled));
   }
   for (const std::string &Name : Objects.Undefined)
-    S.Report(
+    S.report(
         Severity::Error, {},
         "the device variable '" + demangle(Name) +
             "' is not defined in this file; if another has it, compile both "

@@ -36,7 +36,7 @@ std::unique_ptr<Module> ferry::linkCudaParts(const Session &S,
     Expected<std::unique_ptr<Module>> Next =
         parseBitcodeFile({Part.bitcode, "part"}, Context);
     if (!Next) {
-      S.Report(Severity::Error, {},
+      S.report(Severity::Error, {},
                "cannot read an object's device code: " +
                    toString(Next.takeError()));
       return nullptr;

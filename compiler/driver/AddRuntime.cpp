@@ -19,12 +19,12 @@ void ferry::addRuntime(const Session &S, Module &M) {
   std::unique_ptr<Module> Runtime =
       getLazyIRFileModule(Path, Problem, M.getContext());
   if (!Runtime)
-    return S.Report(Severity::Error, {},
+    return S.report(Severity::Error, {},
                     "cannot read '" + Path +
                         "': " + Problem.getMessage().str());
   if (Triple(Runtime->getTargetTriple()).getArch() !=
       Triple(M.getTargetTriple()).getArch())
-    return S.Report(Severity::Error, {},
+    return S.report(Severity::Error, {},
                     "the plugin's runtime is for another processor; define "
                     "FERRY_FROM_SOURCE, or link a libferry.a "
                     "that was built for the target and define FERRY_PREBUILT");

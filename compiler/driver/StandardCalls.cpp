@@ -109,16 +109,16 @@ void StandardCalls::report(const Call &C, ArrayRef<Remark> Why) const {
     const Function *Callee = Site->getCalledFunction();
     const DISubprogram *Algorithm = Callee ? Callee->getSubprogram() : nullptr;
     StringRef Name = Algorithm ? Algorithm->getName().split('<').first : "";
-    S.Report(IsStrict ? Severity::Error : Severity::Warning,
+    S.report(IsStrict ? Severity::Error : Severity::Warning,
              SourcePlace::of(Site->getDebugLoc()),
              ("this call of 'std::" + Name +
               (IsStrict ? "' would run" : "' runs") +
               " on the host: " + Why.front().Text)
                  .str());
     if (Why.front().Place.Line)
-      S.Report(Severity::Note, Why.front().Place, "the cause is here");
+      S.report(Severity::Note, Why.front().Place, "the cause is here");
     for (const Remark &Note : drop_begin(Why))
-      S.Report(Severity::Note, Note.Place, Note.Text);
+      S.report(Severity::Note, Note.Place, Note.Text);
   }
 }
 

@@ -14,7 +14,7 @@ Constant *ferry::embedKernel(KernelSource &Source,
   };
   std::vector<std::string> Remarks;
   for (auto [Place, Text] : Source.Remarks) {
-    Source.S.Report(Severity::Remark, SourcePlace::of(Place), Text);
+    Source.S.report(Severity::Remark, SourcePlace::of(Place), Text);
     Remarks.push_back(fileAndLine(Place) + ": " + Text.str());
   }
   std::string Bytes = rt::serialize(

@@ -36,21 +36,13 @@ void refuseKernelsInModules(Sema &Actions, const FunctionTemplateDecl &Entry) {
           "launch it in an ordinary source file"));
 }
 
-void addLibraryDir(Session &S, StringRef Path) {
-  SmallString<128> Dir(Path);
-  if (llvm::sys::fs::make_absolute(Dir))
-    return;
-  llvm::sys::path::remove_dots(Dir, /*remove_dot_dot=*/true);
-  S.LibraryDirs.emplace_back(Dir);
-}
-
 /// Entry is declared in <ferry/detail/launch.hpp>.
 void addFerrysDir(Session &S, const FunctionTemplateDecl &Entry) {
   const SourceManager &Sources = Entry.getASTContext().getSourceManager();
   SmallString<128> Dir(
       Sources.getPresumedLoc(Entry.getLocation()).getFilename());
   llvm::sys::path::append(Dir, "..", "..");
-  addLibraryDir(S, Dir);
+  S.addLibraryDir(Dir);
 }
 
 class KernelConsumer : public SemaConsumer {
@@ -130,13 +122,10 @@ class FerryAction : public PluginASTAction {
     prepareEncoder();
     for (const auto &Entry : CI.getHeaderSearchOpts().UserEntries)
       if (Entry.Group >= frontend::System)
-        addLibraryDir(*S, Entry.Path);
+        S->addLibraryDir(Entry.Path);
     llvm::append_range(S->PrefixMap, CI.getCodeGenOpts().DebugPrefixMap);
-    S->Report = [&CI, &Own = *S](Severity Level, SourcePlace Place,
-                                 StringRef Message) {
-      Place.File = Own.pathOnDisk(Place.File);
-      report(CI, Level, Place, Message);
-    };
+    S->Show = [&CI](Severity Level, const SourcePlace &Place,
+                    StringRef Message) { report(CI, Level, Place, Message); };
 
     // So that a dependency file names the imports.
     if (PPCallbacks *Listeners = CI.getPreprocessor().getPPCallbacks())

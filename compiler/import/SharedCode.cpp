@@ -177,7 +177,7 @@ ImportedCode::ImportedCode(const Session &S, LLVMContext &Context) {
     auto File = MemoryBuffer::getFile(Path);
     if (Error Problem =
             File ? add(**File, Context) : errorCodeToError(File.getError()))
-      S.Report(Severity::Error, {},
+      S.report(Severity::Error, {},
                "cannot import '" + Path + "': " + toString(std::move(Problem)));
   }
 }

@@ -128,7 +128,7 @@ void Kernel::error(const Instruction *At, const Twine &Message) {
     if (Source.MayDecline)
       Source.Declined.push_back({SourcePlace::of(Loc), Text.str()});
     else
-      S.Report(Level, SourcePlace::of(Loc), Text.str());
+      S.report(Level, SourcePlace::of(Loc), Text.str());
   };
   auto Note = [&](const char *Text, const DILocation *Loc) {
     StringRef Name = Loc->getScope()->getSubprogram()->getName();

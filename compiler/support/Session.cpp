@@ -28,13 +28,28 @@ std::string Session::pathOnDisk(StringRef File) const {
   return File.str();
 }
 
-bool Session::isLibrary(StringRef File) const {
-  SmallString<128> Path(pathOnDisk(File));
-  if (sys::fs::make_absolute(Path))
-    return false;
+void Session::report(Severity Level, SourcePlace Place,
+                     StringRef Message) const {
+  Place.File = pathOnDisk(Place.File);
+  Show(Level, Place, Message);
+}
+
+/// Absolute, and without dots. It stays relative if the current folder is gone.
+static std::string normalised(StringRef Given) {
+  SmallString<128> Path(Given);
+  std::ignore = sys::fs::make_absolute(Path);
   sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
-  return any_of(LibraryDirs, [&](StringRef Dir) {
-    return Path.starts_with(Dir) && Path.substr(Dir.size()).starts_with("/");
+  return std::string(Path);
+}
+
+void Session::addLibraryDir(StringRef Dir) {
+  LibraryDirs.push_back(normalised(Dir));
+}
+
+bool Session::isLibrary(StringRef File) const {
+  const std::string Path = normalised(pathOnDisk(File));
+  return any_of(LibraryDirs, [&](const std::string &Dir) {
+    return Path.starts_with(Dir + "/");
   });
 }
 

@@ -33,12 +33,11 @@ struct Remark {
 
 struct Session {
   TypeMap Types;
-  /// Where system headers and Ferry's own lie. Errors point outside them.
-  std::vector<std::string> LibraryDirs;
   /// From -ffile-prefix-map and its like: each real prefix, and what source
   /// lines have in its place.
   std::vector<std::pair<std::string, std::string>> PrefixMap;
-  std::function<void(Severity, const SourcePlace &, llvm::StringRef)> Report;
+  /// Shows a message to the user. Passes call `report`.
+  std::function<void(Severity, const SourcePlace &, llvm::StringRef)> Show;
   /// How many calls a recursion may have in progress.
   unsigned StackDepth = 64;
   /// A CUDA warp's threads stay in step at each access of memory.
@@ -62,13 +61,18 @@ struct Session {
   bool Exports = false, ExportsOnly = false;
   std::vector<std::string> Imports;
 
-  /// Undoes PrefixMap.
-  std::string pathOnDisk(llvm::StringRef File) const;
+  void report(Severity Level, SourcePlace Place, llvm::StringRef Message) const;
+  /// Where system headers and Ferry's own lie. Errors point outside them.
+  void addLibraryDir(llvm::StringRef Dir);
   bool isLibrary(llvm::StringRef File) const;
   /// The innermost of Loc's inlined frames that is the user's own, or null.
   const llvm::DILocation *userFrame(const llvm::DILocation *Loc) const;
 
 private:
+  /// Undoes PrefixMap.
+  std::string pathOnDisk(llvm::StringRef File) const;
+
+  std::vector<std::string> LibraryDirs;
   mutable llvm::DenseMap<const llvm::DIFile *, bool> KnownFiles;
 };
 

@@ -28,8 +28,10 @@ void print_message(Severity level, const SourcePlace& place, StringRef message) 
 
 Session session_for(const device_settings& settings) {
   Session session;
-  session.LibraryDirs = {settings.library_folder, "/usr/include", "/usr/lib"};
-  session.Report = print_message;
+  for (const char* folder : {settings.library_folder.c_str(), "/usr/include", "/usr/lib"})
+    session.addLibraryDir(folder);
+  session.PrefixMap = settings.prefix_map;
+  session.Show = print_message;
   session.StackDepth = settings.stack_depth;
   session.KeepsLockstep = settings.keeps_lockstep;
   return session;

@@ -7,6 +7,7 @@ namespace ferry::cuda {
 
 struct device_settings {
   std::string library_folder; ///< Errors point outside it.
+  renamed_prefixes prefix_map;
   unsigned stack_depth;
   bool keeps_lockstep;
 };

@@ -62,7 +62,9 @@ public:
 private:
   std::string output_or(const std::string& usual) const { return given_.output.empty() ? usual : given_.output; }
   std::string temporary(const Twine& name) { return (scratch_ + "/" + Twine(++temporaries_) + "-" + name).str(); }
-  device_settings settings() const { return {prefix_ + "/include", given_.stack_depth, given_.keeps_lockstep}; }
+  device_settings settings() const {
+    return {prefix_ + "/include", given_.prefix_map, given_.stack_depth, given_.keeps_lockstep};
+  }
 
   bool execute(const words& command) const {
     if (given_.shows_commands) {

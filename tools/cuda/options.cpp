@@ -210,6 +210,8 @@ private:
 
   void pass_to_compiler(StringRef flag) {
     if (flag.consume_front("-std=")) return set_standard(flag);
+    if (flag.starts_with("-ffile-prefix-map=") || flag.starts_with("-fdebug-prefix-map="))
+      made_.prefix_map.emplace_back(flag.split('=').second.split('='));
     // These would change the kernels' arithmetic, or instrument them.
     const bool is_hosts = flag.starts_with("-O") || flag.starts_with("-g") || flag.contains("math") ||
                           flag.starts_with("-ffp") || flag.starts_with("-fsanitize") || flag.starts_with("-flto") ||

@@ -18,6 +18,9 @@ struct input {
   language is;
 };
 
+/// Each real prefix of a path, and what source lines have in its place.
+using renamed_prefixes = std::vector<std::pair<std::string, std::string>>;
+
 struct options {
   goal wanted = goal::program;
   std::vector<input> inputs;
@@ -27,6 +30,7 @@ struct options {
   /// Arguments for Clang: in every compile, only in those for the host or the device, and in the link.
   words everywhere, for_host, for_device, for_linker;
   words library_folders, run_arguments;
+  renamed_prefixes prefix_map;
   unsigned stack_depth = 64;
   bool keeps_lockstep = false;
 };
