@@ -34,8 +34,6 @@ find_package(TBB REQUIRED)
 ferry_add_program(benchmark-standard standard.cpp)
 target_link_libraries(benchmark-standard PRIVATE TBB::tbb)
 
-# Only so that the linters see how it is compiled.
-add_library(one-kernel OBJECT EXCLUDE_FROM_ALL one_kernel.cpp)
-target_link_libraries(one-kernel PRIVATE ferry-runtime)
+ferry_add_for_linters(one-kernel one_kernel.cpp)
 
 add_subdirectory(suite)

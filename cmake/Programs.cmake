@@ -20,9 +20,23 @@ endfunction()
 if(FERRY_BUILD_TESTS)
   ferry_precompile(ferry-header <ferry/ferry.hpp>)
 endif()
+
+# For a program, or a library that only programs link.
+function(ferry_use_precompiled_header target)
+  if(FERRY_BUILD_TESTS)
+    target_compile_options(${target} PRIVATE -fPIE)
+    target_precompile_headers(${target} REUSE_FROM ferry-header)
+  endif()
+endfunction()
+
 function(ferry_add_program name)
   ferry_add_plain_program(${name} ${ARGN})
-  if(FERRY_BUILD_TESTS)
-    target_precompile_headers(${name} REUSE_FROM ferry-header)
-  endif()
+  ferry_use_precompiled_header(${name})
+endfunction()
+
+# Adds a target that is never built. It tells the linters how to compile files with kernels that only scripts compile.
+function(ferry_add_for_linters name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE Ferry::ferry)
+  ferry_use_precompiled_header(${name})
 endfunction()

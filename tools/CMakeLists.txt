@@ -12,6 +12,7 @@ add_library(ferry-cli-devices OBJECT device_checks.cpp devices.cpp test_device.c
 target_compile_definitions(ferry-cli-devices PRIVATE "FERRY_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(device_checks.cpp devices.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 target_link_libraries(ferry-cli-devices PRIVATE Ferry::ferry)
+ferry_use_precompiled_header(ferry-cli-devices)
 target_link_libraries(ferry-cli PRIVATE ferry-readers ferry-cli-devices)
 file(GLOB source_writers CONFIGURE_DEPENDS source/*.cpp)
 target_sources(ferry-cli PRIVATE ${source_writers})

@@ -8,6 +8,7 @@ target_link_libraries(mesh-device PUBLIC mesh-host)
 # Otherwise the toolchain file has done this.
 if(TARGET Ferry::ferry)
   target_link_libraries(mesh-device PRIVATE Ferry::ferry)
+  ferry_use_precompiled_header(mesh-device)
   set_source_files_properties(device.cpp PROPERTIES OBJECT_DEPENDS "${FERRY_PLUGIN}")
 endif()
 

@@ -25,9 +25,7 @@ function(test_diagnostics name)
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" "${FILECHECK}" "${source}" ${case} "${CMAKE_CXX_COMPILER}"
                      ${flags} ${plugin} ${ARGN})
   endforeach()
-  # Only so that the linters see how it is compiled.
-  add_library(test-${name} OBJECT EXCLUDE_FROM_ALL "${source}")
-  target_link_libraries(test-${name} PRIVATE ferry-runtime)
+  ferry_add_for_linters(test-${name} "${source}")
 endfunction()
 
 test_diagnostics(refused)

@@ -1,5 +1,5 @@
-add_executable(test-graph-host host.cpp readers.cpp)
-target_link_libraries(test-graph-host PRIVATE graph-host test-main)
+ferry_add_test_program(test-graph-host host.cpp readers.cpp)
+target_link_libraries(test-graph-host PRIVATE graph-host)
 # It runs no kernel, but the tests' main function asks for a device.
 list(GET FERRY_TEST_DRIVERS 0 any_driver)
 add_test(NAME graph/host COMMAND "${on_driver}" ${any_driver} $<TARGET_FILE:test-graph-host>)

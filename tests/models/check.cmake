@@ -15,7 +15,7 @@ file(MAKE_DIRECTORY "${WORK}")
 set(optimisation -O1)
 if(FAULT)
   set(definition -DFAULT_${FAULT})
-  # The search ends at the first error, long before the optimiser would.
+  # The search ends at the first error, so the optimiser would mostly take longer than it saves.
   set(optimisation -O0)
 endif()
 # spin would otherwise look for gcc.
