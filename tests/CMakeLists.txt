@@ -144,8 +144,13 @@ ferry_test_on(${quickest_driver} samples/clblast_product $<TARGET_FILE:clblast_p
 if(intel-spirv IN_LIST FERRY_TEST_DRIVERS)
   ferry_test_on(intel-spirv eager-suite env FERRY_VARIANTS=eager $<TARGET_FILE:benchmark-suite-cpu> --check)
 endif()
-# PoCL with its own header; see scripts/lighten-pocl.
-ferry_test_on(pocl as-installed env OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd $<TARGET_FILE:test-halves>)
+# PoCL with its whole header and library; see scripts/lighten-pocl.
+foreach(driver IN ITEMS pocl pocl7-spirv)
+  if(driver IN_LIST FERRY_TEST_DRIVERS)
+    ferry_test_on(${driver} as-installed $<TARGET_FILE:test-halves>)
+    set_property(TEST ${driver}/as-installed APPEND PROPERTY ENVIRONMENT FERRY_TEST_AS_INSTALLED=1)
+  endif()
+endforeach()
 # rusticl has no `double` and cuts long loops short, so it runs only programs that need neither.
 foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)
