@@ -1,16 +1,23 @@
 set(FERRY_FUZZ_SECONDS 3 CACHE STRING "How long to fuzz each reader")
 
 set(graph "${PROJECT_SOURCE_DIR}/samples/graph")
-file(GLOB graph_formats CONFIGURE_DEPENDS "${graph}/formats/*.cpp")
-add_executable(fuzz-readers readers.cpp "${graph}/graph.cpp" "${graph}/read.cpp" ${graph_formats})
 set(mesh "${PROJECT_SOURCE_DIR}/samples/mesh")
-target_sources(fuzz-readers PRIVATE "${mesh}/mesh.cpp" "${mesh}/read.cpp")
-target_include_directories(fuzz-readers PRIVATE "${graph}" "${PROJECT_SOURCE_DIR}/samples")
-target_link_libraries(fuzz-readers PRIVATE ferry-readers)
-get_target_property(readers ferry-readers INTERFACE_SOURCES)
-ferry_compile_by_folder(fuzz-readers ${readers})
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(fuzz-readers PRIVATE ${sanitizers} -O0)
+
+# The readers once more, with sanitizers. The linters see the same files as parts of their own programs.
+file(GLOB graph_formats CONFIGURE_DEPENDS "${graph}/formats/*.cpp")
+add_library(sanitised-readers OBJECT "${graph}/graph.cpp" "${graph}/read.cpp" ${graph_formats} "${mesh}/mesh.cpp" "${mesh}/read.cpp")
+set_target_properties(sanitised-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(sanitised-readers PUBLIC "${graph}" "${PROJECT_SOURCE_DIR}/samples"
+                           INTERFACE "${PROJECT_SOURCE_DIR}/tools" "${FERRY_INCLUDE_DIR}")
+target_include_directories(sanitised-readers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_options(sanitised-readers PUBLIC ${sanitizers} -O0)
+target_link_libraries(sanitised-readers PRIVATE ferry-readers)
+get_target_property(readers ferry-readers INTERFACE_SOURCES)
+ferry_compile_by_folder(sanitised-readers ${readers})
+
+add_executable(fuzz-readers readers.cpp)
+target_link_libraries(fuzz-readers PRIVATE sanitised-readers)
 target_link_options(fuzz-readers PRIVATE ${sanitizers})
 
 # Each run starts with the inputs in corpus/READER: sound files, and all that the fuzzer has found to crash.
