@@ -8,15 +8,14 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 file(GLOB graph_formats CONFIGURE_DEPENDS "${graph}/formats/*.cpp")
 add_library(sanitised-readers OBJECT "${graph}/graph.cpp" "${graph}/read.cpp" ${graph_formats} "${mesh}/mesh.cpp" "${mesh}/read.cpp")
 set_target_properties(sanitised-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(sanitised-readers PUBLIC "${graph}" "${PROJECT_SOURCE_DIR}/samples"
-                           INTERFACE "${PROJECT_SOURCE_DIR}/tools" "${FERRY_INCLUDE_DIR}")
-target_include_directories(sanitised-readers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_include_directories(sanitised-readers PUBLIC "${graph}" "${PROJECT_SOURCE_DIR}/samples")
 target_compile_options(sanitised-readers PUBLIC ${sanitizers} -O0)
 target_link_libraries(sanitised-readers PRIVATE ferry-readers)
 get_target_property(readers ferry-readers INTERFACE_SOURCES)
 ferry_compile_by_folder(sanitised-readers ${readers})
 
 add_executable(fuzz-readers readers.cpp)
+target_include_directories(fuzz-readers PRIVATE $<TARGET_PROPERTY:ferry-readers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(fuzz-readers PRIVATE sanitised-readers)
 target_link_options(fuzz-readers PRIVATE ${sanitizers})
 
