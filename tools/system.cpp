@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <fstream>
 #include <iostream>
+#include <memory>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -22,17 +24,30 @@ ending wait_for(pid_t child) {
 }
 
 /// The timer's signal ends the process, and so does the end of its parent.
-[[noreturn]] void work_in_child(std::chrono::microseconds limit, const std::function<int()>& work) noexcept {
+[[noreturn]] void work_in_child(std::chrono::microseconds limit, const std::function<int()>& work,
+                                std::optional<int>& result) noexcept {
   const itimerval timer{.it_interval = {}, .it_value = {limit.count() / 1'000'000, limit.count() % 1'000'000}};
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGALRM, SIG_DFL);
   setitimer(ITIMER_REAL, &timer, nullptr);
-  const int status = work();
+  result = work();
   std::cout.flush();
-  _exit(status);
+  _exit(0);
+}
+
+/// An empty result, in memory that this process shares with those that it forks.
+std::shared_ptr<std::optional<int>> shared_result() {
+  constexpr std::size_t size = sizeof(std::optional<int>);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {new (memory) std::optional<int>, [](void* mapped) { munmap(mapped, size); }};
 }
 
 } // namespace
+
+std::string ending::cause() const {
+  return signal != 0 ? strsignal(signal) : "the process exited with status " + std::to_string(status);
+}
 
 std::string read_whole(const std::string& path) {
   std::error_code problem;
@@ -71,10 +86,13 @@ ending run_apart(std::chrono::microseconds limit, const std::function<int()>& wo
   // A timer of no time would never ring.
   if (limit.count() <= 0) return {.signal = SIGALRM};
   std::cout.flush();
+  const auto result = shared_result();
   const pid_t child = fork();
   if (child < 0) throw error(std::string("cannot start a process: ") + std::strerror(errno));
-  if (child == 0) work_in_child(limit, work);
-  return wait_for(child);
+  if (child == 0) work_in_child(limit, work, *result);
+  ending end = wait_for(child);
+  end.result = *result;
+  return end;
 }
 
 void lift_time_limit() {

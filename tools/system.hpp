@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 #include <functional>
+#include <optional>
 
 namespace ferry::tools {
 
@@ -24,12 +25,16 @@ int run_program(const command_line& program, const std::vector<std::pair<std::st
 /// How a process has ended: by a signal, or else with a status.
 struct ending {
   int signal = 0, status = 0;
+  /// What the work of `run_apart` has returned. The status cannot say, as a driver or a solver may call `exit`.
+  std::optional<int> result{};
 
   bool is_late() const { return signal == SIGALRM; }
+  /// The signal or the status, in words.
+  std::string cause() const;
 };
 
-/// Runs `work` in a copy of this process, so that it may crash or hang. Its result is the status. The copy is ended
-/// after `limit`, unless it has called `lift_time_limit`.
+/// Runs `work` in a copy of this process, so that it may crash or hang. The copy is ended after `limit`, unless it has
+/// called `lift_time_limit`.
 ending run_apart(std::chrono::microseconds limit, const std::function<int()>& work);
 void lift_time_limit();
 

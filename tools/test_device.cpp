@@ -6,7 +6,6 @@
 
 #include <ferry/device.hpp>
 
-#include <cstring>
 #include <iomanip>
 #include <iostream>
 #include <sys/utsname.h>
@@ -26,16 +25,19 @@ bool succeeds(const auto& step) {
       return 1;
     }
   });
+  if (end.result) return *end.result == 0;
   if (end.is_late())
     std::cout << "FAILED: no end within " << time_limit.count() << " s\n";
-  else if (end.signal != 0)
-    std::cout << "FAILED: " << strsignal(end.signal) << "\n";
-  return end.signal == 0 && end.status == 0;
+  else
+    std::cout << "FAILED: " << end.cause() << "\n";
+  return false;
 }
 
 } // namespace
 
 int ferry::tools::test_device() {
+  // What a step has printed, such as the driver's version, must outlive its crash.
+  std::cout << std::unitbuf;
   utsname system{};
   uname(&system);
   std::cout << "Ferry " FERRY_VERSION " on " << system.sysname << " " << system.release << " " << system.machine

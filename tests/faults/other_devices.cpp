@@ -83,6 +83,7 @@ cl_int CL_API_CALL specialise(cl_program program, cl_uint number, std::size_t si
 cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                           const std::size_t* items, const std::size_t* group, cl_uint waits, const cl_event* events,
                           cl_event* done) {
+  if (imitates("exits")) std::_Exit(0);
   if (imitates("skips-kernels")) return real.clEnqueueMarkerWithWaitList(queue, waits, events, done);
   if (imitates("rocm") && group[0] * group[1] * group[2] > usual_group) {
     std::size_t required[3] = {};

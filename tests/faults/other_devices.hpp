@@ -7,6 +7,7 @@
 //   no-fma        no fused multiply-add
 //   wide-lanes    sub-groups of 128 items
 //   skips-kernels a launch does nothing
+//   exits         a launch ends the process, with status 0
 //
 // These are for a driver with two devices. The first has the more compute units, and:
 //

@@ -4,7 +4,6 @@
 #include "system.hpp"
 
 #include <charconv>
-#include <cstring>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -142,11 +141,8 @@ status decide_and_print(const request& asked, const tools::found_kernel& found, 
       tools::lift_time_limit();
       return print(reached);
     });
-    if (end.is_late()) throw undecided("the time limit was reached");
-    if (end.signal != 0) throw undecided(std::string("the solver stopped: ") + strsignal(end.signal));
-    if (end.status != is_proved && end.status != has_race && end.status != is_undecided)
-      throw undecided("the solver stopped with status " + std::to_string(end.status));
-    return static_cast<status>(end.status);
+    if (end.result) return static_cast<status>(*end.result);
+    throw undecided(end.is_late() ? "the time limit was reached" : "the solver stopped: " + end.cause());
   } catch (const undecided& reason) {
     return print(undecided_because(reason.what()));
   }
