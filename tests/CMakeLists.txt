@@ -156,6 +156,9 @@ foreach(sample IN ITEMS mandelbrot transpose histogram)
   add_test(NAME rusticl/samples/${sample} COMMAND "${on_driver}" rusticl $<TARGET_FILE:${sample}>)
 endforeach()
 
+# Ferry works around a bug in its `clFinish`, which these meet.
+add_test(NAME rusticl/order COMMAND "${on_driver}" rusticl $<TARGET_FILE:test-order> "~[large]")
+
 # The quick part of scripts/other-vendors, with packages of a stable suite, which do not change under the tests.
 find_program(FERRY_OLD_CLANG clang-19)
 set(amd_programs $<TARGET_FILE:test-items>)

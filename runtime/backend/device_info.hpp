@@ -28,7 +28,8 @@ struct device_traits {
   bool understates_group_limit = false; ///< Larger groups than it reports work, if the kernel requires their size.
   bool flat_addresses = false; ///< A null pointer plus an offset reaches shared virtual memory, and is cheaper to pass.
   bool waits_at_exit = false;  ///< For all its work, even in a child of `fork`, where none of it can go on.
-  bool runs_on_wait = false;   ///< Work runs in the thread that waits, and the driver takes one thread at a time.
+  bool forgets_flushed_work = false; ///< A wait for a queue covers only the commands since its last flush.
+  bool runs_on_wait = false;         ///< Work runs in the thread that waits, and the driver takes one thread at a time.
 };
 
 /// Enough warps to hide latency, and few enough items to leave each all its registers.

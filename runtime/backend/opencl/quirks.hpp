@@ -107,12 +107,18 @@ inline constexpr quirks quirk_table[] = {
 
     {.platform = "rusticl",
      .device = "llvmpipe",
-     // It silently stops any loop after 65,535 iterations.
-     .traits = {.last_resort = true, .caches_agree = true, .cannot_wait = true},
+     .traits =
+         {// It silently stops any loop after 65,535 iterations.
+          .last_resort = true,
+          .caches_agree = true,
+          .cannot_wait = true,
+          // Seen in version 22.3.
+          .forgets_flushed_work = true},
      .workarounds = set_of(workaround::spread_addresses) | set_of(workaround::count_last_sub_group),
      .shadows_host_memory = true,
      .binaries_are_useless = true},
     {.platform = "rusticl",
+     .traits = {.forgets_flushed_work = true},
      .workarounds = set_of(workaround::count_last_sub_group),
      .shadows_host_memory = true,
      .binaries_are_useless = true},

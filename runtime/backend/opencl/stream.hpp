@@ -97,6 +97,9 @@ public:
   }
   void flush() override { check(device_, clFlush(queue()), "clFlush"); }
   void finish() override {
+    // The queue runs in order, so the driver then has something to wait for that comes after all else.
+    if (device_.traits.forgets_flushed_work)
+      check(device_, clEnqueueMarkerWithWaitList(queue(), 0, nullptr, nullptr), "clEnqueueMarkerWithWaitList");
     const cl_int status = clFinish(queue());
     // After an error the caller frees what the work uses, so this tries once more.
     if (status != CL_SUCCESS) clFinish(queue());
