@@ -56,9 +56,10 @@ inline void take_readings(const queue_state& q, strand& owner) {
     failure_record record{};
     std::memcpy(&record, bytes_of(owner.readings.front().bytes), sizeof record);
     owner.readings.erase(owner.readings.begin());
-    if (record.failed == 0 || (owner.failure && !owner.was_shown)) continue;
+    if (record.failed == 0 || (owner.failure && !owner.was_shown())) continue;
     owner.failure = describe_failure(q.device, record);
-    owner.was_shown = owner.was_reported = false;
+    owner.shown_to.clear();
+    owner.was_reported = false;
   }
 }
 

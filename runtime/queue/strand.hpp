@@ -8,6 +8,12 @@
 
 namespace ferry::detail {
 
+/// Unlike a `pthread_t`, it is never used again.
+FERRY_DETAIL_SHARED inline std::uint64_t this_threads_id() {
+  static thread_local const std::uint64_t id = new_id();
+  return id;
+}
+
 struct strand : immovable {
   /// A copy of the record that is on its way to the host.
   struct reading {
@@ -21,6 +27,14 @@ struct strand : immovable {
   };
 
   bool is_this_threads() const { return thread && pthread_equal(*thread, pthread_self()); }
+
+  bool was_shown() const { return !shown_to.empty(); }
+  /// Returns false if this thread has had the failure already.
+  bool show_to_this_thread() {
+    const bool is_new = std::find(shown_to.begin(), shown_to.end(), this_threads_id()) == shown_to.end();
+    if (is_new) shown_to.push_back(this_threads_id());
+    return is_new;
+  }
 
   /// Whether work up to this serial may have failed, or used the results of some that did, and nobody knows yet.
   bool is_in_doubt(std::uint64_t serial) const { return first_doubt_ != 0 && first_doubt_ <= serial; }
@@ -43,9 +57,9 @@ struct strand : immovable {
   std::vector<reading> readings;
   std::vector<source> sources;
 
-  std::optional<std::string> failure; ///< Until the strand's own thread has had it.
-  bool was_shown = false;             ///< Another thread has had it.
-  bool was_reported = false;          ///< It is on stderr.
+  std::optional<std::string> failure;  ///< Until the strand's own thread has had it.
+  std::vector<std::uint64_t> shown_to; ///< The other threads that have had it, by `this_threads_id`.
+  bool was_reported = false;           ///< It is on stderr.
 
 private:
   std::uint64_t first_doubt_ = 0, last_doubt_ = 0;

@@ -14,7 +14,7 @@ inline bool is_alive(const device_core& device) { return !drivers_are_gone() || 
 [[gnu::cold]] inline void end_strand(queue_state& q, strand& ended, device_lock& lock) {
   drain(q, &ended, lock);
   ended.thread.reset();
-  if (ended.was_shown) ended.failure.reset();
+  if (ended.was_shown()) ended.failure.reset();
   const bool is_clear = !ended.record_is_unread && ended.readings.empty();
   if (is_clear && ended.record) q.spare_records.push_back(std::move(ended.record));
   if (!ended.failure && ended.sources.empty()) ended.clear_doubts(q.finished);

@@ -1,7 +1,8 @@
 // Waits for a queue, and decides which failure the waiting thread hears of.
 //
 // A thread always hears of its own, once. It hears of another thread's only if that concerns it: it has used a buffer
-// that the other wrote, or it waits for the whole queue. That happens once too, and takes nothing from the owner.
+// that the other wrote, or it waits for the whole queue. That happens once for each thread, and takes nothing from
+// the owner.
 #pragma once
 
 #include <ferry/runtime/queue/failures.hpp>
@@ -43,7 +44,7 @@ inline std::optional<std::string> take_failure(strand& from, std::uint64_t seria
   std::optional<std::string> heard;
   if (from.is_this_threads() || !from.thread)
     heard = std::exchange(from.failure, std::nullopt);
-  else if (from.failure && !std::exchange(from.was_shown, true))
+  else if (from.failure && from.show_to_this_thread())
     heard = from.failure;
   if (!from.failure && from.sources.empty()) from.clear_doubts(serial);
   return heard;
@@ -84,7 +85,7 @@ inline std::optional<std::string> wait(queue_state& q, strand& own, wait_scope s
     for (const std::shared_ptr<strand>& one : q.strands) {
       if (!is_covered(one)) continue;
       take_readings(q, *one);
-      if (one->failure && !one->was_shown && !std::exchange(one->was_reported, true)) report(*one->failure);
+      if (one->failure && !one->was_shown() && !std::exchange(one->was_reported, true)) report(*one->failure);
     }
   });
 }

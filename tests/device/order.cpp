@@ -117,7 +117,7 @@ TEST_CASE("a failure is raised in the thread whose launch it was", "[large]") {
   require_words(owner, {"spoilt"});
 }
 
-TEST_CASE("a thread that waits for the queue, or uses the results, hears of it once too", "[large]") {
+TEST_CASE("each thread that waits for the queue, or uses the results, hears of it once too", "[large]") {
   const bool uses_results = GENERATE(false, true);
   ferry::queue q;
   ferry::buffer<int> spoilt(q, 1), derived(q, 1);
@@ -126,15 +126,17 @@ TEST_CASE("a thread that waits for the queue, or uses the results, hears of it o
     ferry::parallel_for(q, 1, [&](size_t i) { derived[i] = spoilt[i]; });
     derived.to_vector();
   };
-  std::string first, second, owner;
+  std::string first, second, newcomer, owner;
   interleave([&] { spoil(q, spoilt); },
              [&] {
                first = message_from(look);
                second = message_from(look);
+               std::thread([&] { newcomer = message_from(look); }).join();
              },
              [&] { owner = message_from([&] { q.wait(); }); });
   require_words(first, {"spoilt"});
   REQUIRE(second == "no error");
+  require_words(newcomer, {"spoilt"});
   require_words(owner, {"spoilt"});
 }
 
