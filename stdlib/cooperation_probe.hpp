@@ -2,7 +2,6 @@
 // room that it leaves. OpenCL promises neither. The kernels count their polls, so each ends whatever the driver does.
 #pragma once
 
-#include <ferry/runtime/support/helper_thread.hpp>
 #include <ferry/stdlib/stint.hpp>
 
 #include <ctime>
@@ -107,7 +106,7 @@ private:
       later_signals = send_signal(device_);
     };
     const record heard = [&] {
-      const helper_thread other(interrupt);
+      const auto other = start_helper([](void* action) { (*static_cast<decltype(interrupt)*>(action))(); }, &interrupt);
       return hold(most_polls);
     }();
     signals_ = later_signals;

@@ -47,6 +47,8 @@ FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*)
 FERRY_API std::span<std::uint32_t> signal_word(device_state& device);
 /// Returns the new count.
 FERRY_API std::uint32_t send_signal(device_state& device);
+/// Calls `action` in a thread of the runtime's. The result waits for that thread when it goes.
+FERRY_API std::shared_ptr<void> start_helper(void (*action)(void*), void* context);
 /// Waits for urgent work. `earlier_signals` receives the count of those that are not for this stint.
 FERRY_API std::shared_ptr<open_stint> begin_stint(open_queue& q, cooperation how, std::uint32_t& earlier_signals);
 /// Gives up on signals if kernels keep missing them. `step` is the time between two of the kernel's polls.

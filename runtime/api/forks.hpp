@@ -3,7 +3,6 @@
 
 #include <ferry/runtime/api/state.hpp>
 #include <ferry/runtime/memory/address_book.hpp>
-#include <ferry/runtime/queue/background.hpp>
 
 #include <new>
 
@@ -16,31 +15,36 @@ FERRY_DETAIL_SHARED inline std::atomic<const std::vector<device_state*>*> known_
 /// The devices that this thread has locked for a `fork`.
 inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
 
+/// Waits for the device's builds and its work, and keeps its lock. A child would otherwise hang as it exits, on what
+/// the driver's threads had under way. It suits no driver that forks as it builds.
+[[gnu::cold]] inline void lock_when_idle(device_state& device) {
+  device_lock lock(device.mutex);
+  ++device.waiting_forks;
+  while (device.running_builds != 0) device.builds_changed.wait(lock);
+  --device.waiting_forks;
+  device.builds_changed.notify_all();
+  for (const std::weak_ptr<queue_state>& entry : device.queues)
+    if (const std::shared_ptr<queue_state> q = entry.lock()) or_report([&] { q->commands->finish(); });
+  lock.release();
+}
+
 [[gnu::cold]] inline void before_fork() {
-  background_builds::instance().before_fork();
   idle_for_fork = drivers == driver_phase::running ? known_devices.load() : nullptr;
   if (idle_for_fork)
-    for (device_state* device : *idle_for_fork) {
-      if (!device->info.traits.waits_at_exit) continue;
-      device->mutex.lock();
-      for (const std::weak_ptr<queue_state>& entry : device->queues)
-        if (const std::shared_ptr<queue_state> q = entry.lock()) or_report([&] { q->commands->finish(); });
-    }
+    for (device_state* device : *idle_for_fork)
+      if (device->info.traits.waits_at_exit) lock_when_idle(*device);
   address_book::instance().lock();
 }
 
-inline void unlock_after_fork(bool is_child) {
+inline void after_fork() {
   address_book::instance().unlock();
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork)
       if (device->info.traits.waits_at_exit) device->mutex.unlock();
-  background_builds::instance().after_fork(is_child);
 }
 
-inline void after_fork() { unlock_after_fork(false); }
-
 inline void after_fork_in_child() {
-  unlock_after_fork(true);
+  after_fork();
   driver_phase expected = driver_phase::running;
   drivers.compare_exchange_strong(expected, driver_phase::inherited);
   // A thread that is gone may have been running a kernel.

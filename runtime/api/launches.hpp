@@ -3,7 +3,6 @@
 
 #include <ferry/runtime/api/state.hpp>
 #include <ferry/runtime/launch/persistent.hpp>
-#include <ferry/runtime/queue/background.hpp>
 #include <ferry/runtime/support/open_call.hpp>
 #include <ferry/runtime/trace/steps.hpp>
 #ifndef FERRY_HOST_ONLY
@@ -50,16 +49,17 @@ FERRY_API void enqueue_kernel(open_queue& q, const launch_request& request) {
 
 #ifdef FERRY_HOST_ONLY
 FERRY_API void build_kernel(open_queue&, const char*) {}
+FERRY_API void finish_builds() {}
+FERRY_API void pause_builds(bool) {}
 #else
 FERRY_API void build_kernel(open_queue& q, const char* descriptor) {
   device_lock lock = lock_for_use(q.device);
   if (!q.device.kernels) q.device.kernels = new device_kernels;
   if (!q.device.info.is_host) build_all_forms(q.device, *q.device.kernels, descriptor, lock);
 }
-#endif
-
 FERRY_API void finish_builds() { background_builds::instance().finish(); }
 FERRY_API void pause_builds(bool pauses) { background_builds::instance().pause(pauses); }
+#endif
 
 FERRY_API bool groups_can_wait(const open_queue& q) { return groups_can_wait(q.device.info); }
 

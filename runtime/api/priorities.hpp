@@ -62,6 +62,19 @@ FERRY_API cooperation cooperation_for(open_queue& q, cooperation (*probe)(void*)
 FERRY_API std::span<std::uint32_t> signal_word(device_state& device) { return {device.way.line.word, 1}; }
 FERRY_API std::uint32_t send_signal(device_state& device) { return device.way.signal(); }
 
+[[gnu::cold]] FERRY_API std::shared_ptr<void> start_helper(void (*action)(void*), void* context) {
+  struct helper {
+    helper(void (*action)(void*), void* context) : action(action), context(context) {}
+    void operator()() const { action(context); }
+
+    void (*const action)(void*);
+    void* const context;
+    helper_thread thread{*this};
+  };
+  const runtime_scope own_allocations;
+  return std::make_shared<helper>(action, context);
+}
+
 struct open_stint : immovable {
   open_stint(right_of_way& way, bool listens) : way(way), earlier_signals(way.await_stint(listens)), listens(listens) {}
   ~open_stint() {

@@ -4,6 +4,7 @@
 
 #include <ferry/runtime/api/forks.hpp>
 #include <ferry/runtime/capture/managed_memory.hpp>
+#include <ferry/runtime/queue/background.hpp>
 
 #include <dlfcn.h>
 #include <sys/auxv.h>

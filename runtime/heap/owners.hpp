@@ -1,8 +1,8 @@
 // Tells on whose behalf `malloc` is called: the runtime's, by a count in the thread, or else by the caller's address.
 #pragma once
 
+#include <ferry/runtime/heap/runtime_scope.hpp>
 #include <ferry/runtime/heap/span.hpp>
-#include <ferry/runtime/support/basics.hpp>
 
 #include <algorithm>
 #include <link.h>
@@ -10,22 +10,6 @@
 #include <string_view>
 
 namespace ferry::detail {
-
-/// While it is not zero, this thread's `malloc` is the C library's, whose memory is never protected.
-FERRY_DETAIL_SHARED inline constinit thread_local unsigned runtime_depth = 0;
-
-/// Compilers assume that `malloc` reads no variable. The fences stop them from dropping the count around a call of it.
-class runtime_scope : immovable {
-public:
-  runtime_scope() {
-    ++runtime_depth;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  }
-  ~runtime_scope() {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    --runtime_depth;
-  }
-};
 
 struct loaded_module {
   interval addresses{};

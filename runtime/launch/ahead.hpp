@@ -28,7 +28,7 @@ inline bool can_build_in_background(const device_info& device) { return !device.
     device.driver->bequeath(form.code, choices.assumes);
   };
   using enum background_builds::urgency;
-  background_builds::instance().add({build, device.info.traits.waits_at_exit}, is_variant ? last : soon);
+  background_builds::instance().add(build, is_variant ? last : soon);
 }
 
 /// Starts on the form that each kernel of an algorithm is likely to take for so many elements.

@@ -40,9 +40,10 @@ struct launch_context {
 
 class launch_chain : immovable {
 public:
-  [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen)
+  /// `is_first_plan` is false if the same launch has been planned for this form before.
+  [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen, bool is_first_plan)
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
-        code_(chosen.code),
+        code_(chosen.code), is_first_plan_(is_first_plan),
         grid_(choose_geometry(site_, code_, group_limit(), chosen.pace.safe_groups(site_, code_, values_.captures))),
         visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
@@ -51,16 +52,20 @@ public:
       exchange_.emplace(queue_, context.heap, places_);
   }
 
-  /// Returns false, with nothing done, if a build or a wait has made the plan wrong. The caller then plans again.
+  /// Returns false, with nothing done, if the launch must be planned again. It must whenever the lock has been let go:
+  /// other threads may have changed the values that the plan has read, or freed memory that it reaches.
   [[gnu::always_inline]] bool run() {
     prepare_services();
     const assumptions& assumes = choose_arguments_and_variant();
     if (context_.trial && !is_ready_for_trial(assumes)) return true;
-    const program_list::entry& program = program_for(assumes);
-    if (may_have_lost_buffers_) return false;
-    if (product(grid_.shape) > program.built->max_group_size) {
-      if (program.choices.assumes.empty() || site_.device.traits.understates_group_limit)
-        form_.group_limit = program.built->max_group_size;
+    const program_list::entry* program = form_.programs.find(assumes, grid_.wide_axis, fixed_group());
+    if (!program) {
+      build(assumes);
+      return false;
+    }
+    if (product(grid_.shape) > program->built->max_group_size) {
+      if (program->choices.assumes.empty() || site_.device.traits.understates_group_limit)
+        form_.group_limit = program->built->max_group_size;
       else
         form_.variants.give_up();
       return false;
@@ -70,7 +75,7 @@ public:
       if (context_.kernels.writers.await_others(values_.captures, context_.lock)) return false;
       as_writer.emplace(context_.kernels.writers, values_.captures);
     }
-    values_.arguments.call.code = program.built.get();
+    values_.arguments.call.code = program->built.get();
     if (wanted_variant_)
       build_in_background(queue_.device, site_.kernel, form_, *wanted_variant_, site_.choice == launch_choice{});
 
@@ -79,7 +84,7 @@ public:
     send_inputs(launch);
     std::optional<std::string> failure;
     with_data_at_stake(places_.writes_host(), [&] {
-      enqueue(launch, program.choices.assumes);
+      enqueue(launch, program->choices.assumes);
       failure = complete(launch);
     });
     guard.dismiss();
@@ -159,6 +164,7 @@ private:
 
   /// An automatic variant is built in the background, and launches do without it meanwhile.
   const assumptions& choose_variant(double work, variant_mode mode) {
+    if (is_first_plan_) form_.variants.count(work, mode);
     const assumptions& best = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
     if (mode != variant_mode::automatic || !can_build_in_background(site_.device)) return best;
     if (!best.empty() && form_.variants.is_hot(mode)) {
@@ -211,12 +217,8 @@ private:
     return must_fix ? grid_.shape : triple{};
   }
 
-  [[gnu::always_inline]] const program_list::entry& program_for(const assumptions& assumes) {
-    if (const program_list::entry* known = form_.programs.find(assumes, grid_.wide_axis, fixed_group())) return *known;
-    // Stored pointers may reach buffers that this thread does not hold, and another may free one during the build.
-    may_have_lost_buffers_ = values_.captures.follows_pointers;
-    return form_.programs.build(queue_.device, site_.kernel, code_, {assumes, grid_.wide_axis, fixed_group()},
-                                context_.lock);
+  [[gnu::cold]] void build(const assumptions& assumes) {
+    form_.programs.build(queue_.device, site_.kernel, code_, {assumes, grid_.wide_axis, fixed_group()}, context_.lock);
   }
 
   [[gnu::always_inline]] void send_inputs(const work& launch) {
@@ -366,6 +368,7 @@ private:
   launch_values& values_;
   loaded_form& form_;
   const form& code_;
+  const bool is_first_plan_;
 
   const geometry grid_;
   const std::unique_ptr<managed_visit> visit_; ///< Null unless some of the memory can be protected.
@@ -376,8 +379,7 @@ private:
   std::optional<address_table> table_;
   allocation *scratch_ = nullptr, *table_memory_ = nullptr, *spill_memory_ = nullptr;
   std::optional<build_choices> wanted_variant_; ///< It is not built yet.
-  bool may_have_lost_buffers_ = false;
-  bool is_large_ = false; ///< See `variant_policy::is_large`.
+  bool is_large_ = false;                       ///< See `variant_policy::is_large`.
 };
 
 } // namespace ferry::detail

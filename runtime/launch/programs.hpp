@@ -4,7 +4,6 @@
 #include <ferry/runtime/launch/forms.hpp>
 #include <ferry/runtime/queue/device_core.hpp>
 
-#include <condition_variable>
 #include <list>
 
 namespace ferry::detail {
@@ -23,17 +22,20 @@ public:
   }
 
   /// Lets go of the lock while it builds, or waits for another thread's build of the same.
-  [[gnu::cold]] const entry& build(device_core& device, const descriptor& kernel, const form& code,
-                                   const build_choices& choices, device_lock& lock) {
+  [[gnu::cold]] void build(device_core& device, const descriptor& kernel, const form& code,
+                           const build_choices& choices, device_lock& lock) {
+    while (device.waiting_forks != 0) device.builds_changed.wait(lock);
     while (const entry* known = find_any(choices.assumes, choices.wide_axis, choices.fixed_group)) {
-      if (known->built) return *known;
-      build_ended_.wait(lock);
+      if (known->built) return;
+      device.builds_changed.wait(lock);
     }
     const auto own = entries_.insert(entries_.end(), entry{choices});
+    ++device.running_builds;
     // After an error, the next thread tries for itself.
     const auto end_build = [&](entry* ended) {
       if (!ended->built) entries_.erase(own);
-      build_ended_.notify_all();
+      --device.running_builds;
+      device.builds_changed.notify_all();
     };
     const std::unique_ptr<entry, decltype(end_build)> at_the_end(&*own, end_build);
 
@@ -43,7 +45,6 @@ public:
       built = device.driver->build(code, choices, kernel.location);
     }
     own->built = std::move(built);
-    return *own;
   }
 
   /// Notes that it is to be built in the background. Returns false if there is no need.
@@ -65,7 +66,6 @@ private:
 
   std::list<entry> entries_;
   std::vector<build_choices> requests_;
-  std::condition_variable build_ended_;
 };
 
 } // namespace ferry::detail

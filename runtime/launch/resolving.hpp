@@ -22,8 +22,11 @@ struct launch_values {
 [[gnu::noinline]] inline void supply(queue_state& q, resolved_captures& captures, device_lock& lock) {
   if (!captures.unsettled.empty()) {
     await_incoming(q.device, captures.unsettled, lock);
+    // Other threads' work may have changed them meanwhile.
+    captures.device_words.clear();
     return;
   }
+  // The lock is kept, so that no work comes between these reads and the kernel.
   const work doing = begin_work(q, "captures");
   wait_on_error guard(q);
   for (device_word& word : captures.device_words)

@@ -30,11 +30,16 @@ inline variant_mode variant_setting() {
 /// The history of one form on one device.
 class variant_policy {
 public:
-  /// `values` has one for each knob, and `work` estimates the launch's cost. The result is valid until the next call.
+  /// Call it once for each launch, before `choose`. `work` estimates the launch's cost.
+  void count(double work, variant_mode mode) {
+    if (is_large(work, mode)) work_ += work;
+  }
+
+  /// `values` has one for each knob. The result is valid until the next call.
   const assumptions& choose(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values, double work,
                             variant_mode mode) {
     const bool counts = is_large(work, mode);
-    if (counts) observe(knobs, values, work);
+    if (counts) observe(knobs, values);
     const bool hot = is_hot(mode);
     if (const variant* built = find(knobs, values, hot)) return built->assumes;
 
@@ -88,8 +93,7 @@ private:
     }
   }
 
-  void observe(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values, double work) {
-    work_ += work;
+  void observe(const std::vector<knob>& knobs, const std::vector<std::uint64_t>& values) {
     for (std::size_t i = seen_.size(); i < knobs.size(); ++i)
       seen_.push_back(looks_steady(knobs[i], values[i]) ? known_bits::exactly(values[i])
                                                         : loosely(knobs[i], values[i]));

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <ferry/runtime/managed/residency.hpp>
+#include <ferry/runtime/support/helper_thread.hpp>
 
 #include <climits>
-#include <csignal>
 
 namespace ferry::detail {
 
@@ -38,18 +38,8 @@ public:
     state_ = &state;
     trace_ = trace;
     home_requests.open();
-    // The program's signals are for its own threads.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     const auto run = [](void* self) -> void* { static_cast<home_service*>(self)->serve_for_ever(); };
-    pthread_t thread{};
-    const bool runs = pthread_create(&thread, nullptr, run, this) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (!runs) return false;
-    pthread_setname_np(thread, "ferry-home");
-    pthread_detach(thread);
-    return true;
+    return start_lasting_thread("ferry-home", run, this);
   }
 
 private:

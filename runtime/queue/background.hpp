@@ -1,11 +1,11 @@
 // Threads that build programs which no launch is waiting for.
 #pragma once
 
-#include <ferry/runtime/heap/owners.hpp>
+#include <ferry/runtime/heap/runtime_scope.hpp>
+#include <ferry/runtime/support/helper_thread.hpp>
 #include <ferry/runtime/support/processors.hpp>
 
 #include <condition_variable>
-#include <csignal>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -17,11 +17,8 @@ namespace ferry::detail {
 /// It is never destroyed. A thread may add a job under a device's lock, but must hold none for the other functions.
 class background_builds : immovable {
 public:
-  struct job {
-    std::function<void()> run; ///< It must not throw, and may never be called.
-    /// A child of `fork` would hang on a lock that the driver holds meanwhile. Other drivers may fork as they build.
-    bool holds_up_forks;
-  };
+  /// It must not throw, and may never be called.
+  using job = std::function<void()>;
   enum class urgency : std::uint8_t { soon, last };
 
   FERRY_DETAIL_SHARED static background_builds& instance() {
@@ -62,25 +59,20 @@ public:
     changed_.wait(lock, [&] { return running_ == 0; });
   }
 
-  void before_fork() {
-    std::unique_lock lock(mutex_);
-    ++forks_;
-    changed_.wait(lock, [&] { return holding_up_forks_ == 0; });
-    lock.release();
-  }
-  void after_fork(bool is_child) {
-    --forks_;
-    if (is_child) {
-      is_closed_ = true;
-      running_ = 0;
-    } else {
-      changed_.notify_all();
-    }
-    mutex_.unlock();
+private:
+  [[gnu::cold]] background_builds() {
+    const auto await_construction = [] { instance(); };
+    if (pthread_atfork(await_construction, nullptr, close_in_child) != 0) raise("cannot register a handler for fork");
   }
 
-private:
-  [[gnu::cold]] background_builds() = default;
+  /// A child of `fork` has none of the threads, and one of them may have held the lock.
+  static void close_in_child() {
+    background_builds& inherited = instance();
+    new (&inherited.mutex_) std::mutex;
+    new (&inherited.changed_) std::condition_variable;
+    inherited.is_closed_ = true;
+    inherited.running_ = 0;
+  }
 
   static void close_instance() { instance().close(); }
 
@@ -94,36 +86,24 @@ private:
   }
 
   void start_thread() {
-    // The program's signals are for its own threads.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     const auto run = [](void* self) -> void* { static_cast<background_builds*>(self)->work_for_ever(); };
-    pthread_t thread{};
-    const bool runs = pthread_create(&thread, nullptr, run, this) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (!runs) return;
-    pthread_setname_np(thread, "ferry-build");
-    pthread_detach(thread);
-    ++threads_;
+    if (start_lasting_thread("ferry-build", run, this)) ++threads_;
   }
 
   [[noreturn, gnu::cold]] void work_for_ever() {
     const runtime_scope own_allocations;
     std::unique_lock lock(mutex_);
     for (;;) {
-      changed_.wait(lock, [&] { return !waiting_.empty() && !is_closed_ && !is_paused_ && forks_ == 0; });
+      changed_.wait(lock, [&] { return !waiting_.empty() && !is_closed_ && !is_paused_; });
       const job next = std::move(waiting_.front());
       waiting_.pop_front();
       ++running_;
-      holding_up_forks_ += next.holds_up_forks;
       lock.unlock();
       // For a process that another thread ends: this comes before all handlers of the builds so far.
       std::atexit(close_instance);
-      next.run();
+      next();
       lock.lock();
       --running_;
-      holding_up_forks_ -= next.holds_up_forks;
       changed_.notify_all();
     }
   }
@@ -132,7 +112,7 @@ private:
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<job> waiting_;
-  std::size_t threads_ = 0, running_ = 0, holding_up_forks_ = 0, forks_ = 0;
+  std::size_t threads_ = 0, running_ = 0;
   bool is_closed_ = false, is_paused_ = false;
 };
 

@@ -1,10 +1,11 @@
 // What all queues of one device have in common.
 #pragma once
 
-#include <ferry/runtime/heap/owners.hpp>
+#include <ferry/runtime/heap/runtime_scope.hpp>
 #include <ferry/runtime/queue/host_blocks.hpp>
 #include <ferry/runtime/trace/trace_file.hpp>
 
+#include <condition_variable>
 #include <mutex>
 
 namespace ferry::detail {
@@ -41,6 +42,10 @@ struct device_core : immovable {
   std::vector<known_form> forms;
   std::vector<incoming_copy> incoming;
   host_block_pool host_blocks;
+
+  /// No build starts while a `fork` waits for those that run.
+  std::size_t running_builds = 0, waiting_forks = 0;
+  std::condition_variable builds_changed;
 };
 
 /// What a thread allocates for as long as this lives is the runtime's or the driver's, and is never protected.

@@ -39,3 +39,36 @@ TEST_CASE("a buffer that only stored pointers could reach may go during a build"
   }
   REQUIRE(rows == std::vector<std::vector<int>>{{3}, {6}});
 }
+
+TEST_CASE("a launch sees what other threads' launches wrote during its build") {
+  struct account {
+    int deposits;
+  };
+  ferry::buffer<account> in_buffer(1);
+  ferry::vector<account> managed(1);
+  ferry::buffer<int> seen(3), unread(1);
+  // The runtime reads these two for the kernel, before it knows which program to build.
+  account &first = *in_buffer.data(), &second = managed[0];
+  const auto deposit = [&] {
+    ferry::parallel_for(1, [&](size_t) {
+      ++first.deposits;
+      ++second.deposits;
+      ++unread[0];
+    });
+  };
+  deposit();
+  layer().builds.hold_next();
+  {
+    const std::jthread reader([&] {
+      ferry::parallel_for(1, [&](size_t) {
+        seen[0] = first.deposits;
+        seen[1] = second.deposits;
+        seen[2] = unread[0];
+      });
+    });
+    CHECK(layer().builds.wait_until_held());
+    deposit();
+    layer().builds.release();
+  }
+  REQUIRE(seen.to_vector() == std::vector{2, 2, 2});
+}

@@ -1,9 +1,11 @@
 // Devices at the edges of a process's life: in a child of `fork`, and after `main`. It exits with 0 if all is well.
 #include <ferry/ferry.hpp>
 
+#include <atomic>
 #include <cstdio>
 #include <string_view>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace {
@@ -71,10 +73,24 @@ void fork_with_work_pending() {
   require(counts.to_vector() == numbers(counts.size(), 2 * steps), "the parent's work");
 }
 
+void fork_during_a_build() {
+  std::atomic<bool> is_built = false;
+  numbers cells(1);
+  const std::jthread builder([&] {
+    ferry::parallel_for(1, [&](std::size_t i) { cells[i] = 7; });
+    is_built = true;
+  });
+  for (int forks = 0; forks < 5 && !is_built; ++forks) {
+    usleep(5000);
+    in_child([] {});
+  }
+}
+
 } // namespace
 
 int main() {
   fork_with_work_pending();
+  fork_during_a_build();
   ferry::buffer<int>& totals = books.totals.emplace(2);
   ferry::parallel_for(2, [&](std::size_t i) { totals[i] = 5; });
 }

@@ -11,6 +11,7 @@ const std::vector<knob> divisor_and_size{{.divides = true}, {knob_kind::total}};
 
 assumptions launch(variant_policy& policy, u64 divisor, u64 size, const std::vector<knob>& knobs = divisor_and_size) {
   const std::vector<u64> values{divisor, size};
+  policy.count(static_cast<double>(size), variant_mode::automatic);
   const assumptions& chosen = policy.choose(knobs, values, static_cast<double>(size), variant_mode::automatic);
   REQUIRE((chosen.empty() || (chosen[0].holds(divisor) && chosen[1].holds(size))));
   return chosen;
@@ -62,6 +63,7 @@ TEST_CASE("values that vary one after another cost few variants") {
   std::vector<assumptions> seen;
   for (size_t i = 0; i < 3 * values.size(); ++i) {
     values[i % values.size()] <<= 16;
+    policy.count(1e9, variant_mode::automatic);
     const assumptions& chosen = policy.choose(knobs, values, 1e9, variant_mode::automatic);
     REQUIRE((chosen.empty() || std::ranges::equal(chosen, values, &known_bits::holds)));
     if (std::ranges::find(seen, chosen) == seen.end()) seen.push_back(chosen);
