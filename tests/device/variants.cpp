@@ -149,7 +149,7 @@ TEST_CASE("small launches without loops get no variant, however many there are",
   REQUIRE(cells.to_vector() == std::vector<u32>(8, 5001));
 }
 
-TEST_CASE("on a GPU, small launches with loops get a variant once there have been many", "[large]") {
+TEST_CASE("on a GPU, small launches with loops get a variant once there have been many", "[large][counts]") {
   ferry::buffer<u32> cells(8);
   u32 expected = 0;
   const auto launch = [&](size_t times, u32 steps) {
