@@ -7,6 +7,8 @@
 #include <ferry/runtime/trace/statistics.hpp>
 #include <ferry/runtime/trace/trace_file.hpp>
 
+#include <mutex>
+
 namespace ferry::detail {
 
 struct build_constant {
@@ -28,6 +30,9 @@ inline std::vector<build_constant> constants_for(const std::vector<knob>& knobs,
     }
   return constants;
 }
+
+/// See `quirks::reads_spirv_alone`. One driver may serve several devices.
+FERRY_DETAIL_SHARED inline std::mutex spirv_reading;
 
 class builder {
 public:
@@ -123,6 +128,8 @@ private:
   }
 
   program_handle from_spirv() const {
+    std::unique_lock alone(spirv_reading, std::defer_lock);
+    if (compiler_.quirk.reads_spirv_alone) alone.lock();
     auto result = create<program_handle>(device_, "clCreateProgramWithIL", clCreateProgramWithIL, context_,
                                          code_.spirv.data(), code_.spirv.size());
     for (const auto [number, value] : constants_)

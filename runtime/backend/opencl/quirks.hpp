@@ -30,6 +30,7 @@ struct quirks {
   bool shadows_host_memory = false;  ///< It may copy wrapped memory, and then writes all of it back.
   bool binaries_are_useless = false; ///< Loading one is no faster than a build.
   bool builds_collide = false;       ///< A build may fail for no reason in its log, and succeed when it is tried again.
+  bool reads_spirv_alone = false;    ///< Making a program from SPIR-V goes wrong while another thread does the same.
   const char* build_options = "";
   const char* more_registers = "";  ///< Lets a kernel in groups of the usual size take as many as it can use.
   const char* turned_off = nullptr; ///< An environment variable that the driver must find to be 0.
@@ -66,6 +67,8 @@ inline constexpr quirks quirk_table[] = {
      .sub_groups_are_rows = true,
      // Version 3.1 does so rarely, with nothing in its log, when MPI starts several ranks that share its cache.
      .builds_collide = true,
+     // Version 7.1 then misses the specialisation constants.
+     .reads_spirv_alone = true,
      // Version 7.1 loads again after a barrier rather than keep the value, though another item may have written there.
      .turned_off = "POCL_PREGION_VALUE_REMAT"},
 
