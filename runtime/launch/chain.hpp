@@ -40,10 +40,10 @@ struct launch_context {
 
 class launch_chain : immovable {
 public:
-  /// `is_first_plan` is false if the same launch has been planned for this form before.
-  [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen, bool is_first_plan)
+  /// `earlier_plans` counts those of the same launch for this form.
+  [[gnu::always_inline]] launch_chain(const launch_context& context, loaded_form& chosen, unsigned earlier_plans)
       : context_(context), site_(context.site), queue_(context.queue), values_(context.values), form_(chosen),
-        code_(chosen.code), is_first_plan_(is_first_plan),
+        code_(chosen.code), earlier_plans_(earlier_plans),
         grid_(choose_geometry(site_, code_, group_limit(), chosen.pace.safe_groups(site_, code_, values_.captures))),
         visit_(managed() ? managed()->visit(queue_, context.heap, &code_, values_.captures) : nullptr),
         places_(place(site_.device, values_.captures)) {
@@ -155,7 +155,9 @@ private:
       read_knobs({site_, code_, form_.layout, grid_, values_.arguments}, values_.knobs);
       const assumptions& assumes = choose_variant(work, mode);
       assert(all_hold(assumes, values_.knobs));
-      if (!assumes.empty()) return assumes;
+      // Another thread may change a marked value during each build. A group that is too large takes two plans as well.
+      constexpr unsigned most_plans_that_build = 3;
+      if (!assumes.empty() && (earlier_plans_ < most_plans_that_build || is_built(assumes))) return assumes;
     }
     // The general build takes any arguments.
     choose_arguments(pointer_style::flat);
@@ -164,7 +166,7 @@ private:
 
   /// An automatic variant is built in the background, and launches do without it meanwhile.
   const assumptions& choose_variant(double work, variant_mode mode) {
-    if (is_first_plan_) form_.variants.count(work, mode);
+    if (earlier_plans_ == 0) form_.variants.count(work, mode);
     const assumptions& best = form_.variants.choose(code_.knobs, values_.knobs, work, mode);
     if (mode != variant_mode::automatic || !can_build_in_background(site_.device)) return best;
     if (!best.empty() && form_.variants.is_hot(mode)) {
@@ -368,7 +370,7 @@ private:
   launch_values& values_;
   loaded_form& form_;
   const form& code_;
-  const bool is_first_plan_;
+  const unsigned earlier_plans_;
 
   const geometry grid_;
   const std::unique_ptr<managed_visit> visit_; ///< Null unless some of the memory can be protected.

@@ -40,11 +40,11 @@ inline void launch_on_host(const launch_context& context) {
   const bool may_remember =
       context.kernel.history.has_room() && !context.is_remembered && !context.trial && !context.queue.device.trace;
   // Only a build shows how large a group may be.
-  for (bool is_first_plan = true; code.group_size <= candidate.group_limit; is_first_plan = false) {
+  for (unsigned plans = 0; code.group_size <= candidate.group_limit; ++plans) {
     const form_verdict verdict =
         resolve_form(context.queue, context.site, code, may_remember, context.values, context.lock);
     if (this_call && this_call->may_stay) refuse_if_at_home(*this_call, context.values.captures);
-    if (verdict != form_verdict::holds || launch_chain(context, candidate, is_first_plan).run()) return verdict;
+    if (verdict != form_verdict::holds || launch_chain(context, candidate, plans).run()) return verdict;
   }
   return {};
 }

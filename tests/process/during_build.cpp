@@ -2,6 +2,7 @@
 #include "layer.hpp"
 #include "test.hpp"
 
+#include <future>
 #include <thread>
 
 TEST_CASE("a launch does not wait for another thread's build") {
@@ -71,4 +72,42 @@ TEST_CASE("a launch sees what other threads' launches wrote during its build") {
     layer().builds.release();
   }
   REQUIRE(seen.to_vector() == std::vector{2, 2, 2});
+}
+
+TEST_CASE("a launch ends with few builds, though another thread keeps changing its marked value") {
+  struct scale {
+    ferry::specialised<int> divisor = 1;
+    int dividend = 7;
+  };
+  ferry::buffer<scale> in_buffer(std::vector<scale>(1));
+  ferry::buffer<int> quotient(1);
+  scale& shared = *in_buffer.data();
+  const auto advance = [&] {
+    ferry::parallel_for(1, [&](size_t) {
+      shared.dividend += 7;
+      shared.divisor = shared.dividend / 7;
+    });
+    ferry::default_queue().wait();
+  };
+  advance();
+  const size_t before = ferry::detail::current_statistics().programs();
+  {
+    const std::jthread writer([&](const std::stop_token& told) {
+      for (; !told.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) advance();
+    });
+    ferry::parallel_for(1, [&](size_t i) { quotient[i] = shared.dividend / shared.divisor; });
+  }
+  REQUIRE(quotient.to_vector()[0] == 7);
+  REQUIRE(ferry::detail::current_statistics().programs() <= before + 4);
+}
+
+TEST_CASE("several threads build variants at once", "[.][spirv]") {
+  const auto divide = [](ferry::specialised<int> by) {
+    std::vector<int> out(1, 840);
+    ferry::parallel_for(1, [&](size_t i) { out[i] /= by; });
+    return out[0];
+  };
+  std::vector<std::future<int>> results;
+  for (int by = 1; by <= 8; ++by) results.push_back(std::async(std::launch::async, divide, by));
+  for (int by = 1; by <= 8; ++by) REQUIRE(results[by - 1].get() == 840 / by);
 }
