@@ -17,8 +17,16 @@ namespace ferry::detail {
   return made;
 }
 
+[[gnu::cold]] inline void end_background_builds_in_children() {
+  // A child must not find it half made.
+  background_builds::instance();
+  if (pthread_atfork(nullptr, nullptr, [] { background_builds::instance().forget_threads(); }) != 0)
+    raise("cannot register a handler for fork");
+}
+
 [[gnu::cold]] inline std::vector<device_state*> discover() {
   watch_for_forks();
+  end_background_builds_in_children();
   drivers = driver_phase::running;
   std::vector<std::unique_ptr<backend>> found = find_opencl_devices();
   watch_for_exit();

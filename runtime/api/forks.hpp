@@ -14,6 +14,8 @@ FERRY_DETAIL_SHARED inline std::atomic<const std::vector<device_state*>*> known_
 
 /// The devices that this thread has locked for a `fork`.
 inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
+/// The handlers may have been registered twice. The first to run takes the locks, and the last lets go of them.
+inline thread_local unsigned open_fork_handlers = 0;
 
 /// Waits for the device's builds and its work, and keeps its lock. A child would otherwise hang as it exits, on what
 /// the driver's threads had under way. It suits no driver that forks as it builds.
@@ -29,6 +31,7 @@ inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
 }
 
 [[gnu::cold]] inline void before_fork() {
+  if (open_fork_handlers++ != 0) return;
   idle_for_fork = drivers == driver_phase::running ? known_devices.load() : nullptr;
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork)
@@ -37,6 +40,7 @@ inline thread_local const std::vector<device_state*>* idle_for_fork = nullptr;
 }
 
 inline void after_fork() {
+  if (--open_fork_handlers != 0) return;
   address_book::instance().unlock();
   if (idle_for_fork)
     for (device_state* device : *idle_for_fork)
@@ -51,8 +55,11 @@ inline void after_fork_in_child() {
   if (device_state* host = known_host) new (&host->mutex) std::mutex;
 }
 
+/// Before a `fork`, these then run ahead of all that have been registered so far.
+inline int register_fork_handlers() { return pthread_atfork(before_fork, after_fork, after_fork_in_child); }
+
 FERRY_DETAIL_SHARED inline void watch_for_forks() {
-  static const int status = pthread_atfork(before_fork, after_fork, after_fork_in_child);
+  static const int status = register_fork_handlers();
   if (status != 0) raise("cannot register a handler for fork");
 }
 

@@ -1,7 +1,7 @@
 // Managed memory. With FERRY_HOST_ONLY it is plain memory, which every kernel can reach.
 #pragma once
 
-#include <ferry/runtime/api/state.hpp>
+#include <ferry/runtime/api/forks.hpp>
 #ifndef FERRY_HOST_ONLY
 #include <ferry/runtime/managed/manager.hpp>
 #endif
@@ -21,8 +21,16 @@ FERRY_API bool stays_on_device(const open_queue&, byte_range) { return false; }
 
 #else
 
+/// A `fork` must take the devices' locks before the manager's, even if a device was in use before this.
+FERRY_DETAIL_SHARED inline memory_manager& start_managing() {
+  memory_manager& manager = memory_manager::instance();
+  static const int status = register_fork_handlers();
+  if (status != 0) raise("cannot register a handler for fork");
+  return manager;
+}
+
 FERRY_API void* allocate_managed(std::size_t size, std::size_t alignment) {
-  memory_manager::instance();
+  start_managing();
   return managed_heap::instance().allocate(size, alignment, block_owner::program);
 }
 
@@ -38,7 +46,7 @@ FERRY_API void add_foreign(byte_range bytes) {
   }
   const runtime_scope own_allocations;
   // The heap's blocks are reachable as they are.
-  if (!managed_heap::holds(given.begin)) memory_manager::instance().add_foreign(given);
+  if (!managed_heap::holds(given.begin)) start_managing().add_foreign(given);
 }
 
 FERRY_API void remove_foreign(byte_range bytes) noexcept {
@@ -48,7 +56,7 @@ FERRY_API void remove_foreign(byte_range bytes) noexcept {
 
 FERRY_API void pin_at_home(byte_range bytes) {
   // Otherwise it might start between the loan and its end.
-  memory_manager::instance();
+  start_managing();
   lend(interval::of(bytes), loan_kind::write);
 }
 

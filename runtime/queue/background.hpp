@@ -59,20 +59,16 @@ public:
     changed_.wait(lock, [&] { return running_ == 0; });
   }
 
-private:
-  [[gnu::cold]] background_builds() {
-    const auto await_construction = [] { instance(); };
-    if (pthread_atfork(await_construction, nullptr, close_in_child) != 0) raise("cannot register a handler for fork");
+  /// For a child of `fork`. It has none of the threads, and one of them may have held the lock.
+  void forget_threads() {
+    new (&mutex_) std::mutex;
+    new (&changed_) std::condition_variable;
+    is_closed_ = true;
+    running_ = 0;
   }
 
-  /// A child of `fork` has none of the threads, and one of them may have held the lock.
-  static void close_in_child() {
-    background_builds& inherited = instance();
-    new (&inherited.mutex_) std::mutex;
-    new (&inherited.changed_) std::condition_variable;
-    inherited.is_closed_ = true;
-    inherited.running_ = 0;
-  }
+private:
+  [[gnu::cold]] background_builds() = default;
 
   static void close_instance() { instance().close(); }
 

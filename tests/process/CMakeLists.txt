@@ -3,6 +3,11 @@ ferry_test_on_drivers(lifetime $<TARGET_FILE:process-lifetime>)
 foreach(imitation IN LISTS FERRY_TEST_IMITATIONS)
   ferry_test_on(${imitation} lifetime $<TARGET_FILE:process-lifetime>)
 endforeach()
+# Only on Intel's driver does `fork` wait for other threads.
+if(FERRY_TEST_IMITATIONS)
+  ferry_test_on(own-memory fork-beside-threads env -u FERRY_CACHE_DIR FERRY_CACHE_SIZE=0 $<TARGET_FILE:process-lifetime> threads)
+  set_tests_properties(own-memory/fork-beside-threads PROPERTIES TIMEOUT 120)
+endif()
 
 add_library(late-library SHARED late_library.cpp)
 target_link_libraries(late-library PRIVATE Ferry::ferry)
@@ -17,3 +22,6 @@ target_link_libraries(process-during-build PRIVATE fault-layer)
 add_test(NAME process/during-build
          COMMAND "${on_driver}" pocl env OPENCL_LAYERS=$<TARGET_FILE:fault-layer> $<TARGET_FILE:process-during-build>)
 set_tests_properties(process/during-build PROPERTIES TIMEOUT 120)
+if(pocl7-spirv IN_LIST FERRY_TEST_DRIVERS)
+  ferry_test_on(pocl7-spirv variants-at-once $<TARGET_FILE:process-during-build> [spirv])
+endif()

@@ -73,24 +73,49 @@ void fork_with_work_pending() {
   require(counts.to_vector() == numbers(counts.size(), 2 * steps), "the parent's work");
 }
 
+/// The other thread does not wait for its kernel, as a child may hang on what a waiting thread holds in the driver.
 void fork_during_a_build() {
-  std::atomic<bool> is_built = false;
-  numbers cells(1);
+  ferry::buffer<int> cells(1);
+  std::atomic<bool> is_built = false, may_end = false;
   const std::jthread builder([&] {
     ferry::parallel_for(1, [&](std::size_t i) { cells[i] = 7; });
     is_built = true;
+    may_end.wait(false);
   });
-  for (int forks = 0; forks < 5 && !is_built; ++forks) {
+  while (!is_built) {
     usleep(5000);
     in_child([] {});
+  }
+  may_end = true;
+  may_end.notify_one();
+}
+
+/// Managed memory starts later than the device, and each has locks that `fork` takes.
+void fork_during_managed_launches() {
+  constexpr int steps = 200;
+  ferry::vector<int> cells(100000);
+  std::atomic<bool> is_done = false;
+  const std::jthread launcher([&] {
+    for (int step = 1; step <= steps; ++step) {
+      ferry::parallel_for(cells.size(), [&](std::size_t i) { ++cells[i]; });
+      require(cells[step] == step, "a launch beside a fork");
+    }
+    is_done = true;
+  });
+  while (!is_done) {
+    usleep(1000);
+    in_child([] { _exit(0); });
   }
 }
 
 } // namespace
 
-int main() {
+int main(int argc, char** argv) {
   fork_with_work_pending();
-  fork_during_a_build();
+  if (argc > 1 && std::string_view(argv[1]) == "threads") {
+    fork_during_a_build();
+    fork_during_managed_launches();
+  }
   ferry::buffer<int>& totals = books.totals.emplace(2);
   ferry::parallel_for(2, [&](std::size_t i) { totals[i] = 5; });
 }
