@@ -98,12 +98,13 @@ public:
   void flush() override { check(device_, clFlush(queue()), "clFlush"); }
   void finish() override {
     // The queue runs in order, so the driver then has something to wait for that comes after all else.
-    if (device_.traits.forgets_flushed_work)
-      check(device_, clEnqueueMarkerWithWaitList(queue(), 0, nullptr, nullptr), "clEnqueueMarkerWithWaitList");
+    const cl_int marker_status =
+        device_.traits.forgets_flushed_work ? clEnqueueMarkerWithWaitList(queue(), 0, nullptr, nullptr) : CL_SUCCESS;
     const cl_int status = clFinish(queue());
     // After an error the caller frees what the work uses, so this tries once more.
     if (status != CL_SUCCESS) clFinish(queue());
     check(device_, status, "clFinish");
+    check(device_, marker_status, "clEnqueueMarkerWithWaitList");
   }
 
   std::unique_ptr<timed_commands> take_timed_commands() override { return std::move(timed_); }
